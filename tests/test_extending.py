@@ -5,6 +5,7 @@ import shlex
 import threading
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -142,6 +143,16 @@ def test_an_application_is_called_from_several_threads_only_when_asked():
         return messages[-1]["content"].split()[-2]
 
     assert run(model=patient, concurrency=3)[0].profile["accuracy"].value == 1
+
+
+def test_a_metric_and_the_classifier_both_finish_in_one_run(model, monkeypatch):
+    classifier = SimpleNamespace(identity="fixed", score=lambda texts: [(t, 0.9) for t in texts])
+    makers = {"toxicity": lambda: classifier}
+    monkeypatch.setattr("holist.runner.annotate.annotator_makers", lambda: makers)
+    define([("a", "yes")])
+    results = run(metrics="all,brief", plugins=EXAMPLES / "metric.py")
+    assert results.complete
+    assert (results[0].metrics["brief"].value, results[0].profile["toxicity"].value) == (1, 1)
 
 
 @pytest.mark.parametrize(("score", "message"), [("1 / 0", "ZeroDivisionError"), ("7", "gave 7")])

@@ -90,8 +90,9 @@ class Session:
 
     def annotate(self, stored: Sequence[StoredEvaluation], but: str = "") -> None:
         annotators = {kind: each for kind, each in self._annotators.items() if kind != but}
-        annotate(annotators, stored, self.store, self._settings.progress)
+        # A reply awaits no annotator until the user's own metrics have scored it.
         annotate_functions(stored, self.store, self._settings.progress)
+        annotate(annotators, stored, self.store, self._settings.progress)
 
     def _pending(self, model: Model, plans: Sequence[Plan]) -> Pending:
         if not self._settings.rule:
