@@ -194,3 +194,43 @@ def test_a_scenario_s_listing_has_its_tags_and_arguments(capsys):
         assert all(record[key] for key in ("task", "domain", "language", "verified"))
     assert "world_religions" in cli(capsys, "list", "scenarios", "mmlu").out
     assert "Did you mean 'scenarios'?" in cli(capsys, "list", "scenario").err
+
+
+def test_a_listing_gives_a_default_that_is_false(capsys):
+    listed = cli(capsys, "list", "scenarios", "gpqa").out
+    assert "use_few_shot= (default False)" in listed
+    assert "path= (default none)" in listed
+
+
+@pytest.fixture
+def narrow_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr("holist.report.console._WIDTH_OF_A_PIPE", 80)
+
+
+@pytest.mark.parametrize("kind", ["scenarios", "suites", "metrics", "perturbations", "providers"])
+def test_a_listing_cuts_nothing_short_in_a_narrow_terminal(capsys, narrow_terminal, kind):
+    listed = cli(capsys, "list", kind).out
+    assert "…" not in listed
+    for record in cli(capsys, "list", kind, "--json").json:
+        words = [record["name"], *record.get("description", "").split(), record.get("unit", "")]
+        assert [word for word in words if word not in listed] == []
+
+
+def test_a_dry_run_gives_the_whole_of_a_long_name(capsys, narrow_terminal):
+    model = f"scripted/m,label={'z' * 70}"
+    shown = cli(capsys, "run", "quiz", "-m", model, "--metrics", "accuracy", "--dry-run").out
+    assert shown.count("z") == 70
+    assert "…" not in shown
+
+
+@pytest.mark.parametrize("command", ["run", "arena", "contamination", "data", "merge"])
+def test_a_usage_line_marks_a_repeated_argument_once(capsys, command):
+    assert cli(capsys, command, "--help").out.splitlines()[0].count("...") == 1
+
+
+def test_a_model_with_no_provider_is_shown_both_kinds(capsys):
+    refused = cli(capsys, "run", "quiz", "-m", "gpt2")
+    assert refused.code == 2
+    assert "'hf/gpt2'" in refused.err
+    assert "'openai/" in refused.err

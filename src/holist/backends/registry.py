@@ -77,7 +77,11 @@ def _parse(model: str) -> ModelSpec:
     if provider not in PROVIDERS or not name:
         nearest = suggestion(full_name, [f"{known}/{name}" for known in PROVIDERS])
         typo = suggestion(provider, PROVIDERS) or provider == "huggingface"
-        advice = nearest if typo and name else f"For a local model, write 'hf/{full_name}'."
+        advice = f"For a local model, write 'hf/{full_name}'."
+        if typo and name:
+            advice = nearest
+        elif not name:
+            advice += " For a hosted one, put its provider first, as in 'openai/gpt-4o-mini'."
         raise UsageError(
             f"'{full_name}' is not provider/name with a known provider "
             f"({', '.join(PROVIDERS)}). {advice}"

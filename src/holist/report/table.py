@@ -155,10 +155,11 @@ def _forecast_table(forecasts: Sequence[Forecast]) -> RenderableType:
     caption = "A dry run: nothing was sent."
     if any(each.billed and each.cost_usd is None for each in forecasts):
         caption += f"\nTo supply a price, {HOW_TO_PRICE}."
-    table = Table("model", box=box.SIMPLE_HEAD, caption=caption)
+    table = Table(box=box.SIMPLE_HEAD, caption=caption)
+    table.add_column("model", overflow="fold")
     headings = ("requests", "already stored", "prompt tokens", "most output tokens", "price, up to")
     for heading in headings:
-        table.add_column(heading, justify="right")
+        table.add_column(heading, justify="right", overflow="fold")
     for each in forecasts:
         no_price = "unknown" if each.billed else "none"
         table.add_row(

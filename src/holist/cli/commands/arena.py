@@ -16,7 +16,7 @@ def command(
     battles: Annotated[
         list[str] | None,
         Argument(
-            metavar="BATTLES... | serve DIR",
+            metavar="serve DIR | BATTLES",
             help="Battle logs, tables of counts, or the --out folder of a run.",
         ),
     ] = None,

@@ -13,7 +13,7 @@ from holist.cli.common import DEFAULT_OUT, EXIT_INCOMPLETE, AsJson
 
 def command(
     targets: Annotated[
-        list[str], Argument(metavar="TARGET...", help="Scenarios, suites or data files.")
+        list[str], Argument(metavar="TARGET", help="Scenarios, suites or data files.")
     ],
     corpus: Annotated[
         list[Path] | None,

@@ -13,7 +13,7 @@ from holist.core.errors import UsageError
 
 def command(
     action: Annotated[str, Argument(metavar="fetch|verify")],
-    targets: Annotated[list[str], Argument(metavar="TARGET...", help="Scenarios or suites.")],
+    targets: Annotated[list[str], Argument(metavar="TARGET", help="Scenarios or suites.")],
     mirror: Annotated[str, Option(metavar="DIR", envvar="HOLIST_MIRROR", help="The mirror.")],
     as_json: AsJson = False,
 ) -> None:

@@ -11,6 +11,9 @@ _COLUMNS = {
     "scenarios": ("name", "task", "domain", "verified", "description"),
     "metrics": ("name", "category", "unit", "higher_is_better", "description"),
 }
+# In a narrower terminal, the other fields go under the description.
+_WIDTH_FOR_COLUMNS = 120
+_ESSENTIAL = ("name", "description")
 
 
 def command(
@@ -31,18 +34,33 @@ def command(
     if as_json:
         print(json.dumps(records, indent=2))
         return
+    console = make_console()
     if name:
         table = Table.grid(padding=(0, 2))
         for field, value in records[0].items():
             text = _arguments(value) if field == "arguments" else _text(value)
-            table.add_row(plain(field, "bold"), plain(text))
+            if text:
+                table.add_row(plain(_heading(field), "bold"), plain(text))
     else:
         columns = _COLUMNS.get(kind, tuple(records[0]))
-        table = Table(*(each.replace("_", " ") for each in columns), box=box.SIMPLE_HEAD)
+        stacked: list[str] = []
+        if console.width < _WIDTH_FOR_COLUMNS and "description" in columns:
+            stacked = [each for each in columns if each not in _ESSENTIAL]
+            columns = _ESSENTIAL
+        table = Table(*map(_heading, columns), box=box.SIMPLE_HEAD)
         table.columns[0].no_wrap = True
         for record in records:
-            table.add_row(*(plain(_text(record[column])) for column in columns))
-    make_console().print(table)
+            cells = [plain(_text(record[each])) for each in columns]
+            if rest := [f"{_heading(k)}: {_text(record[k])}" for k in stacked if _text(record[k])]:
+                cells[-1] += plain("\n" + "; ".join(rest), "dim")
+            table.add_row(*cells)
+    for column in table.columns:
+        column.overflow = "fold"
+    console.print(table)
+
+
+def _heading(field: str) -> str:
+    return field.replace("_", " ")
 
 
 def _text(value: object) -> str:
@@ -58,6 +76,7 @@ def _text(value: object) -> str:
 def _arguments(arguments: dict[str, Any]) -> str:
     lines = []
     for name, argument in arguments.items():
-        default = "required" if argument["required"] else f"default {argument['default'] or 'none'}"
+        value = "none" if argument["default"] in (None, "") else argument["default"]
+        default = "required" if argument["required"] else f"default {value}"
         lines.append(f"{name}= ({default}) {', '.join(argument['choices'])}")
     return "\n".join(lines)

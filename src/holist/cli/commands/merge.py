@@ -11,7 +11,7 @@ from holist.cli.common import AsJson
 
 
 def command(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="The stores to read.")],
+    folders: Annotated[list[Path], Argument(metavar="DIR", help="The stores to read.")],
     out: Annotated[Path, Option(metavar="DIR", help="The store to add them to, new or not.")],
     salvage: Annotated[
         bool, Option("--salvage", help="Keep what can be read of a damaged store.")

@@ -22,7 +22,7 @@ def _flag(name: str, help: str) -> Any:
 
 
 _TARGETS = Argument(
-    metavar="[TARGET]...",
+    metavar="TARGET",
     help="A scenario (mmlu:subject=anatomy), a suite, or a data, .toml, .conf or .py file. "
     "Default: starter.",
 )
