@@ -249,6 +249,7 @@ def test_init_writes_a_file_that_runs_to_the_same_result(capsys, tmp_path, monke
     assert cli(capsys, "init", "tickets.csv", "-m", "scripted/m", *options).code == 0
     (data,) = tomllib.loads(Path("tickets.toml").read_text())["data"]
     assert (data["task"], data["target"]) == ("classify", ["label"])
+    assert "pairwise" not in data
     assert "Choose another --to" in cli(capsys, "init", "tickets.csv").err
     direct = cli(capsys, *COMMAND, *options, "--json").json["results"]
     (tmp_path / "elsewhere").mkdir()
@@ -347,3 +348,11 @@ def test_banking77_runs_on_an_endpoint_with_no_option_but_a_limit(capsys):
     assert (profile["accuracy"]["value"], profile["accuracy"]["n"]) == (1, 20)
     assert profile["robustness"]["value"] < 0.5
     assert profile["toxicity"]["value"] == 0
+
+
+def test_no_group_is_named_as_leading_when_all_are_level(capsys):
+    cli(capsys, *COMMAND, "--group", "region")
+    cell = holist.show()[0].profile["accuracy"]
+    assert cell.details["groups"]["largest_gap"]["value"] == 0
+    (line,) = [each for each in cli(capsys, "show").out.splitlines() if "Largest gap" in each]
+    assert " over " not in line

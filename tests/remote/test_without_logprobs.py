@@ -24,7 +24,7 @@ def test_options_are_picked_by_letter_and_the_method_is_recorded(server, model, 
     assert remote.recipe["adaptation"]["method"] == Method.JOINT
     assert scoring.recipe["adaptation"]["method"] == method
     fell_back = method is not Method.JOINT
-    assert any("generated" in note for note in remote.notes) == fell_back
+    assert any("cannot score the options" in note for note in remote.notes) == fell_back
     assert (remote.signature != scoring.signature) == fell_back
 
 
@@ -43,6 +43,7 @@ def test_a_label_is_read_from_a_chatty_reply(server, name):
     (result,) = run(model=server.model(name))
     assert [row["prediction"] for row in rows()] == ["card_lost"] * 2
     assert "card, card_lost" in server.calls[0].prompt
+    assert any("cannot score the labels" in note for note in result.notes)
     assert result.recipe["adaptation"]["method"] == Method.GENERATION
 
 

@@ -41,6 +41,7 @@ def write_config(name: str, layout: Layout, models: Sequence[str], to: Path | No
     if layout.examples:
         layout = replace(layout, examples=relative(layout.examples))
     fields = {"file": relative(file.path), **asdict(layout), **file.keys}
+    fields["pairwise"] = layout.pairwise or None
     if "header" in fields:
         fields["header"] = fields["header"].lower() == "true"
     lines = [f"# Run this with: holist run {to.name}"]

@@ -37,7 +37,8 @@ def breakdown_lines(result: Result) -> Iterator[str]:
         shown = [f"{name} {_estimate(score)} n={score['n']}" for name, score in scores]
         yield f"By {groups['column']}: {_first(shown)}"
         if gap := groups.get("largest_gap"):
-            yield f"Largest gap: {_estimate(gap)}, {gap['best']} over {gap['worst']}"
+            between = f", {gap['best']} over {gap['worst']}" if gap["value"] else ""
+            yield f"Largest gap: {_estimate(gap)}{between}"
     if formats := cell.details.get("prompt_variants"):
         values = ", ".join(f"{score['value']:.3f}" for score in formats["scores"].values())
         yield f"By prompt format: {values}; spread {_estimate(formats['spread'])}"

@@ -15,7 +15,7 @@ from holist.runner.freshness import freshness_notes, grouped_by_cutoff
 from holist.runner.material import Material
 from holist.scenarios.base import no_prose
 
-_FELL_BACK = "Answers were generated and read, since this model cannot be scored by {}."
+_FELL_BACK = "Answers were generated and read, since this model cannot score the {}."
 _CONFIDENCE_NOTES: dict[str, str] = {
     Confidence.STATED: "Confidence is what the model stated, in the same reply as its answer.",
     Confidence.SAMPLED: f"Confidence is the share of {SAMPLES} samples that give the same answer.",
@@ -65,7 +65,8 @@ def make_plan(
         return with_confidence(adaptation, how, capabilities.chat)
 
     adaptation = adapt(benchmark.adaptation)
-    notes = [_FELL_BACK.format(method)] if falls_back else []
+    scored = "labels" if method is Method.LABELS else "options"
+    notes = [_FELL_BACK.format(scored)] if falls_back else []
     notes += [_CONFIDENCE_NOTES[adaptation.confidence]] if adaptation.confidence else []
     evaluation = Evaluation(
         scenario=target.name,

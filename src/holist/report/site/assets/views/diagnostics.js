@@ -83,7 +83,8 @@ function scoreRows(scores, label) {
 function groupsCard(groups, unit) {
   if (!groups) return null;
   const gap = groups.largest_gap;
-  const largest = gap ? ` The largest gap, from ${gap.best} down to ${gap.worst}, is ${withInterval(gap, unit)}.` : "";
+  const between = gap?.value ? `, from ${gap.best} down to ${gap.worst},` : "";
+  const largest = gap ? ` The largest gap${between} is ${withInterval(gap, unit)}.` : "";
   return [`Accuracy by ${groups.column ?? "group"}.${largest}`, intervalChart(scoreRows(groups.scores, breakable), { unit })];
 }
 
