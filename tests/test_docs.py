@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,15 @@ def test_links_lead_somewhere_and_commands_have_their_options(page, capsys):
     ):
         usage = cli(capsys, command, "--help").out
         assert [each for each in re.findall(r"--[a-z-]+", rest) if each not in usage] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_name_scenarios_with_the_arguments_that_they_need(page, capsys):
+    lines = re.findall(r"^holist run (.*?) -", page.read_text("utf-8"), re.MULTILINE)
+    for target in {each for line in lines for each in shlex.split(line) if "." not in each}:
+        if not target.startswith("hf:"):
+            # Targets are checked before models, and both before any data is read.
+            assert "'no/model' is not" in cli(capsys, "run", target, "-m", "no/model").err
 
 
 def test_the_walk_through_adds_a_working_benchmark(model):
