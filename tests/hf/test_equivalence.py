@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -9,10 +10,13 @@ import transformers
 
 from holist.adapters.presets import multiple_choice
 from holist.adapters.prompts import Prompter
+from holist.backends.hf.attention import SplitTreeAttention, TreeAttention
 from holist.backends.hf.executor import Executor
 from holist.backends.hf.jobs import Generation, Scoring
-from holist.backends.hf.kernels import PackedLinear, onednn_attention, pack_linear_layers
+from holist.backends.hf.kernels import PackedLinear, SigmoidGelu, onednn_attention
 from holist.backends.hf.safety import SHAREABLE
+from holist.backends.hf.tuning import fuse_activations, pack_linear_layers
+from holist.backends.hf.widening import WidenedProducts
 from holist.backends.registry import connect_all
 from holist.core.instances import Instance, options_with_answer
 from holist.core.requests import Generate, Prompt
@@ -94,11 +98,65 @@ def test_packed_weights_give_the_plain_answers(architecture):
     model = tiny.random_model(architecture)
     executor = Executor(model)
     pack_linear_layers(model)
-    executor._path.kernel = onednn_attention
+    fuse_activations(model)
+    executor._path.tree_attention = partial(TreeAttention, kernel=onednn_attention)
     assert any(isinstance(layer, PackedLinear) for layer in model.modules())
     jobs = branching_jobs(architecture)
     run(executor, jobs, 0)
     assert_plain(tiny.random_model(architecture), jobs)
+
+
+@pytest.mark.parametrize("architecture", ["gpt2", "llama", "gpt_bigcode"])
+@pytest.mark.parametrize("attention", [TreeAttention, SplitTreeAttention])
+@pytest.mark.parametrize("pack", [70, 200])
+def test_long_trunks_and_packs_of_several_blocks_give_the_plain_answers(
+    architecture, attention, pack
+):
+    rng = random.Random(pack)
+
+    def some(least, most):
+        return rng.choices(range(3, 40), k=rng.randint(least, most))
+
+    trunks = [some(90, 230), some(90, 230)]
+    jobs = [Scoring(trunk + some(0, 80), some(1, 30)) for trunk in trunks for _ in range(9)]
+    jobs.append(Scoring([5], some(300, 300)))
+    executor = Executor(tiny.random_model(architecture, window=512))
+    executor._path.tree_attention = attention
+    executor.budget = replace(executor.budget, tokens=pack)
+    list(executor.run(jobs))
+    assert_plain(tiny.random_model(architecture, window=512), jobs)
+
+
+def test_the_sigmoid_form_of_gelu_is_gpt2s_activation():
+    inputs = torch.cat([torch.linspace(-30, 30, 1001), torch.tensor([-1e9, 1e9])])
+    expected = transformers.activations.NewGELUActivation()(inputs.double()).tolist()
+    assert SigmoidGelu()(inputs).tolist() == pytest.approx(expected, rel=1e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize("architecture", ["gpt2", "llama", "t5", "bloom"])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_half_precision_with_widened_products_stays_near_float32(architecture, dtype):
+    executor = Executor(tiny.random_model(architecture).to(dtype))
+    executor._arithmetic = WidenedProducts()
+    jobs, reference = branching_jobs(0), tiny.random_model(architecture).to(dtype).float()
+    for job in executor.run(jobs):
+        assert not torch.overrides.has_torch_function((torch.zeros(1),))
+        context, targets = (
+            (job.context, job.targets) if isinstance(job, Scoring) else (job.inputs, job.tokens)
+        )
+        expected = tiny.plain_scores(reference, context, targets)[: len(job.logprobs)]
+        assert job.logprobs == pytest.approx(expected, abs=40 * torch.finfo(dtype).eps)
+
+
+def test_a_widened_layer_rounds_once():
+    torch.manual_seed(0)
+    layer = torch.nn.Linear(8, 5000, dtype=torch.bfloat16).requires_grad_(False)
+    inputs = torch.randn(2, 3, 8).bfloat16()
+    with WidenedProducts():
+        found = layer(inputs)
+    exact = inputs.double() @ layer.weight.double().T + layer.bias.double()
+    assert found.dtype == torch.bfloat16
+    assert torch.allclose(found.double(), exact, rtol=2**-8, atol=1e-6)
 
 
 @pytest.mark.parametrize("reason", UNSHAREABLE)

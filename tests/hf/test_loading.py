@@ -3,7 +3,7 @@ import torch
 import transformers
 
 from holist import HolistError
-from holist.backends.hf import kernels
+from holist.backends.hf import kernels, tuning
 from holist.backends.registry import connect_all
 from holist.core.requests import Generate, Prompt
 from support import tiny
@@ -92,7 +92,7 @@ def test_private_kernels_that_are_absent_or_wrong_are_not_used(monkeypatch, faul
         return torch.zeros(1)
 
     monkeypatch.setattr(kernels.PackedLinear, "forward", forward)
-    monkeypatch.setattr(kernels, "_WORTHWHILE_SPEEDUP", 0)
+    monkeypatch.setattr(tuning, "_SPEEDUP_FOR_PACKING", 0)
     model = tiny.random_model("llama")
-    kernels.speed_up(model, generating=True)
+    tuning.speed_up(model)
     assert not any(isinstance(layer, kernels.PackedLinear) for layer in model.modules())

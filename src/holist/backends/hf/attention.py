@@ -4,21 +4,21 @@ The model runs its own code for everything else. It is given one row of tokens w
 positions, and transformers calls back here for each layer's attention.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
 import transformers
 from torch import Tensor
 from torch.nn.functional import pad
 
-from holist.backends.hf.kernels import Kernel
+from holist.backends.hf.kernels import Kernel, partial_attention, torch_attention
 from holist.backends.hf.tree import Group, Pack
 
 _IMPLEMENTATION = "holist_shared_prefix"
-_QUERIES_PER_BLOCK, _KEYS_PER_STEP = 128, 32
+_FEW_READS = 128
 
 
 class Attention(Protocol):
@@ -26,10 +26,24 @@ class Attention(Protocol):
         """Takes (heads, tokens, size) and returns (tokens, heads, size)."""
 
 
+class _Block(NamedTuple):
+    queries: Tensor | slice
+    """Positions in the pack."""
+    keys: Tensor
+    """The slots that any of them sees."""
+    mask: Tensor
+
+
 class TreeAttention:
     """Holds the keys and values of the current path and pack."""
 
-    def __init__(self, layers: int, slots: int, device: torch.device, kernel: Kernel) -> None:
+    _block_size = 128
+    _keys_per_step = 32
+    """oneDNN compiles a kernel for each shape, so padding keeps the shapes few."""
+
+    def __init__(
+        self, layers: int, slots: int, device: torch.device, kernel: Kernel = torch_attention
+    ) -> None:
         self._layers, self._slots, self._device, self._kernel = layers, slots, device, kernel
         self.cache = torch.empty(0)
         """Shaped (layers, key or value, heads, slots, size) from the first pass on."""
@@ -40,27 +54,12 @@ class TreeAttention:
         in_place = sum(slot == position for position, slot in enumerate(pack.kept))
         if in_place < first:
             self.cache[:, :, :, in_place:first] = self.cache[:, :, :, pack.kept[in_place:]]
-
-        # A block of queries sees only its own ancestors, so the work between branches is small.
-        ends = torch.tensor(pack.ends, device=self._device)
-        self._blocks = [
-            self._block(ends, torch.arange(start, min(start + _QUERIES_PER_BLOCK, end)))
-            for start in range(first, end, _QUERIES_PER_BLOCK)
-        ]
+        self._ends = torch.tensor(pack.ends, device=self._device)
+        self._plan(range(first, end))
         # Nothing attends to the last layer's output, so it is needed only where it is read.
-        self._last_blocks = self._blocks
-        if len(read) <= _QUERIES_PER_BLOCK:
-            self._last_blocks = [self._block(ends, first + torch.tensor(read))] if read else []
-
-    def _block(self, ends: Tensor, slots: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Some queries' positions in the pack, the slots that they see, and their mask."""
-        keys = (ends[: slots[-1] + 1] > int(slots[0])).nonzero()[:, 0]
-        queries = slots.to(self._device)
-        visible = (keys <= queries[:, None]) & (queries[:, None] < ends[keys])
-        # Kernels are compiled for each shape, so padding keeps the shapes few.
-        padding = (0, -len(keys) % _KEYS_PER_STEP)
-        mask = torch.where(pad(visible, padding), 0.0, -torch.inf)
-        return queries - self._first, pad(keys, padding), mask
+        self._last_blocks = None
+        if len(read) <= _FEW_READS:
+            self._last_blocks = [self._block([first + each for each in read])] if read else []
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
         if not self.cache.numel():
@@ -68,12 +67,71 @@ class TreeAttention:
         cache = self.cache[layer]
         cache[0, :, self._first : self._end] = key
         cache[1, :, self._first : self._end] = value
+        if layer == self._layers - 1 and self._last_blocks is not None:
+            return self._by_block(self._last_blocks, query, cache, scale)
+        return self._everywhere(query, cache, scale)
+
+    def _plan(self, slots: range) -> None:
+        self._blocks = self._blocks_of(slots)
+
+    def _everywhere(self, query: Tensor, cache: Tensor, scale: float) -> Tensor:
+        return self._by_block(self._blocks, query, cache, scale)
+
+    def _blocks_of(self, slots: range, skipped: range = range(0)) -> list[_Block]:
+        """A block of queries sees only its own ancestors, so the work between branches is small."""
+        starts = range(0, len(slots), self._block_size)
+        return [self._block(slots[start : start + self._block_size], skipped) for start in starts]
+
+    def _block(self, slots: Sequence[int], skipped: range = range(0)) -> _Block:
+        wanted = self._ends[: slots[-1] + 1] > slots[0]
+        wanted[skipped.start : skipped.stop] = False
+        keys, queries = wanted.nonzero()[:, 0], torch.tensor(slots, device=self._device)
+        visible = (keys <= queries[:, None]) & (queries[:, None] < self._ends[keys])
+        padding = (0, -len(keys) % self._keys_per_step)
+        mask = torch.where(pad(visible, padding), 0.0, -torch.inf)
+        positions: Tensor | slice = queries - self._first
+        if isinstance(slots, range):
+            positions = slice(slots.start - self._first, slots.stop - self._first)
+        return _Block(positions, pad(keys, padding), mask)
+
+    def _by_block(self, blocks: list[_Block], query: Tensor, cache: Tensor, scale: float) -> Tensor:
         output = query.new_zeros(query.shape[1], len(query), query.shape[2])
-        for queries, keys, mask in self._last_blocks if layer == self._layers - 1 else self._blocks:
-            seen = cache.index_select(2, keys)
-            asked, mask = query.index_select(1, queries), mask.to(query.dtype)
-            output[queries] = self._kernel(asked, seen[0], seen[1], mask, scale).transpose(0, 1)
+        for queries, keys, mask in blocks:
+            seen, mask = cache.index_select(2, keys), mask.to(query.dtype)
+            attended = self._kernel(query[:, queries], seen[0], seen[1], mask, scale)
+            output[queries] = attended.transpose(0, 1)
         return output
+
+
+class SplitTreeAttention(TreeAttention):
+    """Attends to a pack's trunk, the prefix that all its queries see, apart from its branches.
+
+    The trunk then needs no mask and no copy, and takes all the queries at once.
+    """
+
+    _block_size = 64
+    _keys_per_step = 1
+
+    def _plan(self, slots: range) -> None:
+        self._trunk = int((self._ends[: slots.start] == slots.stop).sum())
+        self._blocks = self._blocks_of(slots, skipped=range(self._trunk))
+
+    def _everywhere(self, query: Tensor, cache: Tensor, scale: float) -> Tensor:
+        if not self._trunk:
+            return self._by_block(self._blocks, query, cache, scale)
+        parts = []
+        for queries, keys, mask in self._blocks:
+            seen = cache.index_select(2, keys)
+            parts.append(partial_attention(query[:, queries], seen[0], seen[1], mask, scale))
+        output = torch.cat([part.transpose(0, 1) for part, _ in parts])
+        weight = torch.cat([each for _, each in parts], dim=1)
+        trunk = cache[:, :, : self._trunk]
+        from_trunk, trunk_weight = partial_attention(query, trunk[0], trunk[1], None, scale)
+        share = (trunk_weight - weight).sigmoid_()
+        return output.lerp_(from_trunk.transpose(0, 1), share.T[..., None])
+
+
+TreeAttentionFactory = Callable[[int, int, torch.device], TreeAttention]
 
 
 class DecodingAttention:

@@ -16,7 +16,7 @@ from holist.backends.registry import ModelSpec
 from holist.core.backend import Capabilities, ModelInfo
 from holist.core.errors import UsageError, missing_extra
 from holist.core.hashing import digest
-from holist.core.requests import Finish, Generate, Prompt, Reply, Request, Window, failure
+from holist.core.requests import Finish, Prompt, Reply, Request, Window, failure
 from holist.data.checkpoints import Checkpoint, find_checkpoint
 
 if TYPE_CHECKING:
@@ -98,14 +98,14 @@ class LocalModel:
             except PromptTooLongError as error:
                 yield position, _too_long(error)
         if positions:
-            executor = self._loaded(requests)
+            executor = self._loaded()
             for job in executor.run(list(positions)):
                 yield positions[job], replace(job.reply(), notes=executor.notes)
         for prompt, asked in with_images.items():
             yield from zip(asked, self._run_seeing(prompt, list(asked.values())), strict=True)
 
     def _run_seeing(self, prompt: Prompt, requests: Sequence[Request]) -> list[Reply]:
-        executor = self._loaded(requests)
+        executor = self._loaded()
         try:
             jobs = [self._encoder.job(request) for request in requests]
             for fit, alike in groupby(jobs, lambda job: job.fit):
@@ -117,7 +117,7 @@ class LocalModel:
         return [job.reply() for job in jobs]
 
     def run_alone(self, request: Request) -> Reply:
-        executor = self._loaded([request])
+        executor = self._loaded()
         self._encoder.forget()
         stop_meter = start_meter(executor.device)
         started = time.perf_counter()
@@ -148,16 +148,13 @@ class LocalModel:
 
         return Encoder.load(self._checkpoint, self._options)
 
-    def _loaded(self, requests: Sequence[Request]) -> "Executor":
+    def _loaded(self) -> "Executor":
         if self._executor is None:
             from holist.backends.hf.executor import Executor
 
             # A tokenizer that cannot load should say so before the weights are downloaded.
             _ = self._encoder
-            generating = any(isinstance(r, Generate) and r.max_tokens > 1 for r in requests)
-            self._executor = Executor.load(
-                self._checkpoint, self._options, self._max_rows, generating
-            )
+            self._executor = Executor.load(self._checkpoint, self._options, self._max_rows)
         return self._executor
 
 

@@ -1,51 +1,51 @@
 """A loaded model, run within the memory that there is."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
 import torch
 
 from holist.backends.hf.jobs import Budget, Job
-from holist.backends.hf.kernels import speed_up
 from holist.backends.hf.options import Options
 from holist.backends.hf.safety import choose_path
 from holist.backends.hf.seeing import SeeingPath
 from holist.backends.hf.shared import SharedPath
+from holist.backends.hf.tuning import speed_up
 from holist.backends.hf.vision import Seen
+from holist.backends.hf.widening import arithmetic_for
 from holist.data.checkpoints import Checkpoint
 from holist.data.pretrained import choose_device, load_model, out_of_memory
 
 _CPU_BUDGET = Budget(tokens=512, rows=64, cache_bytes=2 << 30)
 _ACCELERATOR_BUDGET = Budget(tokens=4096, rows=256, cache_bytes=8 << 30)
+_TOO_LARGE = "Out of memory. Add dtype=bfloat16 or a smaller window= to the model."
 
 
 class Executor:
-    def __init__(
-        self, model: Any, share: bool = True, max_rows: int | None = None, generating: bool = True
-    ) -> None:
+    def __init__(self, model: Any, share: bool = True, max_rows: int | None = None) -> None:
         self._model, self._share = model, share
         self.device = str(model.device)
         self._seeing: SeeingPath | None = None
-        with torch.inference_mode():
+        self._arithmetic = arithmetic_for(model)
+        with torch.inference_mode(), self._arithmetic:
             self._path, reason = choose_path(model, share)
             # Other architectures may read a layer's weights directly, which packing would break.
             if isinstance(self._path, SharedPath):
-                self._path.kernel = speed_up(model, generating)
+                self._path.tree_attention = speed_up(model)
         self.notes = (f"Plain batching, with no prefix sharing: {reason}.",) if reason else ()
         budget = _CPU_BUDGET if model.device.type == "cpu" else _ACCELERATOR_BUDGET
         self.budget = replace(budget, rows=min(budget.rows, max_rows or budget.rows))
 
     @classmethod
-    def load(
-        cls, checkpoint: Checkpoint, options: Options, max_rows: int | None, generating: bool
-    ) -> "Executor":
+    def load(cls, checkpoint: Checkpoint, options: Options, max_rows: int | None) -> "Executor":
         two_stacks = checkpoint.settings("config.json").get("is_encoder_decoder")
         auto_class = "AutoModelForSeq2SeqLM" if two_stacks else "AutoModelForCausalLM"
         if checkpoint.sees:
             auto_class = "AutoModelForImageTextToText"
         model = load_model(checkpoint, auto_class, choose_device(options.device), options.dtype)
-        return cls(model, options.share, max_rows, generating)
+        return cls(model, options.share, max_rows)
 
     @property
     def computed_tokens(self) -> int:
@@ -57,7 +57,7 @@ class Executor:
         self._seeing = self._seeing or SeeingPath(self._model, self._share)
         waiting = dict.fromkeys(jobs)
         try:
-            for job in self._seeing.run(jobs, seen):
+            for job in _within(self._arithmetic, self._seeing.run(jobs, seen)):
                 del waiting[job]
         except (RuntimeError, MemoryError) as error:
             if not out_of_memory(error):
@@ -73,7 +73,7 @@ class Executor:
             # At the smallest budget, jobs run singly so that only one that is too large fails.
             batch = [next(iter(waiting))] if self.budget.is_smallest else list(waiting)
             try:
-                for job in self._path.run(batch, self.budget):
+                for job in _within(self._arithmetic, self._path.run(batch, self.budget)):
                     del waiting[job]
                     yield job
             except (RuntimeError, MemoryError) as error:
@@ -83,11 +83,19 @@ class Executor:
                 continue
             torch.cuda.empty_cache()
             if self.budget.is_smallest:
-                batch[
-                    0
-                ].error = "Out of memory. Add dtype=bfloat16 or a smaller window= to the model."
+                batch[0].error = _TOO_LARGE
                 del waiting[batch[0]]
                 yield batch[0]
             self.budget = self.budget.halved()
             for job in waiting:
                 job.restart()
+
+
+def _within(context: AbstractContextManager[object], jobs: Iterator[Job]) -> Iterator[Job]:
+    """The caller's own work between jobs stays outside the context."""
+    while True:
+        with context:
+            job = next(jobs, None)
+        if job is None:
+            return
+        yield job

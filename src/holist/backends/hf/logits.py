@@ -9,15 +9,17 @@ from holist.backends.hf.jobs import Generation, Scoring
 
 Read = tuple[int, Scoring, int]
 """A row of logits, the job that reads it, and the token that it asks about."""
+_ROWS_AT_ONCE = 32
 
 
 def record_scores(logits: Tensor, reads: Sequence[Read]) -> None:
     if not reads:
         return
     rows, jobs, targets = zip(*reads, strict=True)
-    logprobs = logits.float().log_softmax(dim=-1)
-    chosen = logprobs[list(rows), list(targets)].tolist()
-    top = logprobs.amax(dim=-1)[list(rows)].tolist()
+    # A few rows at a time stay in the cache, and spare a second copy of all the logits.
+    totals = torch.cat([part.float().logsumexp(dim=-1) for part in logits.split(_ROWS_AT_ONCE)])
+    chosen = (logits[list(rows), list(targets)] - totals[list(rows)]).tolist()
+    top = (logits.amax(dim=-1) - totals)[list(rows)].tolist()
     for job, logprob, top_logprob in zip(jobs, chosen, top, strict=True):
         job.record(logprob, top_logprob)
 

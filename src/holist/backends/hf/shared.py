@@ -8,9 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from holist.backends.hf.attention import Attention, DecodingAttention, TreeAttention, attending
+from holist.backends.hf.attention import (
+    Attention,
+    DecodingAttention,
+    TreeAttention,
+    TreeAttentionFactory,
+    attending,
+)
 from holist.backends.hf.jobs import Budget, Generation, Job, Scoring
-from holist.backends.hf.kernels import Kernel, torch_attention
 from holist.backends.hf.logits import advance, record_scores
 from holist.backends.hf.tree import Group, Pack, PrefixTree, group_for_decoding
 
@@ -19,7 +24,7 @@ class SharedPath:
     def __init__(self, model: Any) -> None:
         self._model = model
         self.computed_tokens = 0
-        self.kernel: Kernel = torch_attention
+        self.tree_attention: TreeAttentionFactory = TreeAttention
         last = f".{model.config.num_hidden_layers - 1}.mlp"
         self._last_mlp = next((m for name, m in model.named_modules() if name.endswith(last)), None)
 
@@ -28,7 +33,7 @@ class SharedPath:
         tree = PrefixTree(inputs, [len(j.targets) if isinstance(j, Scoring) else 1 for j in jobs])
         slots = min(max(map(len, inputs)) + budget.tokens, len(tree.tokens))
         layers = self._model.config.num_hidden_layers
-        attention = TreeAttention(layers, slots, self._model.device, self.kernel)
+        attention = self.tree_attention(layers, slots, self._model.device)
         del inputs
 
         reads: defaultdict[int, list[tuple[Scoring, int]]] = defaultdict(list)
