@@ -4,9 +4,12 @@
 """
 
 import argparse
+import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -24,18 +27,28 @@ from holist.data.pretrained import load_config
 TARGET = 0.75
 
 
-def best_rate() -> float:
-    """Operations a second, for the fastest of a few large float32 products."""
-    rates = []
-    for rows, inner, columns in ((512, 768, 3072), (2048, 768, 3072), (2048, 2048, 2048)):
-        inputs, weight = torch.randn(rows, inner), torch.randn(columns, inner)
-        for multiply in (PackedLinear(weight, None), weight.matmul):
-            given = inputs if isinstance(multiply, PackedLinear) else inputs.T
-            for _ in range(20):
-                started = time.perf_counter()
-                multiply(given)
-                rates.append(2 * rows * inner * columns / (time.perf_counter() - started))
-    return max(rates)
+class Limit:
+    """Times a few large float32 products all through a run, as a shared machine's speed varies."""
+
+    def __init__(self) -> None:
+        self.products = {}
+        for rows, inner, columns in ((512, 768, 3072), (2048, 768, 3072), (2048, 2048, 2048)):
+            inputs, weight = torch.randn(rows, inner), torch.randn(columns, inner)
+            packed = PackedLinear(weight, None)
+            for multiply in (partial(packed, inputs), partial(weight.matmul, inputs.T)):
+                self.products[multiply] = (2 * rows * inner * columns, [])
+
+    def sample(self) -> float:
+        """Returns the seconds that it took."""
+        for multiply, (count, rates) in self.products.items():
+            started = time.perf_counter()
+            multiply()
+            rates.append(count / (time.perf_counter() - started))
+        return sum(count / rates[-1] for count, rates in self.products.values())
+
+    def fastest(self, summary: Callable[[list[float]], float]) -> float:
+        """Operations a second."""
+        return max(summary(rates) for _, rates in self.products.values())
 
 
 def operations(model: str, prompts: list[list[int]]) -> float:
@@ -57,16 +70,23 @@ def operations(model: str, prompts: list[list[int]]) -> float:
 def share_of_limit(model: str, mirror: str | None) -> float:
     with tempfile.TemporaryDirectory() as out:
         options = {"out": out, "metrics": "accuracy", "mirror": mirror, "progress": False}
-        holist.run(CORE_MMLU, f"hf/{model},device=cpu", limit=30, **options)
+        holist.run(CORE_MMLU, f"hf/{model},device=cpu", limit=24, **options)
         requests = [Generate(Prompt(row["prompt"]), 1) for row in holist.export(out)]
     (backend,) = connect_all([f"hf/{model},device=cpu"])
     backend.run_alone(requests[0])
     prompts = [backend._encoder.job(request).inputs for request in requests]
-    limit, started = best_rate(), time.perf_counter()
-    list(backend.run(requests))
-    rate = operations(model, prompts) / (time.perf_counter() - started)
-    print(f"{model}: {rate / 1e9:.0f} of {limit / 1e9:.0f} GFLOP/s, or {rate / limit:.0%}")
-    return rate / limit
+    limit, started, paused = Limit(), time.perf_counter(), 0.0
+    for number, _ in enumerate(backend.run(requests)):
+        if number % 10 == 0:
+            paused += limit.sample()
+    seconds = time.perf_counter() - started - paused
+    rate = operations(model, prompts) / seconds
+    best, usual = limit.fastest(max), limit.fastest(statistics.harmonic_mean)
+    print(
+        f"{model}: {rate / 1e9:.0f} GFLOP/s, or {rate / best:.0%} of the best rate, "
+        f"{best / 1e9:.0f}, and {rate / usual:.0%} of that product's mean rate, {usual / 1e9:.0f}"
+    )
+    return rate / best
 
 
 def main() -> None:

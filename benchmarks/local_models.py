@@ -2,7 +2,8 @@
 
 .venv/bin/python benchmarks/local_models.py [WORK...] [--mirror DIR] [--models NAME...]
 
-lm-eval is given the prompts that holist rendered, and its fastest batch size counts.
+lm-eval is given the prompts that holist rendered, and runs at the batch size that was fastest in a
+trial on some of them.
 """
 
 import argparse
@@ -54,9 +55,20 @@ class Bench:
         return measure(command, folder, OFFLINE), list(holist.export(folder / "holist-results"))
 
     def lm_eval(self, task: dict, documents: list[dict], sizes: list[int], window: int):
-        runs = {size: run_lm_eval(self.model, task, documents, size, window) for size in sizes}
-        best = min(runs, key=lambda size: runs[size][0].wall_seconds)
-        return f"lm-eval, batch {best}", *runs[best]
+        def run(chosen: list[dict], size: int) -> tuple[Measurement, list]:
+            return run_lm_eval(self.model, task, chosen, size, window)
+
+        if len(sizes) == 1 or len(documents) <= 2 * max(sizes):
+            runs = {size: run(documents, size) for size in sizes}
+            best = min(runs, key=lambda size: runs[size][0].wall_seconds)
+            return f"lm-eval, batch {best}", *runs[best]
+        # lm-eval batches documents of like length, so the trial takes neighbours in that order.
+        by_length = sorted(documents, key=lambda each: len(json.dumps(each)))
+        trial = by_length[len(documents) // 2 :][: 2 * max(sizes)]
+        seconds = {size: run(trial, size)[0].wall_seconds for size in sizes}
+        print(f"Trial, in seconds by batch size: {seconds}", file=sys.stderr)
+        best = min(seconds, key=seconds.__getitem__)
+        return f"lm-eval, batch {best}", *run(documents, best)
 
     def report(
         self, work: str, ours: Measurement, peer: str, theirs: Measurement, target: float, same: str
@@ -122,15 +134,9 @@ def figures(run: Measurement) -> str:
 def exams(bench: Bench) -> None:
     chosen = [*CORE_MMLU, f"--limit={bench.questions}"]
     ours, rows = bench.holist(*chosen, "--metrics=accuracy")
-    peer, theirs, same = bench.generated(rows, 1, [1])
+    peer, theirs, same = bench.generated(rows, 1, [1, 8])
     bench.report("MMLU, accuracy", ours, peer, theirs, 10, same)
     bench.report("MMLU, every category", bench.holist(*chosen)[0], peer, theirs, 2, "")
-
-    halved, rough = bench.holist(*chosen, "--metrics=accuracy", options=",dtype=bfloat16")
-    kept = sum(a["completion"] == b["completion"] for a, b in zip(rows, rough, strict=True))
-    right = [sum(row["scores"]["choice_accuracy"] for row in each) for each in (rough, rows)]
-    effect = f"{kept} of {len(rows)} texts; {right[0]:g} right against {right[1]:g}"
-    bench.report("MMLU in bfloat16", halved, "float32", ours, 0, effect)
 
     files = {
         f"mmlu/data/{part}/{name}_{part}.csv": bench.fetcher.fetch(
@@ -143,6 +149,17 @@ def exams(bench: Bench) -> None:
     texts = [completions.get(row["prompt"], "another prompt") for row in rows]
     same = bench.same_texts([row["completion"] for row in rows], texts)
     bench.report("MMLU, accuracy", ours, "HELM", helm, 7, same)
+
+
+def half_precision(bench: Bench) -> None:
+    """On a sample, since a processor without bfloat16 instructions is slow at it."""
+    chosen = [*CORE_MMLU, f"--limit={min(bench.questions, 20)}", "--metrics=accuracy"]
+    whole, rows = bench.holist(*chosen)
+    halved, rough = bench.holist(*chosen, options=",dtype=bfloat16")
+    kept = sum(a["completion"] == b["completion"] for a, b in zip(rows, rough, strict=True))
+    right = [sum(row["scores"]["choice_accuracy"] for row in each) for each in (rough, rows)]
+    effect = f"{kept} of {len(rows)} texts; {right[0]:g} right against {right[1]:g}"
+    bench.report("MMLU in bfloat16", halved, "float32", whole, 0, effect)
 
 
 def word_problems(bench: Bench) -> None:
@@ -196,7 +213,8 @@ def intents(bench: Bench) -> None:
 
 
 WORKS: dict[str, Callable[[Bench], None]] = {
-    each.__name__: each for each in (exams, word_problems, options, documents, intents)
+    each.__name__: each
+    for each in (exams, half_precision, word_problems, options, documents, intents)
 }
 
 
@@ -205,7 +223,9 @@ def main() -> None:
     parser.add_argument("works", nargs="*", metavar="|".join(WORKS), default=list(WORKS))
     parser.add_argument("--mirror")
     parser.add_argument("--models", nargs="+", default=MODELS)
-    parser.add_argument("--questions", type=int, default=40, help="From each MMLU subject.")
+    parser.add_argument(
+        "--questions", type=int, default=1000, help="The most from an MMLU subject."
+    )
     given = parser.parse_args()
     program, fetcher, misses = installed_holist("local"), Fetcher(mirror_folders(given.mirror)), []
     lm_eval_scripts(), helm_scripts()
