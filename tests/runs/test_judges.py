@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 import holist
@@ -159,6 +160,16 @@ def test_pairs_are_judged_in_both_orders_and_biases_are_reported(taste, win_rate
     )
     assert sum(map(is_judging, model.asked)) == 16
     assert holist.arena("holist-results").battles == 8
+
+
+def test_equal_grades_do_not_claim_certainty(model):
+    model.answer = lambda request: "[[5]]" if is_judging(request) else "reply"
+    for label in "ab":
+        (result,) = run(questions(), f"{CHAT},label={label}", rubric="Be kind.", judges=[JUDGE])
+    least = binomtest(8, 8).proportion_ci(method="wilson").low
+    assert result.metrics["judged_rating"].ci == pytest.approx((1 + 4 * least, 5))
+    (paired,) = holist.compare(metrics="judged_rating")
+    assert paired.ci == pytest.approx((4 * (least - 1), 4 * (1 - least)))
 
 
 def test_several_judges_are_averaged_and_compared(model):

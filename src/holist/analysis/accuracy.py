@@ -9,10 +9,10 @@ from holist.analysis.outcomes import Outcome, scored_windows
 from holist.analysis.sample import Clusters, Measured, Sample, mean_score
 from holist.core.evaluation import Category
 from holist.core.results import Estimate
-from holist.metrics.base import PooledMetric, ScoreMetric, TallyMetric
+from holist.metrics.base import SPANS, PooledMetric, ScoreMetric, TallyMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.language_modeling import LikelihoodMetric, likelihood_counts
-from holist.stats.intervals import mean_share
+from holist.stats.intervals import doubting_no_spread
 from holist.stats.resampling import Floats, bootstrap
 
 
@@ -102,10 +102,7 @@ def _combined(
 ) -> Estimate | None:
     rows = clusters.sums(per_outcome) * (clusters.weights / clusters.sizes)[:, None]
     estimate = bootstrap(rows, metric.combine)
-    if estimate and metric.unit == "share" and estimate.ci and np.ptp(estimate.ci) < 1e-12:
-        # Every resample agrees when all are right, or all wrong, which is no proof of certainty.
-        return mean_share(np.full(estimate.n, estimate.value))
-    return estimate
+    return estimate and doubting_no_spread(estimate, SPANS.get(metric.unit))
 
 
 def _likelihood(metric: LikelihoodMetric, scored: list[Outcome]) -> Estimate | None:

@@ -7,10 +7,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from holist.analysis.compare import SPANS, shared_metric, standard_error
+from holist.analysis.compare import shared_metric, standard_error
 from holist.analysis.scores import Scores
 from holist.analysis.series import Keys, Series
 from holist.core.results import Estimate
+from holist.metrics.base import SPANS
 from holist.metrics.catalogue import find_metric
 from holist.stats import paired
 from holist.stats.intervals import Z

@@ -23,8 +23,6 @@ from holist.stats.influence import Parts
 from holist.stats.intervals import Z
 from holist.store.store import StoredEvaluation
 
-SPANS = {"share": 1.0, "distance": 1.0, "0-100": 100.0}
-"""The width of each unit's scale, where it has one."""
 _MOSTLY = 0.8
 
 
@@ -162,7 +160,7 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
         known = first.parts.spread_known and second.parts.spread_known
         return _unpaired(*(each if known else replace(each, ci=None) for each in estimates))
     if parts:
-        found = _paired(*parts, SPANS.get(find_metric(metric).unit))
+        found = _paired(*parts, a.span(metric))
         gaps = headline_gaps(a, b) if metric == a.result.profile[Category.ACCURACY].metric else None
         return _allowing_for_looks(found, gaps) if gaps else found
     divisible = first.instances.divisible and second.instances.divisible

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from holist.analysis.checks import Check, GateResult, Ruling
-from holist.analysis.compare import SPANS, cautions, check_metric, difference, shared_metric
+from holist.analysis.compare import cautions, check_metric, difference, shared_metric
 from holist.analysis.history import Release, read_releases
 from holist.analysis.leaderboard import matching
 from holist.analysis.policy import Rule
@@ -15,6 +15,7 @@ from holist.analysis.series import Quantile
 from holist.core.errors import UsageError, suggestion
 from holist.core.evaluation import Category
 from holist.core.results import Estimate, Result
+from holist.metrics.base import SPANS
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store
 
@@ -207,7 +208,7 @@ def _regression(check: Check, own: Scores, other: Scores) -> Check:
         reason = f"too few instances to rule out a larger worsening{how}"
         return ruled(status=Ruling.INCONCLUSIVE, reason=reason)
     lost = min(own.result.blocked, other.result.metrics[name].n - found.n)
-    if lost > 0 and (span := SPANS.get(metric.unit)):
+    if lost > 0 and (span := own.span(name)):
         _, worst = _with_unanswered(found.ci, lost, found.n, -span, span)
         if worst > allowed:
             return ruled(status=Ruling.INCONCLUSIVE, reason=_BLOCKED)

@@ -13,7 +13,7 @@ from holist.core.judging import Form, Grade
 from holist.core.requests import Finish, Reply
 from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
-from holist.metrics.judged import JudgedMetric
+from holist.metrics.judged import RATING, SCORE, JudgedMetric, rating_scale
 from holist.stats.agreement import rank_correlation, share, weighted_kappa
 
 Details = dict[str, Any]
@@ -36,10 +36,23 @@ def with_judging(measured: Measured, sample: Sample) -> Measured:
         )
         if other or name.startswith("turn_"):
             metrics[name] = mean_score([e for e in sample.scored if name in e.scores], name)
+    metrics |= _ratings(metrics, sample.evaluation)
     details = {**measured.cell.details, "judging": _report(sample.evaluation, sample.originals)}
     if sample.headline in metrics and not isinstance(find_metric(sample.headline), JudgedMetric):
         metrics[sample.headline] = measured.metrics[sample.headline]
     return Measured(replace(measured.cell, details=details), metrics)
+
+
+def _ratings(metrics: Mapping[str, Estimate], evaluation: Evaluation) -> dict[str, Estimate]:
+    """A rating is its score on another scale, and only the score's interval knows the ends."""
+    low, high = rating_scale(evaluation) or (0, 1)
+    ratings = {}
+    for name, rating in metrics.items():
+        score = metrics.get(name.removesuffix(RATING) + SCORE) if name.endswith(RATING) else None
+        if score and score.ci:
+            least, most = (low + end * (high - low) for end in score.ci)
+            ratings[name] = replace(rating, ci=(min(least, rating.value), max(most, rating.value)))
+    return ratings
 
 
 def judging_notes(evaluation: Evaluation, outcomes: Sequence[Outcome]) -> Iterator[str]:

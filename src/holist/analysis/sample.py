@@ -10,10 +10,10 @@ from holist.analysis.outcomes import Outcome
 from holist.core.evaluation import Evaluation, Status
 from holist.core.instances import Instance
 from holist.core.results import Cell, Estimate
-from holist.metrics.base import ItemMetric, MatchMetric
+from holist.metrics.base import SPANS, ItemMetric, MatchMetric
 from holist.metrics.catalogue import find_metric
 from holist.stats.calibration import Indices
-from holist.stats.intervals import equal_group_weights, mean, mean_share
+from holist.stats.intervals import doubting_no_spread, equal_group_weights, mean, mean_share
 from holist.stats.resampling import Floats
 
 Estimator = Callable[[Floats, Floats], Estimate]
@@ -104,5 +104,8 @@ def match_score(name: str, outcome: Outcome) -> float:
 
 
 def mean_score(outcomes: Sequence[Outcome], metric: str) -> Estimate:
-    estimator = mean_share if find_metric(metric).unit == "share" else mean
-    return Clusters(outcomes).mean([outcome.scores[metric] for outcome in outcomes], estimator)
+    clusters, unit = Clusters(outcomes), find_metric(metric).unit
+    scores = [outcome.scores[metric] for outcome in outcomes]
+    if unit == "share":
+        return clusters.mean(scores)
+    return doubting_no_spread(clusters.mean(scores, mean), SPANS.get(unit))

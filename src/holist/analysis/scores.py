@@ -30,8 +30,9 @@ from holist.core.evaluation import Category
 from holist.core.prices import cost_usd
 from holist.core.results import Result
 from holist.metrics import bias
-from holist.metrics.base import PooledMetric
+from holist.metrics.base import SPANS, PooledMetric
 from holist.metrics.catalogue import find_metric
+from holist.metrics.judged import RATING, rating_scale
 from holist.metrics.language_modeling import LikelihoodMetric, likelihood_counts
 from holist.stats.calibration import Indices
 from holist.stats.resampling import Floats
@@ -54,6 +55,14 @@ class Scores:
     """By metric name. A metric that is not here is compared by its two intervals, unpaired."""
     draws: Draws | None = None
     """For an evaluation that could stop early."""
+    rating_scale: tuple[float, float] | None = None
+    """For a judged one."""
+
+    def span(self, metric: str) -> float | None:
+        """The width of a metric's scale, where it has one."""
+        if self.rating_scale and metric.endswith(RATING):
+            return self.rating_scale[1] - self.rating_scale[0]
+        return SPANS.get(find_metric(metric).unit)
 
 
 def summarise(
@@ -76,7 +85,7 @@ def summarise(
         found = reader.series(name) if name in result.metrics and reader.sample.scored else None
         if found and math.isclose(found.parts.value, result.metrics[name].value, abs_tol=1e-9):
             series[name] = found
-    return Scores(result, series, reader.draws())
+    return Scores(result, series, reader.draws(), rating_scale(stored.evaluation))
 
 
 def topic_headlines(result: Result) -> list[str]:

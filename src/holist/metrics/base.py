@@ -12,6 +12,8 @@ from holist.stats.resampling import Floats
 Compare = Callable[[str, str], float]
 Pair = tuple[Sequence[str], str]
 """An item's accepted answers, and its prediction."""
+SPANS = {"share": 1.0, "distance": 1.0, "0-100": 100.0}
+"""The width of each unit's scale, where it has one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,8 @@ from holist.core.results import Estimate
 from holist.stats.resampling import RESAMPLES, Floats, bootstrap, generator, percentile_interval
 
 Z = NormalDist().inv_cdf(0.975)
+ALIKE_ENOUGH = 10
+"""So many equal values, on a scale with no ends, are taken to show that they do not vary."""
 
 
 def wilson(share: float, n: float) -> tuple[float, float]:
@@ -47,6 +49,19 @@ def mean_share(values: Floats, weights: Floats | None = None) -> Estimate:
         return within_0_and_1(mean(values, weights))
     share = min(float(np.average(values, weights=weights)), 1.0)
     return Estimate(share, wilson(share, _effective_count(weights)), len(values))
+
+
+def doubting_no_spread(estimate: Estimate, span: float | None) -> Estimate:
+    """Every resample agrees when all instances score alike, which is no proof of certainty.
+
+    `span` is the width of a scale that starts at 0. Without one, nothing bounds what was not seen.
+    """
+    if not estimate.ci or np.ptp(estimate.ci) > 1e-12 * max(abs(estimate.value), 1):
+        return estimate
+    if span is None:
+        return estimate if estimate.n >= ALIKE_ENOUGH else replace(estimate, ci=None)
+    low, high = wilson(min(estimate.value / span, 1.0), estimate.n)
+    return replace(estimate, ci=(low * span, max(high * span, estimate.value)))
 
 
 def within_0_and_1(estimate: Estimate) -> Estimate:

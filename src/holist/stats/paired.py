@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from holist.stats.intervals import Z, wilson
+from holist.stats.intervals import ALIKE_ENOUGH, Z, wilson
 from holist.stats.resampling import Floats
 
 ALPHA = 0.05
@@ -94,7 +94,8 @@ def student_interval(
     error = math.sqrt(float(deviations @ deviations) * count / (count - 1))
     margin = error * student_quantile(max(round(effective) - 1, 1))
     if span is None:
-        return value - margin, value + margin
+        too_few_to_be_alike = np.ptp(differences) < _ROUNDING and count < ALIKE_ENOUGH
+        return None if too_few_to_be_alike else (value - margin, value + margin)
     # A sample without spread is no proof of certainty: this share of instances may differ wholly.
     unseen = wilson(0.0, effective)[1]
     low = min(value - margin, value * (1 - unseen) - unseen * span)

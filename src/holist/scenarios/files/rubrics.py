@@ -13,7 +13,7 @@ from holist.core.instances import TRAIN, Instance, facts
 from holist.core.judging import Rubric
 from holist.data.sources import Fetcher
 from holist.data.tables.table import Row, Table, abbreviated, name_key
-from holist.metrics.judged import RATING, WIN_RATE
+from holist.metrics.judged import RATING, SCORE, WIN_RATE
 from holist.scenarios.base import Benchmark
 from holist.scenarios.files.cells import text_of
 from holist.scenarios.files.spec import Layout, Task
@@ -148,7 +148,7 @@ def _judged(
             reference=any(each.references for each in instances),
         )
 
-    judged = [WIN_RATE] if layout.pairwise else ["judged_score", RATING]
+    judged = [WIN_RATE] if layout.pairwise else [SCORE, RATING]
     return replace(
         benchmark,
         parts=[replace(part, load=load)],
