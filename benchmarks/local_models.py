@@ -27,6 +27,7 @@ from holist.scenarios.suites import SUITES
 
 MODELS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"]
 WINDOW, TOLERANCE = 1024, 1e-3
+GPU_BATCH_SIZES = [8, 64]
 CORE_MMLU = [f"{entry},eval_split=test" for entry in SUITES["core"].scenarios["mmlu"]]
 HELLASWAG = github(
     "allenai/OLMo",
@@ -43,6 +44,7 @@ BANKING = github(
 @dataclass
 class Bench:
     model: str
+    device: str
     program: Path
     fetcher: Fetcher
     questions: int
@@ -50,14 +52,16 @@ class Bench:
 
     def holist(self, *arguments: str, options: str = "") -> tuple[Measurement, list[dict]]:
         folder = Path(tempfile.mkdtemp(prefix="holist-benchmark-"))
-        command = [self.program, "run", *arguments, "-m", f"hf/{self.model},device=cpu{options}"]
+        model = f"hf/{self.model},device={self.device}{options}"
+        command = [self.program, "run", *arguments, "-m", model]
         command += [f"--mirror={each.resolve()}" for each in self.fetcher.mirrors[:1]]
         return measure(command, folder, OFFLINE), list(holist.export(folder / "holist-results"))
 
     def lm_eval(self, task: dict, documents: list[dict], sizes: list[int], window: int):
         def run(chosen: list[dict], size: int) -> tuple[Measurement, list]:
-            return run_lm_eval(self.model, task, chosen, size, window)
+            return run_lm_eval(self.model, self.device, task, chosen, size, window)
 
+        sizes = sizes if self.device == "cpu" else GPU_BATCH_SIZES
         if len(sizes) == 1 or len(documents) <= 2 * max(sizes):
             runs = {size: run(documents, size) for size in sizes}
             best = min(runs, key=lambda size: runs[size][0].wall_seconds)
@@ -226,10 +230,16 @@ def main() -> None:
     parser.add_argument(
         "--questions", type=int, default=1000, help="The most from an MMLU subject."
     )
+    parser.add_argument("--device", help="Default: a GPU if there is one, which HELM uses anyway.")
     given = parser.parse_args()
     program, fetcher, misses = installed_holist("local"), Fetcher(mirror_folders(given.mirror)), []
     lm_eval_scripts(), helm_scripts()
-    print(f"{hardware()}\n\n| Work | Model | holist | Peer | Times as fast | Target | Agreement |")
+    # Asked in another process, since a child's peak memory includes what its parent held.
+    ask = "from holist.data.pretrained import choose_device; print(choose_device())"
+    found = measure([program.with_name("python"), "-c", ask], Path(tempfile.mkdtemp())).output
+    device = given.device or found.strip()
+    print(f"{hardware()}, on {device}\n")
+    print("| Work | Model | holist | Peer | Times as fast | Target | Agreement |")
     print("|---" * 7 + "|")
     for model in given.models:
         # This downloads the model and warms the disk cache.
@@ -237,7 +247,7 @@ def main() -> None:
             load = f"import transformers as t; t.pipeline('text-generation', '{model}')"
             measure([scripts / "python", "-c", load], Path(tempfile.mkdtemp()))
         for name in given.works:
-            WORKS[name](Bench(model, program, fetcher, given.questions, misses))
+            WORKS[name](Bench(model, device, program, fetcher, given.questions, misses))
     if misses:
         sys.exit("Missed:\n" + "\n".join(misses))
 

@@ -43,7 +43,7 @@ def with_punkt() -> dict[str, str]:
 
 
 def run_lm_eval(
-    model: str, task: dict, documents: list[dict], batch_size: int, window: int
+    model: str, device: str, task: dict, documents: list[dict], batch_size: int, window: int
 ) -> tuple[Measurement, list]:
     """Gives each document's responses too."""
     folder = Path(tempfile.mkdtemp(prefix="holist-benchmark-"))
@@ -52,7 +52,7 @@ def run_lm_eval(
     (folder / "work.yaml").write_text(
         json.dumps({"task": "work", "test_split": "test"} | data | task)
     )
-    command = [lm_eval_scripts() / "lm-eval", "run", "--model", "hf", "--device", "cpu"]
+    command = [lm_eval_scripts() / "lm-eval", "run", "--model", "hf", "--device", device]
     command += ["--model_args", f"pretrained={model},dtype=float32,max_length={window}"]
     command += ["--tasks", "work", "--include_path", ".", "--batch_size", str(batch_size)]
     command += ["--log_samples", "--output_path", "out"]

@@ -20,6 +20,7 @@ from holist.backends.hf.widening import WidenedProducts
 from holist.backends.registry import connect_all
 from holist.core.instances import Instance, options_with_answer
 from holist.core.requests import Generate, Prompt
+from holist.data.pretrained import choose_device
 from support import tiny
 
 LONG_ROPE = {
@@ -37,6 +38,12 @@ UNSHAREABLE = {
     "recurrent|mamba": ("mamba", {}),
     "rwkv": ("rwkv", {"attention_hidden_size": 32, "rescale_every": 0}),
 }
+
+GPU = choose_device().type
+on_each_device = pytest.mark.parametrize(
+    "device",
+    ["cpu", pytest.param(GPU, id="gpu", marks=pytest.mark.skipif(GPU == "cpu", reason="no GPU"))],
+)
 
 
 def branching_jobs(seed, temperature=0.0):
@@ -82,8 +89,9 @@ def run(executor, jobs, seed):
 
 
 @pytest.mark.parametrize("architecture", sorted(SHAREABLE))
-def test_sharing_gives_the_plain_answers(architecture):
-    executor = Executor(tiny.random_model(architecture))
+@on_each_device
+def test_sharing_gives_the_plain_answers(architecture, device):
+    executor = Executor(tiny.random_model(architecture).to(device))
     assert executor.notes == ()
     untouched = tiny.random_model(architecture)
     for seed in range(6):
@@ -160,9 +168,10 @@ def test_a_widened_layer_rounds_once():
 
 
 @pytest.mark.parametrize("reason", UNSHAREABLE)
-def test_other_models_are_batched_plainly_and_say_so(reason):
+@on_each_device
+def test_other_models_are_batched_plainly_and_say_so(reason, device):
     architecture, changes = UNSHAREABLE[reason]
-    executor = Executor(tiny.random_model(architecture, **changes))
+    executor = Executor(tiny.random_model(architecture, **changes).to(device))
     (note,) = executor.notes
     assert note.startswith("Plain batching")
     assert any(words in note for words in reason.split("|"))
@@ -220,7 +229,11 @@ def test_each_distinct_prefix_is_computed_once():
         ("EleutherAI/pythia-70m", "float32", 5e-3),
     ],
 )
-def test_real_models_give_the_plain_answers(name, dtype, tolerance):
+@on_each_device
+def test_real_models_give_the_plain_answers(name, dtype, tolerance, device):
+    if (device, dtype) == ("mps", "float64"):
+        pytest.skip("MPS has no float64")
+
     def question(text, *options):
         return Instance(text, options_with_answer(list(options), options[0]))
 
@@ -233,7 +246,7 @@ def test_real_models_give_the_plain_answers(name, dtype, tolerance):
         question("What is the capital of Peru, on the Pacific coast?", "Lima", "La Paz", "Quito"),
         question("Why do leaves turn brown?", "they lose chlorophyll", "they lose heat", "rust"),
     ]
-    (backend,) = connect_all([f"hf/{name},device=cpu,dtype={dtype}"])
+    (backend,) = connect_all([f"hf/{name},device={device},dtype={dtype}"])
     chat = backend.info.capabilities.chat
     joint = replace(multiple_choice("multiple_choice_joint"), max_tokens=12, chat_max_tokens=12)
     separate = multiple_choice("multiple_choice_separate_original")

@@ -8,6 +8,7 @@ import torch
 
 from holist.backends.hf.executor import Executor
 from holist.backends.hf.jobs import Generation, Scoring
+from holist.backends.hf.logits import record_scores
 from holist.core.requests import Finish, Fit, Generate, Prompt, Score
 from support import tiny
 from support.tiny import ASSISTANT, END_OF_TURN, TEMPLATE
@@ -27,6 +28,14 @@ def written(output, max_tokens=99, stop=(), thinking_tokens=99, opened=False):
         if job.finish is None:
             job.accept(byte, -0.1)
     return job.reply()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_near_certain_token_keeps_its_doubt_however_large_the_logits(dtype):
+    job = Scoring([5], [0, 1])
+    record_scores(torch.tensor([[2012.0, 2000.0]], dtype=dtype), [(0, job, 0), (0, job, 1)])
+    doubt = math.log1p(math.exp(-12))
+    assert job.logprobs == pytest.approx([-doubt, -12 - doubt], rel=0.02)
 
 
 @both_paths

@@ -17,9 +17,10 @@ def record_scores(logits: Tensor, reads: Sequence[Read]) -> None:
         return
     rows, jobs, targets = zip(*reads, strict=True)
     # A few rows at a time stay in the cache, and spare a second copy of all the logits.
-    totals = torch.cat([part.float().logsumexp(dim=-1) for part in logits.split(_ROWS_AT_ONCE)])
-    chosen = (logits[list(rows), list(targets)] - totals[list(rows)]).tolist()
-    top = (logits.amax(dim=-1) - totals)[list(rows)].tolist()
+    parts = logits.split(_ROWS_AT_ONCE)
+    tops = torch.cat([part.float().log_softmax(dim=-1).amax(dim=-1) for part in parts])[list(rows)]
+    behind = logits[list(rows), list(targets)].float() - logits.amax(dim=-1)[list(rows)].float()
+    chosen, top = (tops + behind).tolist(), tops.tolist()
     for job, logprob, top_logprob in zip(jobs, chosen, top, strict=True):
         job.record(logprob, top_logprob)
 
