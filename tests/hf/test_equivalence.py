@@ -135,6 +135,20 @@ def test_long_trunks_and_packs_of_several_blocks_give_the_plain_answers(
     assert_plain(tiny.random_model(architecture, window=512), jobs)
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN here")
+def test_a_packed_output_layer_is_not_blurred_by_what_all_logits_share():
+    def with_large_logits():
+        model = tiny.random_model("llama", tie_word_embeddings=False).requires_grad_(False)
+        model.lm_head.weight += 1000
+        return model
+
+    model, tokens = with_large_logits(), list(range(3, 40))
+    pack_linear_layers(model)
+    exact = with_large_logits().double()(torch.tensor([tokens])).logits.log_softmax(dim=-1)
+    found = model(torch.tensor([tokens])).logits.double().log_softmax(dim=-1)
+    assert torch.allclose(found, exact, rtol=0, atol=1e-4)
+
+
 def test_the_sigmoid_form_of_gelu_is_gpt2s_activation():
     inputs = torch.cat([torch.linspace(-30, 30, 1001), torch.tensor([-1e9, 1e9])])
     expected = transformers.activations.NewGELUActivation()(inputs.double()).tolist()

@@ -58,9 +58,15 @@ def speed_up(model: Any) -> TreeAttentionFactory:
 
 def pack_linear_layers(model: Any) -> None:
     uses = Counter(each.data_ptr() for _, each in model.named_parameters(remove_duplicate=False))
+    output_layer = model.get_output_embeddings()
 
     def packed(layer: Any) -> PackedLinear:
-        replacement = PackedLinear(_weight(layer), layer.bias)
+        weight = _weight(layer)
+        if layer is output_layer and not getattr(model.config, "final_logit_softcapping", None):
+            # What all logits share changes no probability, but GPT-2's -100 or so would magnify
+            # the rounding in oneDNN's long sums.
+            weight = weight - weight.mean(dim=0)
+        replacement = PackedLinear(weight, layer.bias)
         if uses[layer.weight.data_ptr()] == 1:
             _give_back(layer.weight)
         return replacement
