@@ -156,7 +156,6 @@ def exams(bench: Bench) -> None:
 
 
 def half_precision(bench: Bench) -> None:
-    """On a sample, since a processor without bfloat16 instructions is slow at it."""
     chosen = [*CORE_MMLU, f"--limit={min(bench.questions, 20)}", "--metrics=accuracy"]
     whole, rows = bench.holist(*chosen)
     halved, rough = bench.holist(*chosen, options=",dtype=bfloat16")
