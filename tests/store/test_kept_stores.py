@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from holist.annotators.base import annotator_makers
 from holist.api.merge import merge
 from holist.store.schema import MIGRATIONS
 from holist.store.store import FILE_NAME, open_store
-from support import kept_store
+from support import kept_features, kept_store
 
 
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
@@ -29,3 +30,36 @@ def test_a_store_of_each_version_gives_its_results_and_needs_no_request(version,
     assert [each.forecasts[0].requests for each in dry_runs] == [0, 0]
     assert [each.usage.requests for each in kept_store.run("old", server_model)] == [0, 0]
     assert kept_store.contents("old") == expected
+
+
+def test_a_store_with_turns_judges_and_annotations_gives_its_results_and_needs_nothing(
+    model, monkeypatch
+):
+    expected = json.loads(kept_features.EXPECTED.read_text())
+    kept_rows = expected.pop("rows")
+
+    def check(folder):
+        found = kept_features.contents(folder)
+        # A row may gain keys.
+        rows = zip(found.pop("rows"), kept_rows, strict=True)
+        assert [{key: row[key] for key in kept} for row, kept in rows] == kept_rows
+        assert found == expected
+
+    def annotations():
+        with open_store(Path("old")) as store:
+            return store.connection.execute("SELECT rowid, * FROM annotations").fetchall()
+
+    monkeypatch.setattr("holist.annotators.base._MAKERS", dict(annotator_makers()))
+    Path("old").mkdir()
+    shutil.copyfile(kept_features.STORE, Path("old", FILE_NAME))
+    kept_features.define_reviews()
+    merge(["old"], "merged")
+    check("old")
+    check("merged")
+
+    before = annotations()
+    forecasts = [f for each in kept_features.run("old", dry_run=True) for f in each.forecasts]
+    assert {each.requests for each in forecasts} == {0}
+    assert all(each.complete for each in kept_features.run("old"))
+    assert (model.asked, annotations()) == ([], before)
+    check("old")
