@@ -1,6 +1,5 @@
 """All that a target needs apart from a model: its instances, copies, examples and recipe."""
 
-import hashlib
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +12,6 @@ from holist.core.adaptation import Adaptation, Method
 from holist.core.evaluation import Category, Item
 from holist.core.hashing import digest
 from holist.core.images import numbered
-from holist.core.instances import Instance
 from holist.core.judging import Rubric
 from holist.core.progress import Progress
 from holist.core.requests import Window
@@ -23,6 +21,7 @@ from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import FunctionMetric
 from holist.perturbations.base import Perturbation
 from holist.perturbations.images import suited
+from holist.runner.checksum import data_checksum
 from holist.runner.sections import Section, load_part, make_section
 from holist.scenarios.settings import GENERATES
 from holist.scenarios.targets import Target
@@ -122,7 +121,7 @@ def prepare(
         "version": target.scenario.version,
         "tags": {tag: getattr(target.scenario, tag) for tag in ("task", "domain", "language")},
         "arguments": {k: v for k, v in target.arguments.items() if not k.endswith("path")},
-        "data_checksum": digest([_checksum(instances) for instances in loaded], 16),
+        "data_checksum": digest([data_checksum(instances) for instances in loaded], 16),
         "sample": {"limit": target.limit, "seed": seed, "splits": list(target.splits)},
         "trials": target.trials,
         "adaptation": _as_json(sections[0].adaptation),
@@ -176,17 +175,6 @@ def _formats(target: Target, unmeasured: Mapping[Category, str]) -> tuple[int, l
         count += len(other_formats(adaptation, target.formats - 1))
     note = f"Only {count} of the {target.formats} prompt formats could be used here."
     return count, [note] if count < target.formats else []
-
-
-def _checksum(instances: Sequence[Instance]) -> str:
-    """Of the content, so that faithful copies in any format agree."""
-    checksum = hashlib.sha256()
-    for each in instances:
-        references = [[reference.text, reference.correct] for reference in each.references]
-        content: list[object] = [each.split, each.input, references, each.group, each.history]
-        rarer = [each.follow_ups, each.images, each.language, each.facts, each.contrasts]
-        checksum.update(ascii(content + rarer if any(rarer) else content).encode())
-    return checksum.hexdigest()
 
 
 def _as_json(adaptation: Adaptation) -> dict[str, object]:
