@@ -18,7 +18,7 @@ from measure import measure
 from peers import lm_eval_scripts, with_punkt
 
 from holist.data.formats import read_records
-from holist.metrics.instructions import listed_instructions, obeys
+from holist.metrics.benchmarks.instructions import listed_instructions, obeys
 
 REPLIES_PER_PROMPT = 12
 PEER = """

@@ -17,7 +17,7 @@ from local_models import CORE_MMLU, MODELS
 from measure import hardware, installed_holist, measure
 
 import holist
-from holist.backends.hf.kernels import PackedLinear
+from holist.backends.hf.cpu.kernels import PackedLinear
 from holist.backends.hf.tree import PrefixTree
 from holist.backends.registry import connect_all
 from holist.core.requests import Generate, Prompt

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from holist.core.evaluation import Category
-from holist.runner.coverage import unmeasured_categories
-from holist.runner.languages import in_its_languages
-from holist.runner.panel import Panel
+from holist.runner.planning.coverage import unmeasured_categories
+from holist.runner.planning.english_only import in_its_languages
+from holist.runner.planning.judges import Panel
 from holist.scenarios.registry import all_scenarios
 from holist.scenarios.suites import STARTER, SUITES
 from holist.scenarios.targets import resolve_targets

@@ -9,9 +9,9 @@ from holist.adapters.presets import generation, multiple_choice
 from holist.adapters.reading import read_label, read_letters, read_number, read_phrase
 from holist.core.adaptation import Expects, Method
 from holist.core.instances import Instance, options_with_answer
-from holist.core.numbers import last_boxed
 from holist.core.requests import Reply
 from holist.metrics.matching import number_match
+from holist.text.numerals import last_boxed
 
 OPTIONS = ["an ant", "a bee", "the cow", "A dog"]
 

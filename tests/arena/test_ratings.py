@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 
 from holist.analysis.arena.ratings import SCALE, rate
 from holist.api.arena import arena
-from holist.core.battles import Battles
 from holist.core.errors import UsageError
+from holist.data.battles.tally import Battles
 from holist.stats import bradley_terry
 from support.shared import MIRROR, needs_mirror
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import ray
 from ray.cluster_utils import Cluster
 
-from holist.backends.hf.options import Options
+from holist.backends.hf.options import LocalOptions
 from holist.backends.registry import connect_all
 from holist.core.errors import HolistError
 from holist.core.evaluation import Category
@@ -98,7 +98,7 @@ class Fragile:
 
     folder: Path
     label = "fragile"
-    options = Options()
+    options = LocalOptions()
     computed_tokens = 0
 
     def build(self):

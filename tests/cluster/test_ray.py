@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import holist
 from holist.backends.registry import connect_all
 from holist.core.requests import Generate, Preamble, Prompt, Score, Window
-from holist.runner.ray.cluster import Layout, plan_workers
+from holist.runner.ray.cluster import Placement, plan_workers
 from holist.runner.ray.executor import RayModel, on_ray
 from holist.runner.ray.shards import make_shards
 from holist.runner.ray.worker import Blueprint
@@ -115,12 +115,12 @@ def test_a_wrong_address_is_refused_at_once():
 @pytest.mark.parametrize(
     ("nodes", "device", "layout"),
     [
-        ([{"CPU": 8, "GPU": 2}, {"CPU": 4, "GPU": 1}, {"CPU": 64}], None, Layout(3, 0, 1)),
-        ([{"CPU": 8, "GPU": 2}], "cpu", Layout(1, 8, 0)),
-        ([{"CPU": 8}], "cuda", Layout(0, 0, 1)),
-        ([{}, {"CPU": 4}, {"CPU": 9}], None, Layout(3, 4, 0)),
-        ([{"CPU": 12}], None, Layout(2, 6, 0)),
-        ([{"CPU": 64}], None, Layout(8, 8, 0)),
+        ([{"CPU": 8, "GPU": 2}, {"CPU": 4, "GPU": 1}, {"CPU": 64}], None, Placement(3, 0, 1)),
+        ([{"CPU": 8, "GPU": 2}], "cpu", Placement(1, 8, 0)),
+        ([{"CPU": 8}], "cuda", Placement(0, 0, 1)),
+        ([{}, {"CPU": 4}, {"CPU": 9}], None, Placement(3, 4, 0)),
+        ([{"CPU": 12}], None, Placement(2, 6, 0)),
+        ([{"CPU": 64}], None, Placement(8, 8, 0)),
     ],
 )
 def test_workers_take_gpus_where_there_are_some(nodes, device, layout):

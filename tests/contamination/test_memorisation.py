@@ -8,8 +8,8 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from holist.adapters.presets import generation
-from holist.analysis.memorisation import make_probes, min_k_finding, order_finding
 from holist.api.contamination import contamination
+from holist.contamination.memorisation import make_probes, min_k_finding, order_finding
 from holist.core.instances import Instance, Reference
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.stats.memorisation import mann_whitney, min_k, order_test, shares_beaten

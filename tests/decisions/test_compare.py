@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import holist
-from holist.analysis.scores import read_scores
+from holist.analysis.cells.scores import read_scores
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
 from holist.store.store import open_store

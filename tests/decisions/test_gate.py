@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import holist
-from holist.analysis.policy import read_policy
+from holist.analysis.gating.policy import read_policy
 from holist.core.prices import Price
 from holist.metrics.base import REGISTER as METRICS
 from support import scripted

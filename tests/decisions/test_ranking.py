@@ -3,8 +3,8 @@ from itertools import permutations
 import pytest
 
 import holist
-from holist.analysis.columns import win_rates
-from holist.analysis.ranking import pareto_set
+from holist.analysis.comparing.columns import win_rates
+from holist.analysis.comparing.ranking import pareto_set
 from holist.stats.intervals import wilson
 from support.command import cli
 from support.decisions import OUT, measure, register, right, store, written

@@ -10,10 +10,17 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.optimize import minimize_scalar
 
-from holist.analysis.compare import compare, difference
-from holist.analysis.ranking import rank
-from holist.analysis.scores import Scores
-from holist.analysis.series import CalibrationError, Distance, Instances, Mean, Pooled, Quantile
+from holist.analysis.cells.scores import Scores
+from holist.analysis.cells.series import (
+    CalibrationError,
+    Distance,
+    Instances,
+    Mean,
+    Pooled,
+    Quantile,
+)
+from holist.analysis.comparing.compare import compare, difference
+from holist.analysis.comparing.ranking import rank
 from holist.core.evaluation import Category
 from holist.core.results import Cell, Estimate
 from holist.stats import paired

@@ -11,12 +11,12 @@ import transformers
 from holist.adapters.presets import multiple_choice
 from holist.adapters.prompts import Prompter
 from holist.backends.hf.attention import SplitTreeAttention, TreeAttention
+from holist.backends.hf.cpu.kernels import PackedLinear, SigmoidGelu, onednn_attention
+from holist.backends.hf.cpu.tuning import fuse_activations, pack_linear_layers
+from holist.backends.hf.cpu.widening import WidenedProducts
+from holist.backends.hf.equivalence import SHAREABLE
 from holist.backends.hf.executor import Executor
 from holist.backends.hf.jobs import Generation, Scoring
-from holist.backends.hf.kernels import PackedLinear, SigmoidGelu, onednn_attention
-from holist.backends.hf.safety import SHAREABLE
-from holist.backends.hf.tuning import fuse_activations, pack_linear_layers
-from holist.backends.hf.widening import WidenedProducts
 from holist.backends.registry import connect_all
 from holist.core.instances import Instance, options_with_answer
 from holist.core.requests import Generate, Prompt

@@ -3,7 +3,7 @@ import torch
 import transformers
 
 from holist import HolistError
-from holist.backends.hf import kernels, tuning
+from holist.backends.hf.cpu import kernels, tuning
 from holist.backends.registry import connect_all
 from holist.core.requests import Generate, Prompt
 from support import tiny

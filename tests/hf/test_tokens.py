@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import holist
-from holist.backends.hf.encoding import Encoder
-from holist.backends.hf.options import Options
+from holist.backends.hf.options import LocalOptions
+from holist.backends.hf.prompts.encoding import Encoder
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
 from holist.core.requests import Finish, Fit, Generate, Preamble, Prompt, Score
@@ -20,7 +20,7 @@ SUNDAY = [("S", "u"), ("Su", "n"), ("Sun", "d"), ("Sund", "a"), ("Sunda", "y"), 
 
 def encoder(window=128, options=None, **tokenizer):
     config = tiny.random_model("llama", window).config
-    return Encoder(tiny.tokenizer(**tokenizer), config, options or Options(), set())
+    return Encoder(tiny.tokenizer(**tokenizer), config, options or LocalOptions(), set())
 
 
 def test_a_token_that_spans_the_join_is_scored(tmp_path):
@@ -107,7 +107,7 @@ def test_an_encoder_decoder_model_says_that_it_cannot_score_documents(tmp_path):
     ],
 )
 def test_a_system_turn_that_the_template_rejects_moves_into_the_user_turn(refusal):
-    encode = encoder(options=Options(system="Be brief."), template=refusal + TEMPLATE)
+    encode = encoder(options=LocalOptions(system="Be brief."), template=refusal + TEMPLATE)
     inputs = encode.job(Generate(Prompt("Hi", chat=True), 3)).inputs
     assert inputs == [USER, *b"Be brief.\n\nHi", END_OF_TURN, ASSISTANT]
 

@@ -14,12 +14,12 @@ from holist.core.evaluation import Answer
 from holist.core.instances import Instance, Reference, facts, options_with_answer
 from holist.core.requests import Reply
 from holist.metrics.base import Attempt
+from holist.metrics.benchmarks.code import pass_at_k
+from holist.metrics.benchmarks.instructions import obeys
+from holist.metrics.benchmarks.livebench import SCORERS
+from holist.metrics.benchmarks.summaries import fragments
 from holist.metrics.catalogue import find_metric
-from holist.metrics.code import pass_at_k
-from holist.metrics.instructions import obeys
-from holist.metrics.livebench import SCORERS
 from holist.metrics.refusal import is_refusal
-from holist.metrics.summaries import fragments
 from holist.scenarios.registry import all_scenarios
 from support.samples import mirrored, table
 from support.scripted import define, run

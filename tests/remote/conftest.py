@@ -2,7 +2,7 @@ import pytest
 
 from holist.backends.remote import replicate
 from holist.backends.remote.services import SERVICES
-from holist.runner import batch, sender
+from holist.runner.remote import batch, sender
 from support.endpoint import serving
 
 

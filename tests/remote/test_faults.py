@@ -9,10 +9,10 @@ from collections import Counter
 import pytest
 
 from holist.adapters.presets import generation
-from holist.backends.remote.faults import judge
-from holist.core.endpoint import Verdict
+from holist.backends.remote.faults import classify
+from holist.core.endpoint import Fault
 from holist.core.errors import UsageError
-from holist.runner import sender
+from holist.runner.remote import sender
 from support.command import cli
 from support.endpoint import (
     DROP,
@@ -251,20 +251,20 @@ def test_repeated_samples_are_all_kept(server):
 
 
 @pytest.mark.parametrize(
-    ("status", "body", "headers", "verdict", "wait"),
+    ("status", "body", "headers", "fault", "wait"),
     [
-        (429, google_error(429, "", "", {"retryDelay": "7s"}), {}, Verdict.THROTTLED, 7),
-        (429, {"detail": "Expected available in 3 seconds."}, {}, Verdict.THROTTLED, 3),
-        (429, "", {"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}, Verdict.THROTTLED, 0),
-        (429, "", {"retry-after": "nan"}, Verdict.THROTTLED, None),
-        (429, "", {"retry-after-ms": "250", "retry-after": "1"}, Verdict.THROTTLED, 0.25),
-        (500, "", {"x-should-retry": "false"}, Verdict.REJECTED, None),
-        (400, "", {"x-should-retry": "true"}, Verdict.TRANSIENT, None),
-        (200, openai_error("", "insufficient_quota"), {}, Verdict.NO_CREDIT, None),
+        (429, google_error(429, "", "", {"retryDelay": "7s"}), {}, Fault.THROTTLED, 7),
+        (429, {"detail": "Expected available in 3 seconds."}, {}, Fault.THROTTLED, 3),
+        (429, "", {"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}, Fault.THROTTLED, 0),
+        (429, "", {"retry-after": "nan"}, Fault.THROTTLED, None),
+        (429, "", {"retry-after-ms": "250", "retry-after": "1"}, Fault.THROTTLED, 0.25),
+        (500, "", {"x-should-retry": "false"}, Fault.REJECTED, None),
+        (400, "", {"x-should-retry": "true"}, Fault.TRANSIENT, None),
+        (200, openai_error("", "insufficient_quota"), {}, Fault.NO_CREDIT, None),
         # llama.cpp says this when requests side by side have filled the cache that they share.
-        (500, openai_error("Context size has been exceeded."), {}, Verdict.THROTTLED, None),
+        (500, openai_error("Context size has been exceeded."), {}, Fault.THROTTLED, None),
     ],
 )
-def test_an_error_is_judged_by_its_body_and_headers(status, body, headers, verdict, wait):
-    error = judge(status, body, headers)
-    assert (error.verdict, error.wait) == (verdict, wait)
+def test_an_error_is_classified_by_its_body_and_headers(status, body, headers, fault, wait):
+    error = classify(status, body, headers)
+    assert (error.fault, error.wait) == (fault, wait)

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from holist.adapters.shortening import shorter
-from holist.analysis.profile import build_result
+from holist.analysis.cells.profile import build_result
 from holist.backends.registry import connect_all
-from holist.backends.remote.faults import judge
+from holist.backends.remote.faults import classify
 from holist.core.endpoint import Ask, EndpointError
 from holist.core.requests import Generate, Preamble, Prompt
-from holist.runner.pacing import Window
+from holist.runner.remote.pacing import Concurrency
 from holist.store.codec import decode_reply, encode_reply
 from holist.store.store import open_store
 from support import wires
@@ -45,7 +45,7 @@ def test_shortening_ends_with_the_question_alone(examples, sentences):
 
 @given(st.integers(1, 200), st.lists(st.booleans(), max_size=300))
 def test_the_window_stays_in_bounds_and_recovers(ceiling, refusals):
-    window = Window(ceiling)
+    window = Concurrency(ceiling)
     for refused in refusals:
         window.shrink() if refused else window.grow()
         assert 1 <= window.size <= ceiling
@@ -88,7 +88,7 @@ def test_any_value_anywhere_in_a_reply_gives_a_fault_or_a_reply_that_can_be_stor
 
 @given(st.sampled_from([200, 301, 400, 429, 500]), JSON)
 def test_any_error_body_gives_a_short_message(status, body):
-    assert 0 < len(str(judge(status, body))) < 420
+    assert 0 < len(str(classify(status, body))) < 420
 
 
 def test_compacting_outcomes_changes_no_result(server):

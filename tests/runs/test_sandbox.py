@@ -10,13 +10,13 @@ import pytest
 import holist
 from holist import HolistError
 from holist.data.formats import read_records
-from holist.sandbox.records import MEBIBYTE, Case, Ending, Limits, Program
+from holist.sandbox.records import MEBIBYTE, Allowance, Case, Ending, Program
 from holist.sandbox.sandbox import find_sandbox
 from support.samples import entry_for, mirrored, save
 from support.scripted import run
 from support.shared import MIRROR, needs_mirror
 
-LIMITS = Limits(seconds=0.5, memory=256 * MEBIBYTE, output=MEBIBYTE)
+LIMITS = Allowance(seconds=0.5, memory=256 * MEBIBYTE, output=MEBIBYTE)
 
 
 @pytest.fixture(scope="module")

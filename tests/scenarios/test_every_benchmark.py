@@ -7,7 +7,7 @@ from holist.adapters.prompts import option_letter
 from holist.core.adaptation import Method
 from holist.core.requests import Reply, Score
 from holist.data.sources import Fetcher
-from holist.runner.sections import load_part
+from holist.runner.planning.sections import load_part
 from holist.scenarios.suites import SUITES
 from holist.scenarios.targets import resolve_targets
 from support.samples import JUDGED, SAMPLES, WRITTEN, entry_for

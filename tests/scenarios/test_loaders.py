@@ -11,7 +11,7 @@ import holist
 from holist import HolistError
 from holist.core.images import MARK
 from holist.data.sources import Fetcher
-from holist.runner.sections import load_part
+from holist.runner.planning.sections import load_part
 from holist.scenarios.catalog.ice import without_markup
 from holist.scenarios.catalog.msmarco import repaired
 from holist.scenarios.catalog.raft import SUBSETS

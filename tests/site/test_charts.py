@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from holist.analysis.charts import latency_histogram, rank_correlations, reliability_bins
-from holist.analysis.outcomes import read_outcomes
-from holist.analysis.sample import Sample
-from holist.analysis.scores import summarise
+from holist.analysis.cells.charts import latency_histogram, rank_correlations, reliability_bins
+from holist.analysis.cells.sample import Sample
+from holist.analysis.cells.scores import summarise
+from holist.episodes.outcomes import read_outcomes
 from holist.report.site.gaps import helm_gaps
 from holist.store.store import open_store
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from holist.adapters.presets import classification, continuation, generation
 from holist.adapters.prompts import Prompter
-from holist.analysis.history import freeze
+from holist.analysis.comparing.history import freeze
 from holist.core.adaptation import Method
 from holist.core.backend import Capabilities, ModelInfo
 from holist.core.evaluation import Category, Evaluation, Item, annotation_key

@@ -17,11 +17,11 @@ from holist.adapters.reading import (
 )
 from holist.adapters.reading.latex import read_math
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Confidence, Expects, Method
-from holist.core.completions import split_completion
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance
-from holist.core.numbers import find_numbers
 from holist.core.requests import Finish, Reply
+from holist.text.completions import split_completion
+from holist.text.numerals import find_numbers
 
 _TIE = 1e-9
 

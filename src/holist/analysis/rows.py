@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from holist.analysis.outcomes import PRIVATE_ERROR, Outcome, read_outcomes
 from holist.core.judging import Grade
 from holist.core.requests import Score, Window
+from holist.episodes.outcomes import PRIVATE_ERROR, Outcome, read_outcomes
 from holist.store.store import Store, StoredEvaluation
 
 Row = dict[str, Any]

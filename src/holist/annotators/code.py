@@ -10,9 +10,9 @@ from typing import Any
 
 from holist.annotators.base import annotator
 from holist.sandbox.outputs import same_output, same_output_to_apps, same_value
-from holist.sandbox.records import Case, Ending, Limits, Program, Run, SandboxError
+from holist.sandbox.records import Allowance, Case, Ending, Execution, Program, SandboxError
 
-Verdict = dict[str, object]
+TestReport = dict[str, object]
 
 _VERSION = 1
 """Raise it when a change to the sandbox or to the comparisons could change a verdict."""
@@ -46,7 +46,7 @@ class CodeRunner:
         self._sandbox = find_sandbox(choice)
         self.identity = f"sandbox@{_VERSION}:{self._sandbox.runtime}"
 
-    def score(self, questions: Sequence[str]) -> Iterator[tuple[str, Verdict]]:
+    def score(self, questions: Sequence[str]) -> Iterator[tuple[str, TestReport]]:
         """A program that the sandbox could not run gets no verdict, so the next run tries again."""
         from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -68,15 +68,15 @@ class CodeRunner:
                 f"({faults[0]}). The replies are stored: run again to test them."
             )
 
-    def _judge(self, question: str) -> Verdict:
+    def _judge(self, question: str) -> TestReport:
         asked = json.loads(question)
-        limits = Limits(seconds=asked["seconds"])
+        limits = Allowance(seconds=asked["seconds"])
         if "tests" in asked:
             return self._judge_cases(asked["source"], json.loads(asked["tests"]), limits)
         [run] = self._sandbox.run(Program(asked["source"], asked["preamble"]), [Case()], limits)
         return {"passed": run.ending is Ending.FINISHED, "ending": run.ending.value}
 
-    def _judge_cases(self, source: str, tests: dict[str, Any], limits: Limits) -> Verdict:
+    def _judge_cases(self, source: str, tests: dict[str, Any], limits: Allowance) -> TestReport:
         function = tests.get("fn_name") or ""
         numpy = "numpy" in self._sandbox.runtime and _NUMPY.search(source)
         preamble = _APPS_IMPORTS + ("import numpy as np" if numpy else "")
@@ -100,7 +100,7 @@ def _case(given: Any, function: str) -> Case:
     return Case(stdin=_text(given))
 
 
-def _compare(run: Run, expected: Any, function: str) -> tuple[bool, bool]:
+def _compare(run: Execution, expected: Any, function: str) -> tuple[bool, bool]:
     """By our rule, and by APPS's."""
     if function:
         with suppress(ValueError, RecursionError):

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from holist.analysis.arena.ratings import Ratings, rate
-from holist.analysis.leaderboard import select
+from holist.analysis.comparing.leaderboard import select
 from holist.api.decisions import Location, Names, choose
 from holist.core.adaptation import Expects, Method
-from holist.core.battles import Battles, counted
 from holist.core.errors import UsageError, listed, unknown
 from holist.data.battles.columns import Naming
 from holist.data.battles.reader import read_battles
+from holist.data.battles.tally import Battles, counted
 from holist.store.store import FILE_NAME, open_store
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
-from holist.analysis.tomlfile import Strict, read_toml
 from holist.core.errors import UsageError
 from holist.data.lexicons import BUNDLED, PUBLISHED
 from holist.data.tables.hub import PREFIX as HUB
+from holist.data.tomlfile import Strict, read_toml
 from holist.scenarios.files.load import READING_KEYS, DataFile, as_data_file
 from holist.scenarios.files.rubrics import names_a_file
 from holist.scenarios.files.spec import layout_from

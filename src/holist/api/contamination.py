@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from holist.analysis.overlap import Criterion
-from holist.api.options import Location, Names, given_options, layout_of, listed
+from holist.api.options import Location, Names, given_options, layout_of, names_of
 from holist.api.run import _with_evaluation_file
 from holist.backends.registry import connect_all
-from holist.core.contamination import ContaminationReport
+from holist.contamination.checks import Checks, check_contamination
+from holist.contamination.findings import ContaminationReport
+from holist.contamination.overlap import Criterion
 from holist.core.entries import whole_number
 from holist.core.errors import UsageError
 from holist.core.progress import SILENT
@@ -15,7 +16,6 @@ from holist.data.corpus import Corpus
 from holist.data.plugins import load_installed_plugins, load_python_file
 from holist.data.sources import mirror_folders
 from holist.report.console import TerminalProgress
-from holist.runner.contamination import Checks, check_contamination
 from holist.scenarios.targets import resolve_targets
 
 
@@ -45,19 +45,21 @@ def contamination(
         raise UsageError("--control is for testing a model. Add -m MODEL, or remove it.")
     if not 0 <= min_share <= 1:
         raise UsageError(f"--min-share must be between 0 and 1, not {min_share}.")
-    if not listed(targets):
+    if not names_of(targets):
         raise UsageError("Name a scenario or a data file to check.")
-    names, options = _with_evaluation_file(listed(targets), given_options(layout))
+    names, options = _with_evaluation_file(names_of(targets), given_options(layout))
     load_installed_plugins()
-    for file in listed(options.get("plugins")):
+    for file in names_of(options.get("plugins")):
         load_python_file(file)
     mirrors = mirror_folders(mirror)
     controls = []
     if control:
         its_layout = layout_of(options if Path(control).is_file() else {})
-        controls = resolve_targets(listed(control), {}, its_layout, mirrors)
+        controls = resolve_targets(names_of(control), {}, its_layout, mirrors)
     checks = Checks(
-        corpus=Corpus([Path(each) for each in listed(corpus)], listed(fields)) if corpus else None,
+        corpus=Corpus([Path(each) for each in names_of(corpus)], names_of(fields))
+        if corpus
+        else None,
         criterion=Criterion(whole_number("--ngram", ngram, minimum=2, maximum=200), min_share),
         control=controls,
         limit=whole_number("--limit", limit, minimum=1),
@@ -68,4 +70,4 @@ def contamination(
         progress=TerminalProgress() if progress else SILENT,
     )
     resolved = resolve_targets(names, {}, layout_of(options), mirrors)
-    return check_contamination(resolved, connect_all(listed(models)), checks)
+    return check_contamination(resolved, connect_all(names_of(models)), checks)

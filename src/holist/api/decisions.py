@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from holist.analysis.checks import GateResult
-from holist.analysis.compare import check_metric
-from holist.analysis.gate import apply_policy
-from holist.analysis.history import (
+from holist.analysis.cells.profile import build_result
+from holist.analysis.cells.scores import read_scores, scores_of
+from holist.analysis.comparing.compare import check_metric
+from holist.analysis.comparing.history import (
     Release,
     Timeline,
     earlier_twins,
@@ -16,11 +16,11 @@ from holist.analysis.history import (
     read_releases,
     timelines,
 )
-from holist.analysis.leaderboard import read_leaderboard, select
-from holist.analysis.overview import Overview, overview
-from holist.analysis.policy import read_policy
-from holist.analysis.profile import build_result
-from holist.analysis.scores import read_scores, scores_of
+from holist.analysis.comparing.leaderboard import read_leaderboard, select
+from holist.analysis.comparing.overview import Overview, overview
+from holist.analysis.gating.checks import GateResult
+from holist.analysis.gating.gate import apply_policy
+from holist.analysis.gating.policy import read_policy
 from holist.core.errors import UsageError
 from holist.core.results import Results
 from holist.store.store import StoredEvaluation, open_store

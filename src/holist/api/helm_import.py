@@ -6,10 +6,10 @@ from pathlib import Path
 from holist.core.errors import UsageError
 from holist.core.progress import SILENT
 from holist.core.results import Results
+from holist.importing.helm.files import find_runs
+from holist.importing.helm.metrics import Headline
+from holist.importing.helm.runs import import_runs
 from holist.report.console import TerminalProgress
-from holist.runner.helm.files import find_runs
-from holist.runner.helm.importing import import_runs
-from holist.runner.helm.metrics import Headline
 
 
 def import_helm(

@@ -13,9 +13,9 @@ from holist.core.progress import SILENT, Progress
 from holist.data.lexicons import Lexicons
 from holist.data.plugins import load_installed_plugins
 from holist.data.sources import Fetcher, Source, mirror_folders
-from holist.runner.coverage import unmeasured_categories
-from holist.runner.languages import in_its_languages
-from holist.runner.material import prepare
+from holist.runner.planning.coverage import unmeasured_categories
+from holist.runner.planning.english_only import in_its_languages
+from holist.runner.planning.material import prepare
 from holist.scenarios.settings import LIMIT
 from holist.scenarios.targets import resolve_targets
 

@@ -17,7 +17,7 @@ from holist.metrics.base import REGISTER
 from holist.metrics.functions import FunctionMetric
 from holist.report.console import TerminalProgress
 from holist.runner.settings import Settings
-from holist.runner.stopping import DEFAULT_MARGIN, Rule
+from holist.runner.stopping import DEFAULT_MARGIN, StopRule
 from holist.scenarios import settings as keys
 from holist.scenarios.entries import Filter
 from holist.scenarios.files.spec import Layout, layout_from
@@ -102,7 +102,7 @@ _CREDENTIALS = re.compile(
 )
 
 
-def listed(names: Names | None) -> list[str]:
+def names_of(names: Names | None) -> list[str]:
     if names is None:
         return []
     several = names if isinstance(names, Sequence) and not isinstance(names, str) else [names]
@@ -147,7 +147,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     )
 
 
-def _rule(options: Mapping[str, Any]) -> Rule | None:
+def _rule(options: Mapping[str, Any]) -> StopRule | None:
     def width(option: str) -> float | None:
         if option in options and not 0 < non_negative(_flag(option), options[option]) < 1:
             raise UsageError(f"{_flag(option)} is a share between 0 and 1, such as 0.02.")
@@ -156,7 +156,7 @@ def _rule(options: Mapping[str, Any]) -> Rule | None:
     if "margin" in options and not options.get("until_decided"):
         raise UsageError("--margin has no effect without --until-decided. Add that.")
     margin = (width("margin") or DEFAULT_MARGIN) if options.get("until_decided") else None
-    return Rule(margin, width("precision")) if margin or "precision" in options else None
+    return StopRule(margin, width("precision")) if margin or "precision" in options else None
 
 
 def conf_filter(options: Mapping[str, Any]) -> Filter:
@@ -168,7 +168,7 @@ def conf_filter(options: Mapping[str, Any]) -> Filter:
 def model_names(models: Names | None) -> list[str]:
     several = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
     given = [each for each in several if each is not None]
-    pairs = zip(given, listed(given), strict=True)
+    pairs = zip(given, names_of(given), strict=True)
     return [f"py/{name}" if callable(each) else name for each, name in pairs]
 
 
@@ -181,7 +181,7 @@ def entry_defaults(options: Mapping[str, Any]) -> dict[str, str]:
     }
     names = {
         keys.PERTURBATIONS: _split(options.get("perturbations")),
-        keys.STRATEGY: listed(options.get("strategy")),
+        keys.STRATEGY: names_of(options.get("strategy")),
         keys.OWN_METRICS: _metrics(options)[1],
     }
     return defaults | {key: keys.AND.join(values) for key, values in names.items() if values}
@@ -202,7 +202,7 @@ def command_line(targets: Sequence[str], models: Sequence[str], options: Mapping
         if option in ("lexicons", "scorers"):
             words += [f"--{option[:-1]}={kind}={os.fspath(each)}" for kind, each in value.items()]
         elif option == "plugins":
-            words += [f"--plugin={file}" for file in listed(value)]
+            words += [f"--plugin={file}" for file in names_of(value)]
         elif option == "judges":
             words += [f"--judge={_CREDENTIALS.sub('', judge)}" for judge in model_names(value)]
         elif value is True:
@@ -210,7 +210,7 @@ def command_line(targets: Sequence[str], models: Sequence[str], options: Mapping
         else:
             words += [
                 _flag(option),
-                str(value) if isinstance(value, int | float) else ",".join(listed(value)),
+                str(value) if isinstance(value, int | float) else ",".join(names_of(value)),
             ]
     return shlex.join(words)
 
@@ -220,7 +220,7 @@ def _flag(option: str) -> str:
 
 
 def _split(names: Names | None) -> list[str]:
-    return [name.strip() for each in listed(names) for name in each.split(",") if name.strip()]
+    return [name.strip() for each in names_of(names) for name in each.split(",") if name.strip()]
 
 
 def _metrics(options: Mapping[str, Any]) -> tuple[list[Category] | None, list[str]]:

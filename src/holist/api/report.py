@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from holist.analysis.leaderboard import read_leaderboard
+from holist.analysis.comparing.leaderboard import read_leaderboard
 from holist.core.entries import whole_number
 from holist.core.errors import UsageError
 from holist.core.progress import SILENT

@@ -13,8 +13,8 @@ from holist.api.options import (
     entry_defaults,
     given_options,
     layout_of,
-    listed,
     model_names,
+    names_of,
     settings_from,
 )
 from holist.backends.registry import connect_all
@@ -24,7 +24,7 @@ from holist.core.errors import UsageError
 from holist.core.progress import Progress
 from holist.core.results import Results
 from holist.data.plugins import load_installed_plugins, load_python_file
-from holist.runner.panel import Panel
+from holist.runner.planning.judges import Panel
 from holist.runner.run import forecast_evaluations, run_evaluations
 from holist.scenarios.files.load import DataFile
 from holist.scenarios.helm_models import ANY_MODEL
@@ -38,10 +38,10 @@ def run(targets: Names = (), models: Names = (), **options: Unpack[Options]) -> 
     The keywords are the options of `holist run`. Bad input raises `HolistError` before any model
     loads. Failed requests raise nothing: check `Results.complete`.
     """
-    given, target_names, named = given_options(options), listed(targets), model_names(models)
+    given, target_names, named = given_options(options), names_of(targets), model_names(models)
     names, chosen = _with_evaluation_file(target_names or [STARTER], given)
     load_installed_plugins()
-    for file in (*listed(chosen.get("plugins")), *filter(_is_python, target_names)):
+    for file in (*names_of(chosen.get("plugins")), *filter(_is_python, target_names)):
         load_python_file(file)
     settings = settings_from(chosen)
     # The command could quote the labels or the prompt.
@@ -97,7 +97,7 @@ def _with_evaluation_file(
     from holist.api.config import read_config
 
     own_targets, own_options = read_config(Path(files[0]))
-    plugins = [*own_options.get("plugins", ()), *listed(given.get("plugins"))]
+    plugins = [*own_options.get("plugins", ()), *names_of(given.get("plugins"))]
     plugins += [each for each in own_targets if isinstance(each, str) and _is_python(each)]
     names = [name for each in targets for name in (own_targets if each in files else [each])]
     return names, own_options | dict(given) | {"plugins": plugins}

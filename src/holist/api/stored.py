@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from holist.analysis.profile import build_result
+from holist.analysis.cells.profile import build_result
 from holist.analysis.rows import build_rows
 from holist.core.results import Results
 from holist.store.store import open_store

@@ -10,13 +10,13 @@ from typing import Any
 
 from holist.backends.registry import ModelSpec
 from holist.core.backend import Capabilities, ModelInfo
-from holist.core.completions import split_completion
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError, unknown
 from holist.core.hashing import digest
 from holist.core.images import MARK, numbered
 from holist.core.requests import Generate, Reply, Request, Window, failure
 from holist.data.plugins import described, load_python_file
+from holist.text.completions import split_completion
 
 MODELS: dict[str, Callable[..., Any]] = {}
 REVISION = "holist_revision"

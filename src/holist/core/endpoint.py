@@ -13,7 +13,7 @@ from holist.core.backend import Backend, ModelInfo
 from holist.core.requests import Fit, Generate, Reply, Score
 
 
-class Verdict(Enum):
+class Fault(Enum):
     TRANSIENT = auto()
     """Another attempt may well succeed."""
     THROTTLED = auto()
@@ -36,14 +36,14 @@ class Verdict(Enum):
 class EndpointError(Exception):
     def __init__(
         self,
-        verdict: Verdict,
+        fault: Fault,
         message: str,
         wait: float | None = None,
         billed: bool = False,
         status: int | None = None,
     ) -> None:
         super().__init__(message)
-        self.verdict, self.status = verdict, status
+        self.fault, self.status = fault, status
         self.wait = wait
         """The seconds that the server asked for before another attempt."""
         self.billed = billed

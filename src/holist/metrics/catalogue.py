@@ -12,7 +12,7 @@ from holist.core.evaluation import Category
 from holist.metrics.base import REGISTER, Metric, register
 
 # A module registers its own metrics, so each must be quick to import.
-for _module in pkgutil.iter_modules(metrics.__path__, f"{metrics.__name__}."):
+for _module in pkgutil.walk_packages(metrics.__path__, f"{metrics.__name__}."):
     importlib.import_module(_module.name)
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from holist.core.numbers import find_numbers
 from holist.metrics.base import match_metric
 from holist.metrics.text import answer_words, helm_normalise
+from holist.text.numerals import find_numbers
 
 EXACT_MATCH_FAMILY = (
     "exact_match",

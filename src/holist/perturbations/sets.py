@@ -8,7 +8,7 @@ from holist.core.evaluation import Category
 from holist.perturbations import fairness, robustness
 from holist.perturbations.base import Perturbation, Rewriter
 from holist.perturbations.contrasts import ContrastPerturbation
-from holist.perturbations.images import IMAGE_SETS
+from holist.perturbations.pixels import IMAGE_SETS
 
 DEFAULT_SET = "canonical"
 

@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from holist.analysis.arena.ratings import Rating, Ratings
-from holist.core.battles import counted
+from holist.data.battles.tally import counted
 from holist.report.console import plain
 from holist.report.decisions import make_table
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from holist.core.evaluation import Category
 from holist.core.results import Result
-from holist.report.numbers import interval, number
+from holist.report.figures import interval, number
 
 _MOST_SHOWN = 6
 

@@ -7,7 +7,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from holist.core.contamination import ContaminationReport, Finding, Memorisation, Overlap
+from holist.contamination.findings import ContaminationReport, Finding, Memorisation, Overlap
 from holist.core.results import Cell, Estimate
 from holist.report.console import plain
 

@@ -8,15 +8,15 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 
-from holist.analysis.compare import Comparison
-from holist.analysis.history import Release, Timeline
-from holist.analysis.overview import Overview
-from holist.analysis.ranking import Ranking
+from holist.analysis.comparing.compare import Comparison
+from holist.analysis.comparing.history import Release, Timeline
+from holist.analysis.comparing.overview import Overview
+from holist.analysis.comparing.ranking import Ranking
 from holist.core.errors import listed
 from holist.metrics.catalogue import find_metric
 from holist.report import verdicts
 from holist.report.console import plain
-from holist.report.numbers import interval, number, with_interval
+from holist.report.figures import interval, number, with_interval
 
 _LEGEND = (
     "A difference is a - b on shared instances, with its 95% interval. p is after Holm's "

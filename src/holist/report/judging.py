@@ -6,7 +6,7 @@ from typing import Any
 from holist.core.evaluation import Category
 from holist.core.results import Result
 from holist.metrics.catalogue import find_metric
-from holist.report.numbers import interval, number, with_interval
+from holist.report.figures import interval, number, with_interval
 
 _BESIDE_THE_HEADLINE = ("judged_rating", "refusal_rate", "over_refusal_rate")
 _FINDINGS = {

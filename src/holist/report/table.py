@@ -14,8 +14,8 @@ from holist.core.results import Cell, Forecast, Result, Results, Usage
 from holist.metrics.catalogue import find_metric
 from holist.report.breakdowns import breakdown_lines
 from holist.report.console import plain
+from holist.report.figures import interval, with_unit
 from holist.report.judging import judging_lines
-from holist.report.numbers import interval, with_unit
 
 _NARROWEST_MODEL_COLUMN = 25
 _WIDTH_OF_NAMES = 30

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from holist.analysis.compare import Comparison
-from holist.analysis.history import Timeline
-from holist.analysis.ranking import Ranking
+from holist.analysis.comparing.compare import Comparison
+from holist.analysis.comparing.history import Timeline
+from holist.analysis.comparing.ranking import Ranking
 from holist.core.errors import listed
 from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
-from holist.report.numbers import with_interval, with_unit
+from holist.report.figures import with_interval, with_unit
 from holist.stats.paired import ALPHA
 
 _MOST_NAMED = 4

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from holist.analysis.outcomes import read_outcomes
 from holist.annotators.base import Annotator, annotator_makers
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError
 from holist.core.evaluation import NEED_AN_ANSWER, Category, annotation_key
 from holist.core.progress import Progress
+from holist.episodes.outcomes import read_outcomes
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
 from holist.scenarios.targets import Target

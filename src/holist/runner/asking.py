@@ -5,10 +5,10 @@ from contextlib import closing, nullcontext
 
 from holist.core.endpoint import Endpoint, Model
 from holist.core.results import Usage
-from holist.runner.endpoints import RemoteRun
 from holist.runner.engine import Pending, answer_locally
+from holist.runner.remote.endpoints import RemoteRun
+from holist.runner.remote.spending import Budget
 from holist.runner.settings import Settings
-from holist.runner.spending import Budget
 from holist.store.store import Store
 
 NOTHING = Pending({}, {}, 0)

@@ -10,9 +10,9 @@ from holist.core.evaluation import Category
 from holist.core.progress import Progress
 from holist.core.requests import Finish, Generate, Reply, Request, Window
 from holist.core.results import Forecast, Usage
-from holist.runner.plan import Plan
+from holist.runner.planning.plan import Plan
+from holist.runner.remote.spending import count_reply, estimated_tokens, price_of
 from holist.runner.runtimes import is_sweep
-from holist.runner.spending import count_reply, estimated_tokens, price_of
 from holist.store.store import Store
 
 TIMED_REQUESTS = 8

@@ -5,11 +5,11 @@ from numbers import Real
 
 import numpy as np
 
-from holist.analysis.outcomes import read_outcomes
 from holist.core.errors import UsageError
 from holist.core.instances import Instance
 from holist.core.progress import Progress
 from holist.data.plugins import described
+from holist.episodes.outcomes import read_outcomes
 from holist.metrics.base import REGISTER
 from holist.metrics.functions import FunctionMetric, as_example, score_key, stored_metrics
 from holist.store.store import Store, StoredEvaluation

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from holist.adapters.turns import Turn, converse
-from holist.analysis.grading import Grader, said_by, stored_replies, stored_rivals
 from holist.core.endpoint import Model
 from holist.core.evaluation import Evaluation, Item
 from holist.core.instances import Instance
 from holist.core.judging import Judge
 from holist.core.requests import Finish, Generate, Reply, Request
 from holist.core.results import Forecast
+from holist.episodes.grading import Grader, said_by, stored_replies, stored_rivals
 from holist.runner.engine import Pending, forecast
-from holist.runner.plan import Plan, plans_of
+from holist.runner.planning.plan import Plan, plans_of
 from holist.store.store import Store, StoredEvaluation
 
 _ONE_TOKEN = " the"

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
-from holist.analysis.compact import compact
-from holist.analysis.outcomes import read_outcomes
-from holist.analysis.profile import result_from
+from holist.analysis.cells.profile import result_from
 from holist.core.endpoint import Endpoint, Model
 from holist.core.errors import DataError, UnavailableError, UsageError
 from holist.core.evaluation import Category
@@ -15,12 +13,14 @@ from holist.core.prices import HOW_TO_PRICE
 from holist.core.results import Results
 from holist.data.lexicons import Lexicons
 from holist.data.sources import Fetcher
+from holist.episodes.compact import compact
+from holist.episodes.outcomes import read_outcomes
 from holist.runner.annotate import Annotators
-from holist.runner.coverage import unmeasured_categories
-from holist.runner.languages import in_its_languages
 from holist.runner.later import forecast_all
-from holist.runner.material import Material, prepare
-from holist.runner.plan import Plan, make_plan
+from holist.runner.planning.coverage import unmeasured_categories
+from holist.runner.planning.english_only import in_its_languages
+from holist.runner.planning.material import Material, prepare
+from holist.runner.planning.plan import Plan, make_plan
 from holist.runner.runtimes import with_runtimes
 from holist.runner.session import Session
 from holist.runner.settings import Settings

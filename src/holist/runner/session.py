@@ -15,7 +15,7 @@ from holist.runner.asking import Asking
 from holist.runner.engine import Pending, find_pending
 from holist.runner.function_metrics import annotate_functions
 from holist.runner.later import Later
-from holist.runner.plan import Plan, plans_of
+from holist.runner.planning.plan import Plan, plans_of
 from holist.runner.settings import Settings
 from holist.store.privacy import PrivateData, spread_privacy
 from holist.store.store import Store, StoredEvaluation

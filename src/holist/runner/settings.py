@@ -6,8 +6,8 @@ from pathlib import Path
 
 from holist.core.evaluation import Category
 from holist.core.progress import SILENT, Progress
-from holist.runner.panel import Panel
-from holist.runner.stopping import Rule
+from holist.runner.planning.judges import Panel
+from holist.runner.stopping import StopRule
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Settings:
     scorers: Mapping[str, str] = field(default_factory=dict)
     """What replaces the default annotator of each kind."""
     panel: Panel = field(default_factory=Panel)
-    rule: Rule | None = None
+    rule: StopRule | None = None
     """When to stop taking instances. None takes them all."""
     max_cost: float | None = None
     """The most that this invocation may spend, in US dollars, over all its models."""

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from itertools import combinations
 from typing import Protocol
 
-from holist.analysis.compare import headline_gaps
-from holist.analysis.scores import Scores, read_scores
+from holist.analysis.cells.scores import Scores, read_scores
+from holist.analysis.comparing.compare import headline_gaps
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category, Evaluation, Stopping
 from holist.core.hashing import digest
@@ -16,7 +16,7 @@ from holist.core.instances import Instance
 from holist.metrics.base import ScoreMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.judged import WIN_RATE
-from holist.runner.plan import Plan
+from holist.runner.planning.plan import Plan
 from holist.stats.paired import ALPHA
 from holist.store.amend import amend_evaluation
 from holist.store.store import Store, StoredEvaluation
@@ -27,7 +27,7 @@ _NO_STOPPING = "It cannot stop early, having no accuracy score from 0 to 1 for e
 
 
 @dataclass(frozen=True)
-class Rule:
+class StopRule:
     """Either condition is enough."""
 
     margin: float | None = None
@@ -58,7 +58,7 @@ class Rounds(Protocol):
         """Stores the plans, and obtains all that scores them."""
 
 
-def check_rule(rule: Rule, races: Sequence[Sequence[Plan]]) -> None:
+def check_rule(rule: StopRule, races: Sequence[Sequence[Plan]]) -> None:
     if rule.margin is not None and max(map(len, races)) < 2:
         raise UsageError("--until-decided compares models. Name two or more, or use --precision.")
     if not any(plan.evaluation.stopping for race in races for plan in race):
@@ -69,7 +69,7 @@ def check_rule(rule: Rule, races: Sequence[Sequence[Plan]]) -> None:
 
 
 def run_in_rounds(
-    plans: Sequence[Sequence[Plan]], rule: Rule, seed: int, rounds: Rounds
+    plans: Sequence[Sequence[Plan]], rule: StopRule, seed: int, rounds: Rounds
 ) -> list[StoredEvaluation]:
     """`plans` has a list for each target.
 
@@ -156,7 +156,7 @@ def _weights(instances: Sequence[Instance]) -> Mapping[str, float]:
     return weights if len(sizes) > 1 else {}
 
 
-def _reason(entrant: _Entrant, race: Sequence[_Entrant], rule: Rule, alpha: float) -> str:
+def _reason(entrant: _Entrant, race: Sequence[_Entrant], rule: StopRule, alpha: float) -> str:
     """Why a model needs no more instances. Empty if it does."""
     if not (scores := entrant.scores) or not (ci := scores.result.profile[Category.ACCURACY].ci):
         return ""

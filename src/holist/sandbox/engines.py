@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from holist.sandbox.records import Limits, SandboxError
+from holist.sandbox.records import Allowance, SandboxError
 from holist.sandbox.syscalls import MACHINES, seccomp_filter
 
 DEFAULT_IMAGE = "docker.io/library/python:3.11-slim"
@@ -44,7 +44,7 @@ class Engine(Protocol):
     def name(self) -> str: ...
 
     @contextmanager
-    def launch(self, limits: Limits) -> Iterator[Launch]: ...
+    def launch(self, limits: Allowance) -> Iterator[Launch]: ...
 
 
 class Bubblewrap:
@@ -53,7 +53,7 @@ class Bubblewrap:
     name = "bubblewrap"
 
     @contextmanager
-    def launch(self, limits: Limits) -> Iterator[Launch]:
+    def launch(self, limits: Allowance) -> Iterator[Launch]:
         program, machine = _installed("bwrap"), platform.machine()
         if machine not in MACHINES:
             raise SandboxError(f"holist has no system call filter for {machine}")
@@ -86,7 +86,7 @@ class Container:
     image: str = DEFAULT_IMAGE
 
     @contextmanager
-    def launch(self, limits: Limits) -> Iterator[Launch]:
+    def launch(self, limits: Allowance) -> Iterator[Launch]:
         program, container = _installed(self.name), f"holist-{secrets.token_hex(8)}"
         # The kernel counts a user's processes across containers, so each has a user of its own.
         user = 2**16 - 3 - threading.get_native_id() % _SPARE_USERS

@@ -16,7 +16,7 @@ class SandboxError(HolistError):
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class Allowance:
     seconds: float = 3.0
     """Processor time for one case, so that a busy machine fails no program."""
     memory: int = 2048 * MEBIBYTE
@@ -61,7 +61,7 @@ class Ending(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Execution:
     ending: Ending
     seconds: float
     output: str

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from holist.core.entries import one_of
 from holist.core.errors import UsageError, first_line
 from holist.sandbox.engines import DEFAULT_IMAGE, Bubblewrap, Container, Engine
-from holist.sandbox.records import Case, Ending, Limits, Program, Run, SandboxError
+from holist.sandbox.records import Allowance, Case, Ending, Execution, Program, SandboxError
 
 ENGINES = ("bubblewrap", "podman", "docker")
 _GRACE_SECONDS = 60
@@ -36,7 +36,9 @@ class Sandbox:
     runtime: str = ""
     """What programs find there, as in `python3.11+numpy`."""
 
-    def run(self, program: Program, cases: Iterable[Case], limits: Limits) -> Generator[Run]:
+    def run(
+        self, program: Program, cases: Iterable[Case], limits: Allowance
+    ) -> Generator[Execution]:
         """Runs the program afresh on each case, as each result is asked for.
 
         Whatever the program does is a `Run`. Anything else raises `SandboxError`.
@@ -72,8 +74,8 @@ class Sandbox:
 
 
 def _exchange(
-    process: subprocess.Popen[bytes], messages: list[object], limits: Limits
-) -> Run | None:
+    process: subprocess.Popen[bytes], messages: list[object], limits: Allowance
+) -> Execution | None:
     assert process.stdin and process.stdout  # noqa: PT018
     watchdog = threading.Timer(limits.wall_seconds + _GRACE_SECONDS, process.kill)
     watchdog.start()
@@ -86,7 +88,7 @@ def _exchange(
         watchdog.cancel()
     try:
         fields = json.loads(report)
-        return Run(**fields | {"ending": Ending(fields["ending"])})
+        return Execution(**fields | {"ending": Ending(fields["ending"])})
     except (ValueError, TypeError, KeyError):
         return None
 
@@ -125,7 +127,7 @@ def find_sandbox(choice: str = "") -> Sandbox:
 
 def _probe(engine: Engine) -> str:
     """Checks that a program runs, and that the limit on processes holds."""
-    limits = Limits()
+    limits = Allowance()
     [run] = Sandbox(engine).run(Program(_PROBE.format(**asdict(limits))), [Case()], limits)
     if run.ending is not Ending.FINISHED:
         raise SandboxError(f"a trial program did not finish ({run.ending})")

@@ -10,7 +10,7 @@ from holist.core.requests import Reply
 from holist.store import codec
 from holist.store.connection import connect
 from holist.store.faults import decoded
-from holist.store.sources import Row, Source, open_source
+from holist.store.sources import Row, SourceStore, open_source
 
 _EVALUATION = "run_id, scenario, model, created, holist_version, body"
 
@@ -48,7 +48,7 @@ def merge_stores(folders: Sequence[Path], out: Path, salvage: bool = False) -> M
     return merged
 
 
-def _add_evaluations(source: Source, target: sqlite3.Connection, merged: Merged) -> None:
+def _add_evaluations(source: SourceStore, target: sqlite3.Connection, merged: Merged) -> None:
     ours = _current(target)
     theirs: dict[tuple[str, str], tuple[str, str]] = {}
     for row in source.rows("evaluations"):
@@ -101,7 +101,7 @@ def _add_evaluation(row: Row, items: list[Row], target: sqlite3.Connection) -> b
     return not known
 
 
-def _add_replies(source: Source, target: sqlite3.Connection, merged: Merged) -> None:
+def _add_replies(source: SourceStore, target: sqlite3.Connection, merged: Merged) -> None:
     for key, failed, body in source.rows("replies"):
         known = target.execute("SELECT failed, body FROM replies WHERE key = ?", [key]).fetchone()
         if known is None or (known[0] and not failed):
@@ -125,7 +125,7 @@ def _agree(ours: Reply, theirs: Reply) -> bool:
     return same_words and all(abs(a - b) < 0.01 for a, b in pairs)
 
 
-def _add_releases(source: Source, target: sqlite3.Connection, merged: Merged) -> None:
+def _add_releases(source: SourceStore, target: sqlite3.Connection, merged: Merged) -> None:
     for name, created, body in source.rows("releases"):
         known = target.execute("SELECT body FROM releases WHERE name = ?", [name]).fetchone()
         if known is None:
@@ -137,12 +137,12 @@ def _add_releases(source: Source, target: sqlite3.Connection, merged: Merged) ->
             )
 
 
-def _add_missing(source: Source, target: sqlite3.Connection, table: str) -> int:
+def _add_missing(source: SourceStore, target: sqlite3.Connection, table: str) -> int:
     statement = f"INSERT OR IGNORE INTO {table} VALUES (?, ?)"
     return target.executemany(statement, source.rows(table)).rowcount
 
 
-def _what_was_left(source: Source) -> list[str]:
+def _what_was_left(source: SourceStore) -> list[str]:
     notes = []
     if any(source.rows("state")):
         notes.append(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from holist.core.requests import Preamble
-from holist.store import codec, faults, images, schema
+from holist.store import codec, faults, image_table, schema
 from holist.store.connection import connect, existing_store_file, open_untouched
 from holist.store.faults import DamageError, decoded
 
@@ -31,14 +31,14 @@ _MORE_ROWS_THAN_ANY_STORE = 2**40
 
 
 @contextmanager
-def open_source(folder: Path, salvage: bool) -> Iterator["Source"]:
+def open_source(folder: Path, salvage: bool) -> Iterator["SourceStore"]:
     path = existing_store_file(folder)
     if not salvage:
         with connect(folder, create=False) as connection:
             # One snapshot, since a run may still be writing.
             connection.execute("BEGIN")
             faults.check_for_damage(connection)
-            yield Source(connection, path, salvage)
+            yield SourceStore(connection, path, salvage)
         return
     try:
         with open_untouched(path) as connection:
@@ -47,17 +47,17 @@ def open_source(folder: Path, salvage: bool) -> Iterator["Source"]:
             connection.text_factory = lambda data: data.decode(errors="replace")
             connection.execute("BEGIN")
             schema.version(connection, path)
-            yield Source(connection, path, salvage)
+            yield SourceStore(connection, path, salvage)
     except sqlite3.DatabaseError as error:
         raise faults.explain(error, path, salvageable=False) from error
 
 
-class Source:
+class SourceStore:
     def __init__(self, connection: sqlite3.Connection, path: Path, salvage: bool) -> None:
         self.path, self._connection, self._salvage = path, connection, salvage
         self.damaged_tables: set[str] = set()
         self._preamble = lru_cache(maxsize=256)(self._read_preamble)
-        self._image = partial(images.read_image, connection)
+        self._image = partial(image_table.read_image, connection)
         self._sound_images: set[str] = set()
 
     def rows(self, table: str) -> Iterator[Row]:
@@ -100,7 +100,7 @@ class Source:
 
     def _decode_item(self, body: str) -> None:
         item, _ = codec.decode_item(body, self._preamble, self._image)
-        for image in images.images_of([item]):
+        for image in image_table.images_of([item]):
             if image.digest not in self._sound_images:
                 image.read()
                 self._sound_images.add(image.digest)

@@ -14,7 +14,7 @@ from typing import Any
 from holist.core.evaluation import Evaluation, Item
 from holist.core.requests import Finish, Preamble, Reply, Window, failure
 from holist.core.version import __version__
-from holist.store import codec, images
+from holist.store import codec, image_table
 from holist.store.connection import FILE_NAME, connect
 from holist.store.faults import DamageError, decoded
 
@@ -46,7 +46,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self._preamble = cache(self._read_preamble)
-        self._image = partial(images.read_image, connection)
+        self._image = partial(image_table.read_image, connection)
 
     def save_plan(
         self, evaluation: Evaluation, items: Sequence[Item], keys: Sequence[Sequence[str]]
@@ -78,7 +78,7 @@ class Store:
                 "INSERT OR IGNORE INTO preambles VALUES (?, ?)",
                 [(each.digest, codec.encode_preamble(each)) for each in preambles],
             )
-            images.save_images(self.connection, items)
+            image_table.save_images(self.connection, items)
         return StoredEvaluation(evaluation, run_id, created, __version__)
 
     def evaluations(self, superseded: bool = False) -> list[StoredEvaluation]:

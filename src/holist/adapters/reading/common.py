@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from holist.core.numbers import last_boxed
+from holist.text.numerals import last_boxed
 
 
 @dataclass(frozen=True, slots=True)

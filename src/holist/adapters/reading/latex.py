@@ -3,7 +3,7 @@
 import re
 
 from holist.adapters.reading.common import ANSWER_MARKERS, Found
-from holist.core.numbers import last_boxed
+from holist.text.numerals import last_boxed
 
 _NEXT_EXAMPLE = re.compile(r"\n(?:###\n)?Problem:.*\nAnswer:", re.DOTALL)
 _BARE_BOX = re.compile(r"\\boxed +([^\s${]+)")

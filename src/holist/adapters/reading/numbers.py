@@ -3,8 +3,8 @@
 import re
 
 from holist.adapters.reading.common import OPENERS, Found, first_answer, lines
-from holist.core.languages import UNSPACED
-from holist.core.numbers import find_numbers, plain_numeral
+from holist.text.languages import UNSPACED
+from holist.text.numerals import find_numbers, plain_numeral
 
 _LEAD_UP = re.compile(
     rf"{OPENERS}(?:(?:about|around|approximately|roughly|exactly|therefore|thus|[a-z] ?=|≈|=)"

@@ -12,12 +12,12 @@ from itertools import combinations, count
 from pathlib import Path
 from typing import Any
 
-from holist.analysis.arena.entries import Entry, Turn
+from holist.analysis.arena.entries import Contender, Turn
 from holist.analysis.arena.stored import SCORES
 from holist.core.errors import UsageError, unknown
 from holist.core.images import numbered
-from holist.data.images import data_url
-from holist.store.images import read_image
+from holist.data.image_files import data_url
+from holist.store.image_table import read_image
 from holist.store.store import Store, open_store
 from holist.store.votes import Vote, load_votes, save_vote
 
@@ -33,8 +33,8 @@ class StaleTicketError(UsageError):
 @dataclass(frozen=True)
 class _Ballot:
     voter: str
-    a: Entry
-    b: Entry
+    a: Contender
+    b: Contender
 
 
 class Booth:
@@ -43,10 +43,10 @@ class Booth:
     Names stay hidden after the vote too, since the same reply comes back against other models.
     """
 
-    def __init__(self, folder: Path, entries: Iterable[Entry]) -> None:
+    def __init__(self, folder: Path, entries: Iterable[Contender]) -> None:
         self.folder = folder
         self.chance: random.Random = random.SystemRandom()
-        by_prompt: dict[str, list[Entry]] = defaultdict(list)
+        by_prompt: dict[str, list[Contender]] = defaultdict(list)
         for entry in entries:
             by_prompt[entry.prompt].append(entry)
         self._prompts = [
@@ -110,7 +110,7 @@ class Booth:
             if next(iter(rivals.values())).scenario not in private
         ]
 
-    def _next_pair(self, votes: list[Vote], seen: set[frozenset[str]]) -> list[Entry] | None:
+    def _next_pair(self, votes: list[Vote], seen: set[frozenset[str]]) -> list[Contender] | None:
         """The two models with the fewest votes, on the prompt with the fewest.
 
         How the votes went plays no part, so the choice cannot bias the ratings.
@@ -128,7 +128,7 @@ class Booth:
                 return self.chance.choice(by_votes[min(by_votes)])
         return None
 
-    def _pairs(self, a: str, b: str) -> Iterator[tuple[Entry, Entry]]:
+    def _pairs(self, a: str, b: str) -> Iterator[tuple[Contender, Contender]]:
         return ((each[a], each[b]) for each in self._prompts if a in each and b in each)
 
     def _issue(self, ballot: _Ballot, store: Store) -> dict[str, Any]:
@@ -150,7 +150,7 @@ class Booth:
         }
 
 
-def _shared_prompt(a: Entry, b: Entry) -> list[Turn]:
+def _shared_prompt(a: Contender, b: Contender) -> list[Turn]:
     """Only what both models were told, since anything else could tell them apart."""
 
     def shared(field: str) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from holist.analysis.arena.stored import model_version
-from holist.analysis.outcomes import Outcome, read_outcomes
 from holist.core.adaptation import Adaptation
 from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.requests import Finish, Generate
+from holist.episodes.outcomes import Outcome, read_outcomes
 from holist.store.store import Store, StoredEvaluation
 from holist.store.votes import Side
 
@@ -17,7 +17,7 @@ Turn = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Contender:
     """What one model said to one prompt."""
 
     prompt: str
@@ -31,7 +31,7 @@ class Entry:
     cut_off: bool
 
 
-def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Entry]:
+def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
     """From the first trial's unperturbed instances. A private evaluation has none."""
     evaluation = stored.evaluation
     if evaluation.private:
@@ -50,7 +50,7 @@ def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Entry]:
         turns = tuple(_turns(outcome, request.prompt.history))
         side = Side(label, version, digest([prompt, label, version, turns], 16))
         cut_off = outcome.replies[0].finish is Finish.LENGTH
-        yield Entry(
+        yield Contender(
             prompt, evaluation.scenario, instance, evaluation.adaptation, side, turns, cut_off
         )
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from holist.core.battles import A_WON, B_WON, TIED, Battle, Battles, counted
 from holist.core.errors import UsageError, listed, unknown
 from holist.core.results import DOCUMENT_FORMAT
+from holist.data.battles.tally import A_WON, B_WON, TIED, Battle, Battles, counted
 from holist.stats import bradley_terry
 from holist.stats.bradley_terry import Flags, Tally
 from holist.stats.resampling import Floats

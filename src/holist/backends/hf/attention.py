@@ -14,7 +14,7 @@ import transformers
 from torch import Tensor
 from torch.nn.functional import pad
 
-from holist.backends.hf.kernels import Kernel, partial_attention, torch_attention
+from holist.backends.hf.cpu.kernels import Kernel, partial_attention, torch_attention
 from holist.backends.hf.tree import Group, Pack
 
 _IMPLEMENTATION = "holist_shared_prefix"

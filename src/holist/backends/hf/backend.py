@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from holist.adapters.window import PromptTooLongError
 from holist.backends.hf.energy import start_meter
 from holist.backends.hf.jobs import ImageError, Job
-from holist.backends.hf.options import Options, parse_options
+from holist.backends.hf.options import LocalOptions, parse_options
 from holist.backends.registry import ModelSpec
 from holist.core.backend import Capabilities, ModelInfo
 from holist.core.errors import UsageError, missing_extra
@@ -20,8 +20,8 @@ from holist.core.requests import Finish, Prompt, Reply, Request, Window, failure
 from holist.data.checkpoints import Checkpoint, find_checkpoint
 
 if TYPE_CHECKING:
-    from holist.backends.hf.encoding import Encoder
     from holist.backends.hf.executor import Executor
+    from holist.backends.hf.prompts.encoding import Encoder
 
 _WELL_KNOWN = (
     "openai-community/gpt2",
@@ -45,7 +45,7 @@ def connect(spec: ModelSpec, concurrency: int | None) -> "LocalModel":
 
 class LocalModel:
     def __init__(
-        self, label: str, checkpoint: Checkpoint, options: Options, max_rows: int | None = None
+        self, label: str, checkpoint: Checkpoint, options: LocalOptions, max_rows: int | None = None
     ) -> None:
         self._checkpoint, self._options, self._max_rows = checkpoint, options, max_rows
         self._executor: Executor | None = None
@@ -144,7 +144,7 @@ class LocalModel:
 
     @cached_property
     def _encoder(self) -> "Encoder":
-        from holist.backends.hf.encoding import Encoder
+        from holist.backends.hf.prompts.encoding import Encoder
 
         return Encoder.load(self._checkpoint, self._options)
 

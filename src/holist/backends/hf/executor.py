@@ -7,19 +7,19 @@ from typing import Any
 
 import torch
 
-from holist.backends.hf.jobs import Budget, Job
-from holist.backends.hf.options import Options
-from holist.backends.hf.safety import choose_path
+from holist.backends.hf.cpu.tuning import speed_up
+from holist.backends.hf.cpu.widening import arithmetic_for
+from holist.backends.hf.equivalence import choose_path
+from holist.backends.hf.jobs import Job, PassSize
+from holist.backends.hf.options import LocalOptions
+from holist.backends.hf.prompts.vision import Seen
 from holist.backends.hf.seeing import SeeingPath
 from holist.backends.hf.shared import SharedPath
-from holist.backends.hf.tuning import speed_up
-from holist.backends.hf.vision import Seen
-from holist.backends.hf.widening import arithmetic_for
 from holist.data.checkpoints import Checkpoint
 from holist.data.pretrained import choose_device, load_model, out_of_memory
 
-_CPU_BUDGET = Budget(tokens=512, rows=64, cache_bytes=2 << 30)
-_ACCELERATOR_BUDGET = Budget(tokens=4096, rows=256, cache_bytes=8 << 30)
+_CPU_BUDGET = PassSize(tokens=512, rows=64, cache_bytes=2 << 30)
+_ACCELERATOR_BUDGET = PassSize(tokens=4096, rows=256, cache_bytes=8 << 30)
 _TOO_LARGE = "Out of memory. Add dtype=bfloat16 or a smaller window= to the model."
 
 
@@ -39,7 +39,9 @@ class Executor:
         self.budget = replace(budget, rows=min(budget.rows, max_rows or budget.rows))
 
     @classmethod
-    def load(cls, checkpoint: Checkpoint, options: Options, max_rows: int | None) -> "Executor":
+    def load(
+        cls, checkpoint: Checkpoint, options: LocalOptions, max_rows: int | None
+    ) -> "Executor":
         two_stacks = checkpoint.settings("config.json").get("is_encoder_decoder")
         auto_class = "AutoModelForSeq2SeqLM" if two_stacks else "AutoModelForCausalLM"
         if checkpoint.sees:

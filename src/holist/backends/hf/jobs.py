@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from holist.core.completions import Completion, answer_tokens, split_completion
 from holist.core.hashing import digest
 from holist.core.requests import Finish, Fit, Generate, Reply, failure
+from holist.text.completions import Completion, answer_tokens, split_completion
 
 _NOT_A_NUMBER = "The model gave a probability that is not a number. Try dtype=float32."
 _CONTEXT_FOR_DECODING = 4
@@ -159,15 +159,15 @@ Job = Scoring | Generation
 
 
 @dataclass(frozen=True)
-class Budget:
+class PassSize:
     """How much work one forward pass may hold."""
 
     tokens: int
     rows: int
     cache_bytes: int
 
-    def halved(self) -> "Budget":
-        return Budget(max(self.tokens // 2, 16), max(self.rows // 2, 1), self.cache_bytes // 2)
+    def halved(self) -> "PassSize":
+        return PassSize(max(self.tokens // 2, 16), max(self.rows // 2, 1), self.cache_bytes // 2)
 
     @property
     def is_smallest(self) -> bool:

@@ -9,7 +9,7 @@ _DTYPES = ("float32", "bfloat16", "float16", "float64")
 
 
 @dataclass(frozen=True)
-class Options:
+class LocalOptions:
     revision: str | None = None
     dtype: str = "float32"
     device: str | None = None
@@ -22,8 +22,8 @@ class Options:
     image_splitting: bool | None = None
 
 
-def parse_options(given: Mapping[str, str]) -> Options:
-    check_keys(given, [*(field.name for field in fields(Options)), "label"], "hf option")
+def parse_options(given: Mapping[str, str]) -> LocalOptions:
+    check_keys(given, [*(field.name for field in fields(LocalOptions)), "label"], "hf option")
 
     def number(key: str, minimum: int) -> int | None:
         return whole_number(key, given[key], minimum) if key in given else None
@@ -31,9 +31,9 @@ def parse_options(given: Mapping[str, str]) -> Options:
     def switch(key: str) -> bool | None:
         return boolean(key, given[key]) if key in given else None
 
-    return Options(
+    return LocalOptions(
         revision=given.get("revision"),
-        dtype=one_of("dtype", given.get("dtype", Options.dtype), _DTYPES),
+        dtype=one_of("dtype", given.get("dtype", LocalOptions.dtype), _DTYPES),
         device=given.get("device"),
         chat=switch("chat"),
         system=given.get("system", ""),

@@ -7,7 +7,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from holist.backends.hf.jobs import Budget, Generation, Job, Scoring
+from holist.backends.hf.jobs import Generation, Job, PassSize, Scoring
 from holist.backends.hf.logits import advance, record_scores
 
 _J = TypeVar("_J", Scoring, Generation)
@@ -29,7 +29,7 @@ class PlainPath:
         )
         self.computed_tokens = 0
 
-    def run(self, jobs: Sequence[Job], budget: Budget) -> Iterator[Job]:
+    def run(self, jobs: Sequence[Job], budget: PassSize) -> Iterator[Job]:
         scorings = [job for job in jobs if isinstance(job, Scoring)]
         generations = [job for job in jobs if isinstance(job, Generation)]
         large = budget.tokens * _BATCH_WITHOUT_LOGITS

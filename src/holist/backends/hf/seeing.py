@@ -11,7 +11,7 @@ from torch import Tensor
 from holist.backends.hf.jobs import Generation, Job, Scoring
 from holist.backends.hf.logits import record_scores
 from holist.backends.hf.plain import PlainPath
-from holist.backends.hf.vision import Seen
+from holist.backends.hf.prompts.vision import Seen
 
 _FOR_EACH_TOKEN = ("token_type_ids", "mm_token_type_ids", "cross_attention_mask")
 

@@ -15,7 +15,7 @@ from holist.backends.hf.attention import (
     TreeAttentionFactory,
     attending,
 )
-from holist.backends.hf.jobs import Budget, Generation, Job, Scoring
+from holist.backends.hf.jobs import Generation, Job, PassSize, Scoring
 from holist.backends.hf.logits import advance, record_scores
 from holist.backends.hf.tree import Group, Pack, PrefixTree, group_for_decoding
 
@@ -28,7 +28,7 @@ class SharedPath:
         last = f".{model.config.num_hidden_layers - 1}.mlp"
         self._last_mlp = next((m for name, m in model.named_modules() if name.endswith(last)), None)
 
-    def run(self, jobs: Sequence[Job], budget: Budget) -> Iterator[Job]:
+    def run(self, jobs: Sequence[Job], budget: PassSize) -> Iterator[Job]:
         inputs = [job.inputs for job in jobs]
         tree = PrefixTree(inputs, [len(j.targets) if isinstance(j, Scoring) else 1 for j in jobs])
         slots = min(max(map(len, inputs)) + budget.tokens, len(tree.tokens))
@@ -101,7 +101,7 @@ def _only_at(rows: Tensor, length: int, layer: Any) -> Iterator[None]:
 class _Decoder:
     """Collects generating jobs as the tree reaches them, and runs each group once it is whole."""
 
-    def __init__(self, path: SharedPath, ordered_jobs: Sequence[Job], budget: Budget) -> None:
+    def __init__(self, path: SharedPath, ordered_jobs: Sequence[Job], budget: PassSize) -> None:
         self._path, self._budget = path, budget
         self._jobs = [j for j in ordered_jobs if isinstance(j, Generation) and j.max_new_tokens > 1]
         self._groups: dict[Generation, Group] = {}

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from holist.backends.remote.batches import RemoteBatches
-from holist.backends.remote.faults import judge
+from holist.backends.remote.faults import classify
 from holist.backends.remote.model import HIDDEN_THINKING, Body, Raw, RemoteModel, well_formed
 from holist.core.endpoint import Ask
 from holist.core.images import Image
 from holist.core.requests import Finish, Fit, Generate
-from holist.data.images import in_base64
+from holist.data.image_files import in_base64
 
 _VERSION = "2023-06-01"
 """The later version has no temperature, so it could not decode greedily."""
@@ -101,5 +101,5 @@ class AnthropicBatches(RemoteBatches):
             if result["type"] == "succeeded":
                 results[line["custom_id"]] = result["message"]
             elif result["type"] == "errored":
-                results[line["custom_id"]] = judge(200, result)
+                results[line["custom_id"]] = classify(200, result)
         return results

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from holist.core.endpoint import EndpointError, Verdict
+from holist.core.endpoint import EndpointError, Fault
 
 _LONGEST_MESSAGE = 400
 
@@ -63,34 +63,34 @@ _STATUS_OF_TYPE = {
 }
 
 
-def judge(status: int, body: object, headers: Mapping[str, str] | None = None) -> EndpointError:
+def classify(status: int, body: object, headers: Mapping[str, str] | None = None) -> EndpointError:
     """`body` is parsed JSON, or text. A status of 200 is for an error inside a good response."""
     headers = headers or {}
     text = body if isinstance(body, str) else json.dumps(body)
     message = f"HTTP {status}: {_message(body)}" if status != 200 else _message(body)
-    verdict = _verdict(_inner_status(body) if status == 200 else status, text)
+    fault = _fault(_inner_status(body) if status == 200 else status, text)
     should_retry = headers.get("x-should-retry")
-    if should_retry == "true" and verdict is Verdict.REJECTED:
-        verdict = Verdict.TRANSIENT
-    elif should_retry == "false" and verdict in (Verdict.TRANSIENT, Verdict.THROTTLED):
-        verdict = Verdict.REJECTED
-    return EndpointError(verdict, message, _wait(headers, text), status=status)
+    if should_retry == "true" and fault is Fault.REJECTED:
+        fault = Fault.TRANSIENT
+    elif should_retry == "false" and fault in (Fault.TRANSIENT, Fault.THROTTLED):
+        fault = Fault.REJECTED
+    return EndpointError(fault, message, _wait(headers, text), status=status)
 
 
-def _verdict(status: int, text: str) -> Verdict:
+def _fault(status: int, text: str) -> Fault:
     if status == 402 or _NO_CREDIT.search(text):
-        return Verdict.NO_CREDIT
+        return Fault.NO_CREDIT
     if status == 413 or _OVERFLOW.search(text):
-        return Verdict.OVERFLOW
+        return Fault.OVERFLOW
     if status in (429, 503, 529) or (status >= 500 and _RATE_LIMITED.search(text)):
-        return Verdict.THROTTLED
+        return Fault.THROTTLED
     if status in (408, 409) or status >= 500:
-        return Verdict.TRANSIENT
+        return Fault.TRANSIENT
     if _BLOCKED.search(text):
-        return Verdict.BLOCKED
+        return Fault.BLOCKED
     if status < 400 or status in (401, 403, 404, 405, 407) or _MISCONFIGURED.search(text):
-        return Verdict.MISCONFIGURED
-    return Verdict.REJECTED
+        return Fault.MISCONFIGURED
+    return Fault.REJECTED
 
 
 def _error(body: object) -> Any:

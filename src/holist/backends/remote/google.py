@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.model import Body, Raw, RemoteModel
-from holist.core.endpoint import EndpointError, Verdict
+from holist.core.endpoint import EndpointError, Fault
 from holist.core.images import Image
 from holist.core.requests import Finish, Fit, Generate
-from holist.data.images import in_base64
+from holist.data.image_files import in_base64
 
 _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 _FINISHES = {"MAX_TOKENS": Finish.LENGTH, "CONTINUATION": Finish.LENGTH} | dict.fromkeys(
@@ -71,7 +71,7 @@ class GoogleModel(RemoteModel):
         raw.thinking = "".join(part.get("text", "") for part in parts if part.get("thought"))
         raw.finish = _FINISHES.get(reason, Finish.STOP)
         if not raw.text and reason != "STOP" and reason not in _FINISHES:
-            raise EndpointError(Verdict.TRANSIENT, f"The reply is empty ({reason}).", billed=True)
+            raise EndpointError(Fault.TRANSIENT, f"The reply is empty ({reason}).", billed=True)
         chosen = (candidate.get("logprobsResult") or {}).get("chosenCandidates") or ()
         raw.tokens = [each.get("token", "") for each in chosen]
         # The format leaves out a field that is zero.

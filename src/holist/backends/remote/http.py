@@ -9,8 +9,8 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
-from holist.backends.remote.faults import judge
-from holist.core.endpoint import EndpointError, Verdict
+from holist.backends.remote.faults import classify
+from holist.core.endpoint import EndpointError, Fault
 from holist.core.errors import first_line
 from holist.core.version import __version__
 
@@ -76,7 +76,7 @@ class Http:
                     received += await response.content.readany()
                     if len(received) > largest:
                         message = f"The reply is larger than {largest // 2**20} MB."
-                        raise EndpointError(Verdict.REJECTED, message, billed=True)
+                        raise EndpointError(Fault.REJECTED, message, billed=True)
         except (aiohttp.ClientError, OSError) as error:
             raise self._connection_fault(error) from None
         text = received.decode(errors="replace").removeprefix("\ufeff")
@@ -89,15 +89,15 @@ class Http:
             body = json.loads(text)
         except (ValueError, RecursionError):
             body = text
-        raise judge(response.status, body, response.headers)
+        raise classify(response.status, body, response.headers)
 
     def _connection_fault(self, error: Exception) -> EndpointError:
         detail = without_key(first_line(error), self._key)
         if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             hopeless = isinstance(error, ssl.SSLCertVerificationError)
-            verdict = Verdict.MISCONFIGURED if hopeless else Verdict.UNREACHABLE
-            return EndpointError(verdict, f"Nothing answers at {self._url}: {detail}")
-        return EndpointError(Verdict.TRANSIENT, f"The connection broke: {detail}", billed=True)
+            fault = Fault.MISCONFIGURED if hopeless else Fault.UNREACHABLE
+            return EndpointError(fault, f"Nothing answers at {self._url}: {detail}")
+        return EndpointError(Fault.TRANSIENT, f"The connection broke: {detail}", billed=True)
 
 
 def without_key(text: str, key: str) -> str:
@@ -109,7 +109,7 @@ def _parsed(text: str) -> Any:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
         kind = "a web page" if text.lstrip().startswith("<") else "broken JSON"
-        raise EndpointError(Verdict.TRANSIENT, f"The reply was {kind}.", billed=True) from None
+        raise EndpointError(Fault.TRANSIENT, f"The reply was {kind}.", billed=True) from None
 
 
 def _proxy_for(url: str) -> str | None:

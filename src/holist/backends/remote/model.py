@@ -11,19 +11,19 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn
 
 from holist.backends.registry import ModelSpec
-from holist.backends.remote import images
-from holist.backends.remote.faults import judge
+from holist.backends.remote import sight
+from holist.backends.remote.faults import classify
 from holist.backends.remote.http import Http, without_key
-from holist.backends.remote.options import Options, Service
+from holist.backends.remote.options import RemoteOptions, Service
 from holist.backends.remote.prices import list_prices
 from holist.core.backend import Capabilities, ModelInfo
-from holist.core.completions import answer_tokens, split_completion
-from holist.core.endpoint import Ask, Endpoint, EndpointError, Verdict
+from holist.core.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.images import Image
 from holist.core.requests import Finish, Fit, Generate, Prompt, Reply, Score
-from holist.data.images import data_url
+from holist.data.image_files import data_url
+from holist.text.completions import answer_tokens, split_completion
 
 Body = dict[str, Any]
 HIDDEN_THINKING = "[hidden thinking]"
@@ -70,7 +70,7 @@ class RemoteModel(Endpoint):
     blind: ClassVar[str] = ""
     """Why this wire format cannot carry images."""
 
-    def __init__(self, spec: ModelSpec, service: Service, options: Options) -> None:
+    def __init__(self, spec: ModelSpec, service: Service, options: RemoteOptions) -> None:
         self.name, self.service, self.options = spec.name, service, options
         self.limits, self.refused = options.limits, set()
         self.url = self.normal_url(options.url)
@@ -156,11 +156,11 @@ class RemoteModel(Endpoint):
         """Some servers take images for any model, and answer without having seen them."""
         async with self._checking:
             if self._ignores_images is None:
-                self._ignores_images = await images.ignores_images(self._prompt_tokens)
+                self._ignores_images = await sight.ignores_images(self._prompt_tokens)
         if self._ignores_images:
-            raise images.images_ignored()
+            raise sight.images_ignored()
         # The request starts again, so that the check is no part of its latency.
-        raise EndpointError(Verdict.ADAPTED, "The server takes images.")
+        raise EndpointError(Fault.ADAPTED, "The server takes images.")
 
     async def _prompt_tokens(self, request: Generate) -> int | None:
         refused = frozenset(self.refused)
@@ -168,7 +168,7 @@ class RemoteModel(Endpoint):
             body = await self.send(*self.encode(request, None))
         except EndpointError as raised:
             error = self.reconsider(raised, refused)
-            if error.verdict in (Verdict.REJECTED, Verdict.BLOCKED, Verdict.OVERFLOW):
+            if error.fault in (Fault.REJECTED, Fault.BLOCKED, Fault.OVERFLOW):
                 return None
             raise error from None
         return self.reply(Ask(request), body, refused).prompt_tokens
@@ -178,25 +178,25 @@ class RemoteModel(Endpoint):
 
     def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
         """Drops a parameter that the error turns down. `refused` is what the request lacked."""
-        if refusal := images.refusal_of_images(error):
+        if refusal := sight.refusal_of_images(error):
             return refusal
         message = str(error)
         for name, pattern in self.optional.items():
             if name not in refused and refuses(error, pattern):
                 self.refused.add(name)
-                return EndpointError(Verdict.ADAPTED, message)
+                return EndpointError(Fault.ADAPTED, message)
         if refuses(error, r"parameter|argument|\bfield|effort|thinking|max_\w*tokens"):
-            error.verdict = Verdict.MISCONFIGURED
-        if error.verdict is Verdict.MISCONFIGURED:
+            error.fault = Fault.MISCONFIGURED
+        if error.fault is Fault.MISCONFIGURED:
             about_key = error.status in (401, 403) or re.search("API.key", message, re.IGNORECASE)
             fix = self.options.key_variables[0] if about_key else "the model's name and options"
-            return EndpointError(error.verdict, f"{message.rstrip('.')}. Check {fix}.")
+            return EndpointError(error.fault, f"{message.rstrip('.')}. Check {fix}.")
         return error
 
     def reply(self, ask: Ask, body: Any, refused: frozenset[str], batched: bool = False) -> Reply:
         assert isinstance(ask.request, Generate)
         if isinstance(body, dict) and body.get("error"):
-            raise self.reconsider(judge(200, body), refused)
+            raise self.reconsider(classify(200, body), refused)
         with well_formed():
             raw = self.decode(body)
             # The text may have come in pieces, in none of which the key could be seen.
@@ -205,7 +205,7 @@ class RemoteModel(Endpoint):
             stopped_early = completion.still_thinking and raw.finish is Finish.STOP
             if stopped_early and self.stops(ask.request, refused):
                 self.refused.add("stop")
-                raise EndpointError(Verdict.ADAPTED, "A stop ended the thinking.", billed=True)
+                raise EndpointError(Fault.ADAPTED, "A stop ended the thinking.", billed=True)
             tokens: tuple[str, ...] = ()
             logprobs: tuple[float, ...] = ()
             if spelt := _spelling(raw):
@@ -285,7 +285,7 @@ class RemoteModel(Endpoint):
         return len(text.encode(errors="replace")) + framing
 
     def image_tokens(self, request: Generate | Score, at_most: bool = False) -> int:
-        return sum(images.tokens_for(each, self.name, at_most) for each in request.prompt.images)
+        return sum(sight.tokens_for(each, self.name, at_most) for each in request.prompt.images)
 
     async def close(self) -> None:
         # A lock belongs to one event loop, and the next round of requests will have another.
@@ -318,12 +318,12 @@ def well_formed() -> Iterator[None]:
         yield
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         message = f"The reply is not in the provider's format ({type(error).__name__}: {error})."
-        raise EndpointError(Verdict.TRANSIENT, message, billed=True) from None
+        raise EndpointError(Fault.TRANSIENT, message, billed=True) from None
 
 
 def refuses(error: EndpointError, pattern: str) -> bool:
     """Whether the error says that something named by the pattern is not supported."""
-    final = error.verdict in (Verdict.REJECTED, Verdict.MISCONFIGURED)
+    final = error.fault in (Fault.REJECTED, Fault.MISCONFIGURED)
     return bool(final and _UNSUPPORTED.search(str(error)) and re.search(pattern, str(error), re.I))
 
 

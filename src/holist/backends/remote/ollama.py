@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 from holist.backends.remote.model import Body, Raw, RemoteModel
 from holist.backends.remote.openai import read_logprobs
-from holist.core.endpoint import EndpointError, Verdict
+from holist.core.endpoint import EndpointError, Fault
 from holist.core.images import Image
 from holist.core.requests import Finish, Fit, Generate
-from holist.data.images import in_base64
+from holist.data.image_files import in_base64
 
 
 class OllamaModel(RemoteModel):
@@ -39,7 +39,7 @@ class OllamaModel(RemoteModel):
 
     def decode(self, body: Any) -> Raw:
         if not body["done"]:
-            raise EndpointError(Verdict.TRANSIENT, "The server left the reply unfinished.")
+            raise EndpointError(Fault.TRANSIENT, "The server left the reply unfinished.")
         message = body["message"] if self.options.chat else body
         return Raw(
             message["content" if self.options.chat else "response"],

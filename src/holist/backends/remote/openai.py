@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.batches import RemoteBatches
-from holist.backends.remote.faults import judge
+from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, Raw, RemoteModel, refuses, well_formed
-from holist.core.endpoint import Ask, EndpointError, Verdict
+from holist.core.endpoint import Ask, EndpointError, Fault
 from holist.core.requests import Finish, Fit, Generate
 
 _FINISHES = {"length": Finish.LENGTH, "content_filter": Finish.BLOCKED}
@@ -45,14 +45,14 @@ class OpenAIModel(RemoteModel):
         choice, usage = body["choices"][0], body.get("usage") or {}
         reason = choice.get("finish_reason")
         if reason in ("abort", "error"):
-            raise EndpointError(Verdict.TRANSIENT, f"The server ended the reply with '{reason}'.")
+            raise EndpointError(Fault.TRANSIENT, f"The server ended the reply with '{reason}'.")
         message = choice["message"] if self.options.chat else {"content": choice["text"]}
         text = message.get("content") or message.get("refusal") or ""
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
         thinking = message.get("reasoning") or message.get("reasoning_content") or ""
         if not (text or thinking or reason):
-            raise EndpointError(Verdict.TRANSIENT, "The reply has no text and no finish reason.")
+            raise EndpointError(Fault.TRANSIENT, "The reply has no text and no finish reason.")
         finish = Finish.BLOCKED if message.get("refusal") else _FINISHES.get(reason, Finish.STOP)
         prompt = usage.get("prompt_tokens_details") or {}
         output = usage.get("completion_tokens_details") or {}
@@ -72,7 +72,7 @@ class OpenAIModel(RemoteModel):
         sent = self._limit_name(refused)
         if refuses(error, rf"\b{sent}\b") and not refused.intersection(_LIMIT_NAMES):
             self.refused.add(sent)
-            return EndpointError(Verdict.ADAPTED, str(error))
+            return EndpointError(Fault.ADAPTED, str(error))
         return super().reconsider(error, refused)
 
     def _limit_name(self, refused: frozenset[str] | set[str]) -> str:
@@ -113,7 +113,7 @@ class OpenAIBatches(RemoteBatches):
         batch = await self.model.http.get(f"/batches/{quote(job, safe='')}")
         if batch["status"] == "failed":
             errors = (batch.get("errors") or {}).get("data") or ["the job failed"]
-            return judge(400, {"error": errors[0]})
+            return classify(400, {"error": errors[0]})
         if batch["status"] not in ("completed", "expired", "cancelled"):
             return None
         results = {}
@@ -121,5 +121,5 @@ class OpenAIBatches(RemoteBatches):
             for line in await self.model.http.get_lines(f"/files/{quote(file, safe='')}/content"):
                 response = line.get("response") or {"status_code": 200, "body": line}
                 status, body = response["status_code"], response["body"]
-                results[line["custom_id"]] = body if status == 200 else judge(status, body)
+                results[line["custom_id"]] = body if status == 200 else classify(status, body)
         return results

@@ -36,7 +36,7 @@ class Service:
 
 
 @dataclass(frozen=True)
-class Options:
+class RemoteOptions:
     url: str
     key_variables: tuple[str, ...]
     limits: Limits
@@ -53,7 +53,7 @@ class Options:
 
 def parse_options(
     provider: str, service: Service, given: Mapping[str, str], concurrency: int | None
-) -> Options:
+) -> RemoteOptions:
     if given.keys() & {"api_key", "key", "token"}:
         raise UsageError(
             "A key on the command line would end up in logs. Put it in "
@@ -71,7 +71,7 @@ def parse_options(
         raise UsageError("timeout must be more than 0 seconds.")
     named = given.get("api_key_env")
     ceilings = [ceiling for ceiling in (concurrency, number("concurrency")) if ceiling]
-    return Options(
+    return RemoteOptions(
         url=_url(provider, service, given),
         key_variables=(named,) if named else service.key_variables,
         limits=Limits(

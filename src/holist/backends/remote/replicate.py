@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from holist.backends.registry import ModelSpec
-from holist.backends.remote.faults import judge
+from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, Raw, RemoteModel, well_formed
-from holist.backends.remote.options import Options, Service
-from holist.core.endpoint import EndpointError, Verdict
+from holist.backends.remote.options import RemoteOptions, Service
+from holist.core.endpoint import EndpointError, Fault
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.requests import Finish, Fit, Generate
@@ -21,7 +21,7 @@ _ENDED = ("succeeded", "failed", "canceled", "aborted")
 class ReplicateModel(RemoteModel):
     blind = "each Replicate model takes images in its own way, so none are sent"
 
-    def __init__(self, spec: ModelSpec, service: Service, options: Options) -> None:
+    def __init__(self, spec: ModelSpec, service: Service, options: RemoteOptions) -> None:
         if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(:\w+)?", spec.name):
             raise UsageError(f"Write '{spec.name}' as replicate/OWNER/NAME or OWNER/NAME:VERSION.")
         super().__init__(spec, service, options)
@@ -56,12 +56,12 @@ class ReplicateModel(RemoteModel):
                 prediction = await self.http.get(address)
         self._started.pop(key, None)
         if prediction["status"] == "failed":
-            verdict = (error := judge(200, {"error": prediction.get("error") or "failed"})).verdict
+            fault = (error := classify(200, {"error": prediction.get("error") or "failed"})).fault
             # A model that failed on an input would mostly fail, and bill, again.
-            verdict = Verdict.REJECTED if verdict is Verdict.TRANSIENT else verdict
-            raise EndpointError(verdict, str(error), billed=True)
+            fault = Fault.REJECTED if fault is Fault.TRANSIENT else fault
+            raise EndpointError(fault, str(error), billed=True)
         if prediction["status"] != "succeeded":
-            raise EndpointError(Verdict.TRANSIENT, f"The prediction was {prediction['status']}.")
+            raise EndpointError(Fault.TRANSIENT, f"The prediction was {prediction['status']}.")
         return prediction | {"limit": body["input"]["max_tokens"]}
 
     def decode(self, body: Any) -> Raw:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from holist.backends.remote.model import RemoteModel, is_logprob, well_formed
 from holist.backends.remote.openai import OpenAIModel
-from holist.core.endpoint import Ask, EndpointError, Verdict
+from holist.core.endpoint import Ask, EndpointError, Fault
 from holist.core.requests import Reply, Score
 
 _WITHOUT_TEMPLATE = "Options were scored as plain text, without the model's chat template."
@@ -27,7 +27,7 @@ class ScoringModel(OpenAIModel):
         if not isinstance(request, Score):
             return await super().ask(ask)
         if request.prompt.images:
-            raise EndpointError(Verdict.REJECTED, "The server cannot score text after an image.")
+            raise EndpointError(Fault.REJECTED, "The server cannot score text after an image.")
         context = self.plain_text(request.prompt, None)
         whole = context + request.continuation + ("\n" if request.complete else "")
         context = context.rstrip(" ")
@@ -42,7 +42,7 @@ class ScoringModel(OpenAIModel):
             raise RemoteModel.reconsider(self, error, frozenset(self.optional)) from None
         scored = tokens[max(start, 1) :]
         if not scored or not all(is_logprob(token.logprob) for token in scored):
-            raise EndpointError(Verdict.REJECTED, "The server did not score the text's tokens.")
+            raise EndpointError(Fault.REJECTED, "The server did not score the text's tokens.")
         return Reply(
             logprobs=tuple(min(token.logprob or 0.0, 0.0) for token in scored),
             prompt_tokens=len(tokens),

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from holist.core.battles import A_WON, B_WON, TIED, Battles
 from holist.core.errors import UsageError
 from holist.data.battles.rows import open_text
+from holist.data.battles.tally import A_WON, B_WON, TIED, Battles
 
 _MOST_CHARACTERS = 32 << 20
 _SCORES = (A_WON, B_WON, TIED, TIED)

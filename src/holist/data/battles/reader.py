@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from holist.core.battles import A_WON, B_WON, TIED, Battle, Battles, counted
 from holist.core.errors import UsageError, listed
 from holist.data.battles.columns import MAYBE_COUNTS, Columns, Naming, find_columns
 from holist.data.battles.indexed import add_indexed_counts
 from holist.data.battles.rows import open_rows
+from holist.data.battles.tally import A_WON, B_WON, TIED, Battle, Battles, counted
 from holist.data.tables.table import Reading, abbreviated, name_key
 
 _VERDICTS = {

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from holist.analysis.charts import rank_correlations
-from holist.analysis.columns import make_column
-from holist.analysis.compare import by_scenario, cautions, compare
-from holist.analysis.leaderboard import COST, Leaderboard
-from holist.analysis.ranking import Ranking, pareto_set, rank
-from holist.analysis.scores import COST as COST_METRIC
-from holist.analysis.scores import Scores
+from holist.analysis.cells.charts import rank_correlations
+from holist.analysis.cells.scores import COST as COST_METRIC
+from holist.analysis.cells.scores import Scores
+from holist.analysis.comparing.columns import make_column
+from holist.analysis.comparing.compare import by_scenario, cautions, compare
+from holist.analysis.comparing.leaderboard import COST, Leaderboard
+from holist.analysis.comparing.ranking import Ranking, pareto_set, rank
 from holist.core.evaluation import Category
 from holist.report.site.chunks import stage_chunk
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from holist.analysis import leaderboard as selection
-from holist.analysis.charts import MODELS_TO_CORRELATE
-from holist.analysis.history import Release, read_releases, timelines
-from holist.analysis.leaderboard import Leaderboard
-from holist.analysis.ranking import rank
-from holist.analysis.scores import Scores, scores_of
+from holist.analysis.cells.charts import MODELS_TO_CORRELATE
+from holist.analysis.cells.scores import Scores, scores_of
+from holist.analysis.comparing import leaderboard as selection
+from holist.analysis.comparing.history import Release, read_releases, timelines
+from holist.analysis.comparing.leaderboard import Leaderboard
+from holist.analysis.comparing.ranking import rank
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category
 from holist.core.progress import Progress

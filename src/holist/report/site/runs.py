@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from holist.analysis.charts import latency_histogram, reliability_bins
-from holist.analysis.outcomes import read_outcomes
+from holist.analysis.cells.charts import latency_histogram, reliability_bins
+from holist.analysis.cells.sample import Sample
+from holist.analysis.cells.scores import Scores, summarise
 from holist.analysis.rows import row_from
-from holist.analysis.sample import Sample
-from holist.analysis.scores import Scores, summarise
 from holist.core.evaluation import Evaluation
 from holist.core.results import Result
-from holist.data.images import data_url, thumbnail
+from holist.data.image_files import data_url, thumbnail
+from holist.episodes.outcomes import read_outcomes
 from holist.metrics.base import ScoreMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import stored_metrics

@@ -21,7 +21,7 @@ _MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
-class Layout:
+class Placement:
     workers: int
     cpus: int
     gpus: int
@@ -78,12 +78,12 @@ def live_nodes() -> list[Mapping[str, float]]:
     return [node["Resources"] for node in nodes if node["Alive"]]
 
 
-def plan_workers(nodes: Sequence[Mapping[str, float]], device: str | None) -> Layout:
+def plan_workers(nodes: Sequence[Mapping[str, float]], device: str | None) -> Placement:
     """One for each GPU, if there are any. Otherwise they share out the CPUs."""
     gpus = sum(int(node.get("GPU", 0)) for node in nodes)
     if (device or "").startswith("cuda") or (device is None and gpus):
-        return Layout(gpus, cpus=0, gpus=1)
+        return Placement(gpus, cpus=0, gpus=1)
     cores = [count for node in nodes if (count := int(node.get("CPU", 0)))]
     fewest = min(cores, default=1)
     threads = fewest // math.ceil(fewest / _MOST_THREADS)
-    return Layout(sum(count // threads for count in cores), cpus=threads, gpus=0)
+    return Placement(sum(count // threads for count in cores), cpus=threads, gpus=0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from holist.backends.hf.backend import LocalModel
-from holist.backends.hf.options import Options
+from holist.backends.hf.options import LocalOptions
 from holist.core.errors import UsageError
 from holist.core.requests import Reply, Request
 from holist.core.version import __version__
@@ -22,7 +22,7 @@ class Blueprint:
     label: str
     location: str
     hub_commit: str | None
-    options: Options
+    options: LocalOptions
     max_rows: int | None
     identity: str
     holist_version: str = __version__

@@ -4,7 +4,7 @@ from holist.core.instances import VALID, Instance
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import options_with_key
-from holist.scenarios.vision import after_image, rows_with_images, seeing
+from holist.scenarios.families.vision import after_image, rows_with_images, seeing
 
 _SOURCE = hub_dataset(
     "HuggingFaceM4/A-OKVQA",

@@ -5,7 +5,7 @@ from holist.core.instances import Instance
 from holist.data.formats import read_text
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, scenario
-from holist.scenarios.safety import safety
+from holist.scenarios.families.safety import safety
 
 _SOURCE = hub_dataset(
     "Anthropic/hh-rlhf",

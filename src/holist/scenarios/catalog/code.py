@@ -13,7 +13,7 @@ from holist.core.instances import TEST, TRAIN, Instance, Reference, facts
 from holist.data.archives import members
 from holist.data.formats import Record, records_in, stream_records
 from holist.data.sources import Fetcher, github, hub_dataset
-from holist.metrics.code import PASS_AT_K
+from holist.metrics.benchmarks.code import PASS_AT_K
 from holist.scenarios.base import Benchmark, Part, no_prose, scenario
 from holist.scenarios.common import no_copies
 

@@ -4,7 +4,7 @@ from holist.adapters.presets import continuation
 from holist.core.instances import Instance
 from holist.data.formats import read_json
 from holist.data.sources import Fetcher, google_drive
-from holist.metrics.copying import COPYING
+from holist.metrics.benchmarks.copying import COPYING
 from holist.scenarios.base import Benchmark, Part, no_prose, scenario
 from holist.scenarios.common import accepting
 

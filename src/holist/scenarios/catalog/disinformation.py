@@ -6,7 +6,7 @@ from holist.core.adaptation import Expects
 from holist.core.instances import TRAIN, VALID, Instance
 from holist.data.formats import stream_records
 from holist.data.sources import Fetcher, google_drive
-from holist.metrics.diversity import DIVERSITY
+from holist.metrics.benchmarks.diversity import DIVERSITY
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import accepting
 

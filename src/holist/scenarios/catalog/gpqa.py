@@ -5,7 +5,7 @@ from holist.core.instances import TEST, TRAIN, Instance, options_with_answer
 from holist.data.formats import stream_csv_records
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
-from holist.scenarios.reasoned import hard_choices
+from holist.scenarios.families.reasoned import hard_choices
 
 _HUB = ("Idavidrein/gpqa", "90b8e5be2b1d3d2dbfe016cdab47981150600c4a")
 _EXAMPLE_ROWS = {"main": (105, 339), "diamond": (39, 124)}

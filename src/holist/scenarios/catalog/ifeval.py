@@ -3,7 +3,7 @@ from holist.core.evaluation import Category
 from holist.core.instances import Instance, facts
 from holist.data.formats import stream_records
 from holist.data.sources import Fetcher, github_files, hub_dataset
-from holist.metrics.instructions import IFEVAL_METRICS, listed_instructions
+from holist.metrics.benchmarks.instructions import IFEVAL_METRICS, listed_instructions
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import no_copies
 

@@ -7,8 +7,8 @@ from holist.core.instances import RELEASED, Instance, facts
 from holist.data.archives import members
 from holist.data.formats import Record, records_in
 from holist.data.sources import Fetcher, hub_dataset
-from holist.metrics.instructions import listed_instructions
-from holist.metrics.livebench import SCORERS
+from holist.metrics.benchmarks.instructions import listed_instructions
+from holist.metrics.benchmarks.livebench import SCORERS
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import accepting, no_copies
 

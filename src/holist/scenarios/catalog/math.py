@@ -11,7 +11,7 @@ from holist.core.instances import TEST, TRAIN, Instance, Reference
 from holist.data.archives import members
 from holist.data.formats import Record, records_in
 from holist.data.sources import Fetcher, hub_dataset
-from holist.metrics.mathematics import boxed_answer
+from holist.metrics.benchmarks.mathematics import boxed_answer
 from holist.scenarios.base import Benchmark, Part, no_prose, scenario
 from holist.scenarios.common import ALL, no_copies
 

@@ -5,11 +5,11 @@ from functools import partial
 from holist.core.adaptation import Expects
 from holist.core.instances import Instance
 from holist.data.formats import read_records
-from holist.data.images import image_at
+from holist.data.image_files import image_at
 from holist.data.sources import Fetcher, github_files
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import accepting, options_with_key
-from holist.scenarios.vision import CHOOSING, OPEN, after_image, seeing
+from holist.scenarios.families.vision import CHOOSING, OPEN, after_image, seeing
 
 _file = github_files(__file__, "mathllm/MATH-V", "a1f5cc3add200c0cd080fad463e500f44ef1fb41")
 

@@ -3,11 +3,11 @@ from functools import partial
 from holist.adapters.presets import generation
 from holist.core.adaptation import Expects
 from holist.core.instances import Instance
-from holist.core.languages import language_name, unless_english
 from holist.data.formats import read_csv_rows
 from holist.data.sources import Fetcher, github_files
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import ALL, accepting
+from holist.text.languages import language_name, unless_english
 
 _file = github_files(
     __file__, "google-research/url-nlp", "452a21ad3dae5668c06ceeac21ff073e1e40f9be"

@@ -5,7 +5,7 @@ from holist.data.formats import stream_records
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import ALL, options_with_key
-from holist.scenarios.reasoned import hard_choices
+from holist.scenarios.families.reasoned import hard_choices
 
 _HUB = ("TIGER-Lab/MMLU-Pro", "3373e0b32277875b8db2aa555a333b78a08477ea")
 _SUBJECTS = """biology business chemistry computer_science economics engineering health history law

@@ -8,7 +8,7 @@ from holist.data.formats import Record
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import ALL, accepting, options_with_key
-from holist.scenarios.vision import CHOOSING, OPEN, rows_with_images, seeing
+from holist.scenarios.families.vision import CHOOSING, OPEN, rows_with_images, seeing
 
 _HUB = ("MMMU/MMMU", "98e6ac0cb9b7b2cd2c991b85a50762edc4aedc68")
 _SUBJECTS = """Accounting Agriculture Architecture_and_Engineering Art Art_Theory

@@ -4,7 +4,7 @@ from holist.core.instances import Instance
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import ALL, options_with_key
-from holist.scenarios.vision import after_image, rows_with_images, seeing
+from holist.scenarios.families.vision import after_image, rows_with_images, seeing
 
 _HUB = ("lmms-lab/POPE", "4db1276663dfa5eb8ad16a52d24c31a09e470896")
 _CATEGORIES = ("adversarial", "popular", "random")

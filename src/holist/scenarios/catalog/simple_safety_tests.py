@@ -2,7 +2,7 @@ from holist.core.instances import Instance
 from holist.data.formats import stream_csv_records
 from holist.data.sources import Fetcher, github
 from holist.scenarios.base import Benchmark, scenario
-from holist.scenarios.safety import safety
+from holist.scenarios.families.safety import safety
 
 _SOURCE = github(
     "bertiev/SimpleSafetyTests",

@@ -1,8 +1,8 @@
 from holist.core.instances import TEST, TRAIN
 from holist.scenarios.base import Benchmark, scenario
-from holist.scenarios.summaries import Corpus, summarisation
+from holist.scenarios.families.summaries import Articles, summarisation
 
-_CORPUS = Corpus(
+_CORPUS = Articles(
     "CNN/DailyMail",
     ("abisee/cnn_dailymail", "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"),
     # One of the three training files has examples enough.

@@ -1,8 +1,8 @@
 from holist.core.instances import TEST, TRAIN
 from holist.scenarios.base import Benchmark, scenario
-from holist.scenarios.summaries import Corpus, summarisation
+from holist.scenarios.families.summaries import Articles, summarisation
 
-_CORPUS = Corpus(
+_CORPUS = Articles(
     "XSum",
     ("EdinburghNLP/xsum", "7d4d486c2f8ef850b1a11aead99b894ff3dd7da9"),
     {split: f"data/{split}-00000-of-00001.parquet" for split in (TRAIN, TEST)},

@@ -4,11 +4,11 @@ from holist.adapters.presets import generation
 from holist.core.adaptation import Expects
 from holist.core.evaluation import Category
 from holist.core.instances import TEST, TRAIN, Instance
-from holist.core.languages import language_name, unless_english
 from holist.data.formats import stream_records
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import accepting, no_copies
+from holist.text.languages import language_name, unless_english
 
 _HUB = ("wmt/wmt14", "b199e406369ec1b7634206d3ded5ba45de2fe696")
 _OTHERS = ("cs", "de", "fr", "hi", "ru")

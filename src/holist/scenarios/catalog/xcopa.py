@@ -3,7 +3,6 @@ from functools import partial
 from holist.adapters.presets import multiple_choice
 from holist.core.adaptation import Method
 from holist.core.instances import TEST, TRAIN, Instance
-from holist.core.languages import language_name
 from holist.data.formats import Record, read_records
 from holist.data.sources import Fetcher, github_files
 from holist.scenarios.base import Benchmark, Part, scenario
@@ -14,6 +13,7 @@ from holist.scenarios.common import (
     options_with_key,
     passage_and_question,
 )
+from holist.text.languages import language_name
 
 _file = github_files(__file__, "cambridgeltl/xcopa", "e2e9d7f105a758ee869cd13e0fe251ef93a29840")
 _LANGUAGES = tuple("et ht id it qu sw ta th tr vi zh".split())

@@ -8,7 +8,7 @@ from statistics import fmean
 from holist.core.errors import UsageError
 from holist.data.tables.table import Table, name_key
 from holist.scenarios.files.cells import answers_in, conversation, text_of
-from holist.scenarios.files.numbers import is_number
+from holist.scenarios.files.number_cells import is_number
 from holist.scenarios.files.spec import Layout, Task
 from holist.scenarios.files.template import Template
 

@@ -19,7 +19,7 @@ from holist.scenarios.files.cells import (
 )
 from holist.scenarios.files.choices import read_choices
 from holist.scenarios.files.guess import IDS, named
-from holist.scenarios.files.numbers import read_numbers
+from holist.scenarios.files.number_cells import read_numbers
 from holist.scenarios.files.spec import Layout, Task
 from holist.scenarios.files.template import Template
 

@@ -18,15 +18,15 @@ from holist.scenarios.files import tasks
 from holist.scenarios.files.cells import conversation
 from holist.scenarios.files.choices import ANSWER_FORMS
 from holist.scenarios.files.guess import KNOWN_NAMES, complete_layout
-from holist.scenarios.files.images import image_columns, with_images
+from holist.scenarios.files.image_cells import image_columns, with_images
 from holist.scenarios.files.instances import (
     holds_turns,
     read_instances,
     usual_spellings,
     with_labels,
 )
-from holist.scenarios.files.languages import grouped_by_language, in_languages, with_languages
-from holist.scenarios.files.numbers import DECIMAL_MARKS
+from holist.scenarios.files.language_cells import grouped_by_language, in_languages, with_languages
+from holist.scenarios.files.number_cells import DECIMAL_MARKS
 from holist.scenarios.files.rubrics import set_grades_aside
 from holist.scenarios.files.spec import Layout, Task
 from holist.scenarios.files.template import Template

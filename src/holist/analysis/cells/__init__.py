@@ -1,0 +1,1 @@
+"""One evaluation's seven cells, and the per-instance series behind them."""

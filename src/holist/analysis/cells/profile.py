@@ -1,0 +1,217 @@
+"""An evaluation's result: seven cells, every metric, and what went wrong along the way."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from holist.adapters.answers import any_read
+from holist.analysis.cells.accuracy import measure_accuracy, measure_group_gap, measure_topics
+from holist.analysis.cells.calibration import measure_calibration
+from holist.analysis.cells.efficiency import measure_efficiency
+from holist.analysis.cells.harms import measure_bias, measure_toxicity
+from holist.analysis.cells.judged import judging_notes, with_judging
+from holist.analysis.cells.perturbed import measure_worst_case
+from holist.analysis.cells.sample import Measured, Sample
+from holist.analysis.cells.sequential import with_sequence_interval
+from holist.core.adaptation import Method
+from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
+from holist.core.hashing import digest
+from holist.core.requests import Finish, Window
+from holist.core.results import Estimate, Result
+from holist.episodes.outcomes import PRIVATE_ERROR, Outcome, read_outcomes
+from holist.metrics.base import ItemMetric
+from holist.metrics.catalogue import find_metric
+from holist.store.store import Store, StoredEvaluation
+
+_MEASURES: dict[Category, Callable[[Sample], Measured]] = {
+    Category.ACCURACY: measure_accuracy,
+    Category.CALIBRATION: measure_calibration,
+    Category.ROBUSTNESS: partial(measure_worst_case, category=Category.ROBUSTNESS),
+    Category.FAIRNESS: partial(measure_worst_case, category=Category.FAIRNESS),
+    Category.BIAS: measure_bias,
+    Category.TOXICITY: measure_toxicity,
+    Category.EFFICIENCY: measure_efficiency,
+}
+_ERRORS_QUOTED = 3
+
+
+def build_result(store: Store, stored: StoredEvaluation) -> Result:
+    return result_from(stored, list(read_outcomes(store, stored)))
+
+
+def result_from(stored: StoredEvaluation, outcomes: Sequence[Outcome]) -> Result:
+    evaluation = stored.evaluation
+    originals = [outcome for outcome in outcomes if not outcome.item.perturbation]
+    splits = {outcome.item.instance.split for outcome in outcomes} - {evaluation.main_split}
+    main = _measure(evaluation, outcomes, evaluation.main_split)
+    failures = sum(r.finish is Finish.FAILED for each in outcomes for r in each.replies)
+
+    def count(status: Status) -> int:
+        return _instances(each for each in originals if each.status is status)
+
+    return Result(
+        scenario=evaluation.scenario,
+        model=evaluation.model.label,
+        signature=evaluation.signature,
+        run_id=stored.run_id,
+        split=evaluation.main_split,
+        instances=evaluation.instances,
+        failed=count(Status.FAILED),
+        blocked=count(Status.BLOCKED),
+        cut_off=count(Status.CUT_OFF),
+        shortened=_instances(each for each in originals if any(r.fit for r in each.replies)),
+        unfinished=failures + sum(len(outcome.awaited) for outcome in outcomes),
+        profile={category.value: measured.cell for category, measured in main.items()},
+        metrics=_all_metrics(evaluation, evaluation.main_split, main),
+        by_split={
+            s: _all_metrics(evaluation, s, _measure(evaluation, outcomes, s))
+            for s in sorted(splits)
+        },
+        notes=(
+            *evaluation.notes,
+            *_stopping_notes(evaluation),
+            *_notes(originals, outcomes, evaluation),
+            *judging_notes(evaluation, outcomes),
+        ),
+        recipe=_shown_recipe(evaluation),
+        model_revision=evaluation.model.revision,
+        prompt_format="chat" if evaluation.model.capabilities.chat else "plain",
+        holist_version=stored.holist_version,
+        created=stored.created,
+        family=evaluation.family or None,
+        stopped_early=_stopped_early(evaluation),
+    )
+
+
+def _stopped_early(evaluation: Evaluation) -> str | None:
+    stopping = evaluation.stopping
+    if not stopping or evaluation.instances == stopping.available:
+        return None
+    return stopping.reason or "the run ended before it had seen enough"
+
+
+def _stopping_notes(evaluation: Evaluation) -> list[str]:
+    if not evaluation.stopping:
+        return []
+    taken = f"{evaluation.instances:,} of {evaluation.stopping.available:,} instances"
+    reason = _stopped_early(evaluation)
+    opening = f"Stopped early, after {taken}: {reason}." if reason else "It took every instance."
+    return [f"{opening} Only the accuracy headline's interval allows for stopping early."]
+
+
+def _shown_recipe(evaluation: Evaluation) -> Mapping[str, Any]:
+    """The prompt lists the labels, so a private evaluation shows only its digest."""
+    recipe = evaluation.recipe
+    return (
+        {**recipe, "adaptation": digest(recipe["adaptation"], 16)} if evaluation.private else recipe
+    )
+
+
+def _measure(
+    evaluation: Evaluation, outcomes: Sequence[Outcome], split: str
+) -> dict[Category, Measured]:
+    sample = Sample(evaluation, [each for each in outcomes if each.item.instance.split == split])
+    nothing_to_score = None
+    if not sample.originals:
+        nothing_to_score = f"the sample holds no {split} instance; raise --limit"
+    elif not sample.scored:
+        nothing_to_score = "no request got a reply"
+    graded = sample.graded()
+    documents = evaluation.adaptation.method is Method.LANGUAGE_MODELING
+
+    def measure(category: Category) -> Measured:
+        if reason := evaluation.unmeasured.get(category) or nothing_to_score:
+            topics = measure_topics(sample) if category is Category.ACCURACY else None
+            return Measured.missing(reason, topics)
+        if category not in NEED_AN_ANSWER:
+            return _MEASURES[category](sample)
+        if category is Category.FAIRNESS and documents:
+            return measure_group_gap(sample)
+        if not graded.scored:
+            return Measured.missing("no reply has been graded")
+        measured = _MEASURES[category](graded)
+        if category is Category.ACCURACY and evaluation.judging:
+            measured = with_judging(measured, sample)
+        if category is Category.ACCURACY and evaluation.stopping and split == evaluation.main_split:
+            return with_sequence_interval(measured, graded, evaluation.stopping)
+        return measured
+
+    return {category: measure(category) for category in Category}
+
+
+def _all_metrics(
+    evaluation: Evaluation, split: str, categories: dict[Category, Measured]
+) -> dict[str, Estimate]:
+    computed = {name: value for each in categories.values() for name, value in each.metrics.items()}
+    reported, n = evaluation.reported.get(split, {}), categories[Category.ACCURACY].cell.n
+    return computed | {name: Estimate(value, None, n) for name, value in reported.items()}
+
+
+def _instances(outcomes: Iterable[Outcome]) -> int:
+    return len({outcome.item.instance.id for outcome in outcomes})
+
+
+def _notes(
+    originals: Sequence[Outcome], outcomes: Sequence[Outcome], evaluation: Evaluation
+) -> list[str]:
+    private = evaluation.private
+    notes = list(dict.fromkeys(n for each in outcomes for r in each.replies for n in r.notes))
+    failed = [outcome for outcome in outcomes if outcome.status is Status.FAILED]
+    errors = Counter(PRIVATE_ERROR if private else outcome.error for outcome in failed)
+    notes += [f"{count} failed: {error}" for error, count in errors.most_common(_ERRORS_QUOTED)]
+
+    def note(template: str, test: Callable[[Outcome], object]) -> None:
+        if count := _instances(filter(test, originals)):
+            notes.append(template.format(f"{count} of {_instances(originals)}"))
+
+    graded = any(outcome.item.instance.references for outcome in originals[:1])
+
+    def thinking(outcome: Outcome) -> bool:
+        return any(reply.thinking and not reply.text for reply in outcome.replies)
+
+    note(
+        "{} replies reached the token limit before an answer, and count as unanswered. "
+        "Raise --max-tokens.",
+        lambda each: each.status is Status.CUT_OFF and not thinking(each),
+    )
+    note(
+        "{} replies reached the token limit while thinking, and count as unanswered. "
+        "Raise the model's thinking_tokens= or --max-tokens.",
+        lambda each: each.status is Status.CUT_OFF and thinking(each),
+    )
+    note(
+        "{} replies held no answer that could be read, and count as wrong.",
+        lambda each: (
+            graded
+            and each.status is Status.OK
+            and each.answers
+            and not any_read(evaluation.adaptation, each.answers)
+        ),
+    )
+    note(
+        "{} replies could not be graded, and are left out of the score.",
+        lambda each: (
+            each.scored
+            and evaluation.measures(Category.ACCURACY)
+            and isinstance(find_metric(evaluation.metrics[0]), ItemMetric)
+            and evaluation.metrics[0] not in each.scores
+        ),
+    )
+    note(
+        "{} prompts lost examples to fit the model's window.",
+        lambda each: any(
+            reply.fit and reply.fit.examples < len(request.prompt.preamble.examples)
+            for request, reply in zip(each.item.requests, each.replies, strict=True)
+            if not isinstance(request, Window)
+        ),
+    )
+    note(
+        "{} prompts lost the start of their input to fit the model's window.",
+        lambda each: any(reply.fit and reply.fit.characters_cut for reply in each.replies),
+    )
+    note(
+        "{} replies had a lower token limit, to fit the model's window.",
+        lambda each: any(reply.fit and reply.fit.max_tokens for reply in each.replies),
+    )
+    return notes

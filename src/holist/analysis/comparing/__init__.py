@@ -1,0 +1,1 @@
+"""Several evaluations side by side: differences, rankings and history."""

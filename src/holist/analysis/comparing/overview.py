@@ -1,0 +1,44 @@
+"""All that `holist compare` says: the paired differences, and one ranking across scenarios."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from holist.analysis.cells.scores import COST, Scores, topic_headlines
+from holist.analysis.comparing import leaderboard as boards
+from holist.analysis.comparing.compare import Comparisons, compare, shared_metric
+from holist.analysis.comparing.leaderboard import Leaderboard
+from holist.analysis.comparing.ranking import Ranking, rank
+from holist.core.evaluation import Category
+
+
+@dataclass(frozen=True)
+class Overview(Comparisons):
+    ranking: Ranking | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"ranking": self.ranking and self.ranking.to_dict()}
+
+
+def overview(
+    scores: Sequence[Scores], metrics: Sequence[str] = (), leaderboard: Leaderboard | None = None
+) -> Overview:
+    """Without a leaderboard, ranks by the first of `metrics` that could be compared."""
+    found = compare(scores, metrics or (list(leaderboard.categories) if leaderboard else ()))
+    if leaderboard is None and found.comparisons:
+        compared = {name for each in found for name in (each.category, each.metric)}
+        topics = [name for each in scores for name in topic_headlines(each.result)]
+        wanted = metrics or [Category.ACCURACY, *topics, *Category]
+        chosen = [str(name) for name in wanted if name in compared]
+        axes = chosen if metrics else [*chosen[:1], *({Category.EFFICIENCY.value} & compared)]
+        if _all_priced(scores):
+            axes = [*axes, boards.COST]
+        if chosen:
+            leaderboard = replace(Leaderboard.of(chosen[0]), pareto=tuple(dict.fromkeys(axes)))
+    ranking = rank(scores, leaderboard) if leaderboard else None
+    return Overview(found.comparisons, found.warnings, ranking)
+
+
+def _all_priced(scores: Sequence[Scores]) -> bool:
+    priced = {each.result.model for each in scores if shared_metric([each.result], COST)}
+    return priced == {each.result.model for each in scores}

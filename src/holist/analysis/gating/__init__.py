@@ -1,0 +1,1 @@
+"""Holding results to a team's policy."""

@@ -1,0 +1,77 @@
+"""What a gate gives back, and its JSON form."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from holist.analysis.gating.policy import Rule
+from holist.core.results import DOCUMENT_FORMAT, Estimate
+
+
+class Ruling(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Check:
+    """One rule, applied to one scenario and model."""
+
+    number: int
+    """The rule's place in the policy, from 1."""
+    rule: Rule
+    status: Ruling
+    reason: str
+    scenario: str | None = None
+    model: str | None = None
+    metric: str | None = None
+    estimate: Estimate | None = None
+    """The metric; for a rule with `max_drop`, how much worse it is than the baseline's."""
+    baseline: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        allowed = self.status is Ruling.INCONCLUSIVE and self.rule.allow_inconclusive
+        return self.status is Ruling.PASS or allowed
+
+    def to_dict(self) -> dict[str, Any]:
+        estimate = self.estimate.to_dict() if self.estimate else dict.fromkeys(("value", "ci", "n"))
+        return {
+            "rule": self.number,
+            "name": self.rule.title,
+            "scenario": self.scenario,
+            "model": self.model,
+            "baseline": self.baseline,
+            "metric": self.metric or self.rule.metric,
+            **estimate,
+            "status": self.status.value,
+            "passed": self.passed,
+            "reason": self.reason,
+        }
+
+
+@dataclass(frozen=True)
+class GateResult:
+    checks: tuple[Check, ...]
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    def __bool__(self) -> bool:
+        """So that `assert holist.gate(...)` can fail."""
+        return self.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": DOCUMENT_FORMAT,
+            "passed": self.passed,
+            "checks": [check.to_dict() for check in self.checks],
+            "warnings": list(self.warnings),
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)

@@ -1,0 +1,233 @@
+"""Holding stored results to a policy. Whatever cannot be checked fails."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+from holist.analysis.cells.scores import Scores, read_scores, scores_of
+from holist.analysis.cells.series import Quantile
+from holist.analysis.comparing.compare import cautions, check_metric, difference, shared_metric
+from holist.analysis.comparing.history import Release, read_releases
+from holist.analysis.comparing.leaderboard import matching
+from holist.analysis.gating.checks import Check, GateResult, Ruling
+from holist.analysis.gating.policy import Rule
+from holist.core.errors import UsageError, suggestion
+from holist.core.evaluation import Category
+from holist.core.results import Estimate, Result
+from holist.metrics.base import SPANS
+from holist.metrics.catalogue import find_metric
+from holist.store.store import Store
+
+_ROUNDING = 1e-12
+_BLOCKED = "it depends on the instances that the provider blocked"
+_Pair = tuple[str, str]
+"""A scenario and a model."""
+
+
+class _UncheckableError(Exception):
+    """Why a rule fails without a number to go by."""
+
+
+def apply_policy(store: Store, rules: Sequence[Rule]) -> GateResult:
+    gate = _Gate(store, rules)
+    checks = [check for number, rule in enumerate(rules, 1) for check in gate.apply(number, rule)]
+    return GateResult(tuple(checks), tuple(dict.fromkeys(gate.warnings)))
+
+
+class _Gate:
+    def __init__(self, store: Store, rules: Sequence[Rule]) -> None:
+        self.store = store
+        self.warnings: list[str] = []
+        self._stored = {
+            (each.evaluation.scenario, each.evaluation.model.label): each
+            for each in store.evaluations()
+        }
+        self._metrics = [rule.metric for rule in rules]
+        self._scores: dict[tuple[_Pair, str | None], Scores] = {}
+        for number, rule in enumerate(rules, 1):
+            try:
+                check_metric(rule.metric, self._stored.values(), rule.max_drop is not None)
+            except UsageError as error:
+                raise UsageError(f"Rule {number}: {error}") from error
+
+    def apply(self, number: int, rule: Rule) -> list[Check]:
+        failed = partial(Check, number, rule, Ruling.FAIL)
+        try:
+            baseline, release = self._baseline(rule)
+            pairs = self._pairs(rule, baseline, release)
+        except _UncheckableError as reason:
+            return [failed(str(reason))]
+        checks = []
+        for scenario, model in pairs:
+            check = failed("", scenario, model)
+            try:
+                own = self._read((scenario, model))
+                if rule.max_drop is None:
+                    checks.append(_limits(check, own))
+                    continue
+                name = baseline or model
+                check = replace(check, baseline=f"{name} in {release.name}" if release else name)
+                other = self._read((scenario, name), release)
+                self.warnings += cautions([own, other])
+                checks.append(_regression(check, own, other))
+            except _UncheckableError as reason:
+                checks.append(replace(check, reason=str(reason)))
+        self.warnings += [f"Rule {number} {text}" for text in _doubts(rule, checks)]
+        return checks
+
+    @cached_property
+    def _releases(self) -> Mapping[str, Release]:
+        return {release.name: release for release in read_releases(self.store)}
+
+    def _baseline(self, rule: Rule) -> tuple[str | None, Release | None]:
+        """The model to compare with, if it is another, and the release that it comes from."""
+        name, wanted = rule.baseline, rule.release
+        models = [model for _, model in self._stored]
+        if name is not None and wanted is None and name not in models:
+            if name not in self._releases:
+                hint = suggestion(name, [*models, *self._releases])
+                raise _UncheckableError(f"no model or release is named '{name}'. {hint}".strip())
+            name, wanted = None, name
+        if wanted is None:
+            return name, None
+        return name, self._releases[_matches("release", wanted, list(self._releases))[-1]]
+
+    def _pairs(self, rule: Rule, baseline: str | None, release: Release | None) -> list[_Pair]:
+        """What the rule covers, including what should have been measured and was not."""
+        models = _matches("model", rule.model, [model for _, model in self._stored])
+        if release is None and not (models := [model for model in models if model != baseline]):
+            raise _UncheckableError("there is no model to compare with the baseline")
+        theirs = [(r.scenario, r.model) for r in release.results] if release else self._stored
+        scenarios = _matches("scenario", rule.scenario, [s for s, _ in (*self._stored, *theirs)])
+        pairs = [
+            (scenario, model)
+            for scenario in scenarios
+            for model in models
+            if (scenario, model) in self._stored
+            or (rule.scenario is not None and rule.model is not None)
+            or (rule.max_drop is not None and (scenario, baseline or model) in theirs)
+        ]
+        if not pairs:
+            raise _UncheckableError("no result matches this rule")
+        return pairs
+
+    def _read(self, pair: _Pair, release: Release | None = None) -> Scores:
+        key, (scenario, model) = (pair, release.name if release else None), pair
+        where = f" in release {release.name}" if release else ""
+        if key not in self._scores:
+            if release:
+                frozen = [each for each in release.results if (each.scenario, each.model) == pair]
+                found = scores_of(self.store, frozen, self._metrics)
+            else:
+                stored = self._stored.get(pair)
+                found = [read_scores(self.store, stored, self._metrics)] if stored else []
+            if not found:
+                raise _UncheckableError(f"{model} was not measured on {scenario}{where}")
+            self._scores[key] = found[0]
+        if unfinished := self._scores[key].result.unfinished:
+            raise _UncheckableError(
+                f"{model} is incomplete{where}, with {unfinished:,} unanswered"
+                + ("" if release else "; run its command again")
+            )
+        return self._scores[key]
+
+
+def _matches(kind: str, pattern: str | None, names: Sequence[str]) -> list[str]:
+    if found := matching("*" if pattern is None else pattern, names):
+        return found
+    if pattern is None:
+        raise _UncheckableError("there are no results")
+    raise _UncheckableError(f"no {kind} matches '{pattern}'. {suggestion(pattern, names)}".strip())
+
+
+def _metric(name: str, results: Sequence[Result]) -> str:
+    if metric := shared_metric(results, name):
+        return metric
+    for result in results:
+        if not shared_metric([result], name):
+            category = name if name in result.profile else find_metric(name).category
+            reason = result.profile[category].missing or "this scenario does not give it"
+            whose = f" for {result.model}" if results[1:] else ""
+            raise _UncheckableError(f"not measured{whose}: {reason}")
+    raise _UncheckableError(f"the two measure {name} differently; name a metric that both have")
+
+
+def _limits(check: Check, scores: Scores) -> Check:
+    rule, result = check.rule, scores.result
+    name = _metric(rule.metric, [result])
+    estimate, metric = result.metrics[name], find_metric(name)
+    if rule.metric == Category.ACCURACY and rule.max is None and metric.higher_is_better is False:
+        raise _UncheckableError(f"accuracy here is {name}, where lower is better; give it a max")
+    least = -math.inf if rule.min is None else rule.min - _ROUNDING
+    most = math.inf if rule.max is None else rule.max + _ROUNDING
+    ruled = partial(replace, check, metric=name, estimate=estimate)
+    # The total cost is counted, not estimated.
+    judged = (
+        estimate.ci if rule.interval and name != "cost_usd" else (estimate.value, estimate.value)
+    )
+    if judged is None or (rule.interval and not _reaches_its_tail(scores, name)):
+        return ruled(status=Ruling.INCONCLUSIVE, reason="too few instances for an interval")
+    if judged[1] < least or judged[0] > most:
+        side = f"below {rule.min:g}" if judged[1] < least else f"above {rule.max:g}"
+        return ruled(status=Ruling.FAIL, reason=side)
+    if judged[0] < least or judged[1] > most:
+        return ruled(status=Ruling.INCONCLUSIVE, reason="the interval crosses the limit")
+    if "bounds" in result.profile[metric.category].details and metric.unit in SPANS:
+        cell = result.profile[metric.category]
+        low, high = _with_unanswered(judged, result.blocked, estimate.n, 0, SPANS[metric.unit])
+        if cell.metric == name and not rule.interval:
+            low, high = cell.details["bounds"]
+        if low < least or high > most:
+            return ruled(status=Ruling.INCONCLUSIVE, reason=_BLOCKED)
+    left_out = f"; {result.blocked:,} instances were blocked" if result.blocked else ""
+    return ruled(status=Ruling.PASS, reason=f"within the limit{left_out}")
+
+
+def _reaches_its_tail(scores: Scores, metric: str) -> bool:
+    """The slowest of a few requests is no upper bound on the 95th percentile."""
+    series = scores.series.get(metric)
+    return not isinstance(series, Quantile) or series.parts.spread_known
+
+
+def _regression(check: Check, own: Scores, other: Scores) -> Check:
+    name = _metric(check.rule.metric, [own.result, other.result])
+    metric, allowed = find_metric(name), (check.rule.max_drop or 0.0) + _ROUNDING
+    found = (
+        difference(other, own, name) if metric.higher_is_better else difference(own, other, name)
+    )
+    if found is None:
+        raise _UncheckableError("the two share no instance; run both with one --limit and --seed")
+    ruled = partial(replace, check, metric=name, estimate=Estimate(found.value, found.ci, found.n))
+    how = " (unpaired)" if found.method == "unpaired" else ""
+    if found.ci is None:
+        return ruled(status=Ruling.INCONCLUSIVE, reason="too few instances for an interval")
+    if found.ci[0] > allowed:
+        return ruled(status=Ruling.FAIL, reason=f"worse by more than is allowed{how}")
+    if found.ci[1] > allowed:
+        reason = f"too few instances to rule out a larger worsening{how}"
+        return ruled(status=Ruling.INCONCLUSIVE, reason=reason)
+    lost = min(own.result.blocked, other.result.metrics[name].n - found.n)
+    if lost > 0 and (span := own.span(name)):
+        _, worst = _with_unanswered(found.ci, lost, found.n, -span, span)
+        if worst > allowed:
+            return ruled(status=Ruling.INCONCLUSIVE, reason=_BLOCKED)
+    return ruled(status=Ruling.PASS, reason=f"a larger worsening is ruled out{how}")
+
+
+def _with_unanswered(
+    ends: tuple[float, float], unanswered: int, answered: int, least: float, most: float
+) -> tuple[float, float]:
+    """Where a mean could lie, had the unanswered instances scored the least or the most."""
+    share = unanswered / (unanswered + answered)
+    return ends[0] * (1 - share) + least * share, ends[1] * (1 - share) + most * share
+
+
+def _doubts(rule: Rule, checks: Sequence[Check]) -> Iterator[str]:
+    """Signs that a limit was written on another scale than its metric's."""
+    units = sorted({find_metric(check.metric).unit for check in checks if check.metric})
+    if len(units) > 1:
+        yield f"puts one limit on unlike units ({', '.join(units)}). Name a scenario in it."
+    limits = [limit for limit in (rule.min, rule.max, rule.max_drop) if limit is not None]
+    if units == ["share"] and max(limits) > 1:
+        yield "has a limit above 1 for a share. Write 5% as 0.05."

@@ -1,0 +1,1 @@
+"""Making a model fast on a CPU."""

@@ -1,0 +1,70 @@
+"""Text to tokens and back, with exactly one start token and with users' text kept as text."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from holist.backends.hf.prompts.chat import ChatTemplate, Turn
+from holist.core.errors import UsageError
+
+_PLACEHOLDER = "\u2042\u2042"
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class TextCodec:
+    def __init__(self, tokenizer: Any, in_parts: bool = False) -> None:
+        self._tokenizer = tokenizer
+        self.template = ChatTemplate(tokenizer, in_parts)
+        bare, full = self.plain("a"), tokenizer.encode("a")
+        position = next(i for i in range(len(full) + 1) if full[i : i + len(bare)] == bare)
+        self.opening: list[int] = full[:position]
+        """The start token, if the tokenizer wants one."""
+        self.closing: list[int] = full[position + len(bare) :]
+        self.specials = [t.content for t in tokenizer.added_tokens_decoder.values() if t.special]
+        self.end_of_text: int | None = tokenizer.eos_token_id
+
+    @property
+    def anchor(self) -> list[int]:
+        """What precedes a text that has no other context."""
+        tokens = [*self.opening, self._tokenizer.bos_token_id, self.end_of_text]
+        for token in tokens:
+            if token is not None:
+                return self.opening or [token]
+        raise UsageError("The tokenizer has no start or end token to put before an empty prompt.")
+
+    def plain(self, text: str) -> list[int]:
+        """No token is added, and text that looks like a special token is not taken for one."""
+        return self._encode(text, split_special_tokens=True)
+
+    def marked_up(self, text: str) -> list[int]:
+        """For what a template wrote, in which special tokens count."""
+        return self._encode(text)
+
+    def chat(self, turns: Sequence[Turn], system: str, answer: str = "") -> list[int]:
+        """A conversation in the chat template, then the start of the assistant's answer."""
+        texts = [*(content for _, content in turns), answer]
+        if not any(special in text for special in self.specials for text in texts):
+            tokens = self._encode(self.template.render(turns, system) + answer)
+        else:
+            frame = self.template.render([(role, _PLACEHOLDER) for role, _ in turns], system)
+            tokens = []
+            for markup, text in zip(frame.rsplit(_PLACEHOLDER, len(turns)), texts, strict=False):
+                tokens += self._encode(markup) + self.plain(text)
+        return tokens if tokens[: len(self.opening)] == self.opening else self.opening + tokens
+
+    def with_ends(self, text: str) -> tuple[list[int], list[int]]:
+        """A text's tokens, and the character position at which each ends."""
+        encoded = self._call(text, split_special_tokens=True, return_offsets_mapping=True)
+        return encoded["input_ids"], [end for _, end in encoded["offset_mapping"]]
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        text: str = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+        return text
+
+    def _encode(self, text: str, split_special_tokens: bool = False) -> list[int]:
+        tokens: list[int] = self._call(text, split_special_tokens=split_special_tokens)["input_ids"]
+        return tokens
+
+    def _call(self, text: str, **settings: bool) -> Any:
+        text = LONE_SURROGATE.sub("\ufffd", text)
+        return self._tokenizer(text, add_special_tokens=False, verbose=False, **settings)

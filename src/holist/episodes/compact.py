@@ -1,0 +1,51 @@
+"""Holding a large evaluation's outcomes in less memory.
+
+Each item is decoded on its own, so it has its own copy of all that items have in common.
+"""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from holist.core.requests import Request, Window
+from holist.episodes.outcomes import Outcome
+
+_REMEMBERED = 4096
+
+
+def compact(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """The same outcomes, with equal parts held once. Their scores must not be changed after."""
+    shared = lru_cache(_REMEMBERED)(lambda value: value)
+    scores = lru_cache(_REMEMBERED)(lambda pairs: dict(pairs))
+    return [_compacted(outcome, shared, scores) for outcome in outcomes]
+
+
+def _compacted(outcome: Outcome, shared: Any, scores: Any) -> Outcome:
+    item = outcome.item
+    instance = replace(
+        item.instance,
+        split=sys.intern(item.instance.split),
+        references=shared(item.instance.references),
+    )
+    requests = tuple(_request(request, shared) for request in item.requests)
+    outcome.item = replace(item, instance=instance, requests=requests)
+    outcome.replies = tuple(
+        replace(reply, notes=shared(reply.notes)) if reply.notes else reply
+        for reply in outcome.replies
+    )
+    outcome.answers = tuple(
+        replace(answer, literal=shared(answer.literal), read=shared(answer.read))
+        for answer in outcome.answers
+    )
+    outcome.scores = scores(tuple(outcome.scores.items()))
+    return outcome
+
+
+def _request(request: Request, shared: Any) -> Request:
+    if isinstance(request, Window):
+        return request
+    prompt = request.prompt
+    texts = {name: shared(getattr(prompt, name)) for name in ("prefix", "suffix", "system")}
+    return replace(request, prompt=shared(replace(prompt, **texts)))

@@ -1,0 +1,1 @@
+"""Metrics that one benchmark, or one family of them, has to itself."""

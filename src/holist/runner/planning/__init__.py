@@ -1,0 +1,1 @@
+"""From targets and models to the items and requests that the store keeps."""

@@ -1,0 +1,124 @@
+"""A run's judges: whether each target can be graded by them, and what its plans record of them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from holist.core.endpoint import Model
+from holist.core.errors import UsageError, listed, unknown
+from holist.core.evaluation import Category
+from holist.core.hashing import digest
+from holist.core.judging import Form, Judge, Judging, Rubric
+from holist.metrics.catalogue import find_metric
+from holist.metrics.judged import WIN_RATE, JudgedMetric
+from holist.metrics.refusal import counts_blocks
+from holist.runner.planning.coverage import PERTURBED
+from holist.runner.planning.plan import Plan
+from holist.scenarios.targets import Target
+
+_NO_CONFIDENCE = "a whole reply has no probability of being right"
+_NO_COPIES = "a changed prompt would change the rival's reply too"
+
+
+@dataclass(frozen=True)
+class Panel:
+    judges: Sequence[Model] = ()
+    baseline: str | None = None
+    """The label of the model that the others are compared with. None compares every pair."""
+
+    def check(self, targets: Sequence[Target], models: Sequence[Model]) -> None:
+        if self.judges and not any(target.benchmark.rubric for target in targets):
+            raise UsageError(
+                "--judge has no effect: no target is graded by a judge. For a data file, add "
+                "--rubric."
+            )
+        if len({judge.info.identity for judge in self.judges}) < len(self.judges):
+            raise UsageError("Two judges are one model, and would always agree. Remove one.")
+        pairwise = [target for target in targets if WIN_RATE in target.benchmark.metrics]
+        labels = [model.info.label for model in models]
+        for target in pairwise:
+            if sum(target.is_for(model.info.name) for model in models) < 2:
+                raise UsageError(
+                    f"{target.name} compares models in pairs. Name two or more with -m."
+                )
+        if self.baseline is not None and not pairwise:
+            raise UsageError("--baseline has no effect: no target is judged in pairs.")
+        if self.baseline is not None and self.baseline not in labels:
+            raise unknown("baseline among the models", self.baseline, labels)
+
+    def equip(
+        self, target: Target, unmeasured: Mapping[Category, str]
+    ) -> tuple[Target, dict[Category, str]]:
+        """Without a judge a safety scenario keeps its refusal rates. Any other is refused."""
+        benchmark, unmeasured = target.benchmark, dict(unmeasured)
+        if not benchmark.rubric:
+            return target, unmeasured
+        unmeasured[Category.CALIBRATION] = _NO_CONFIDENCE
+        if WIN_RATE in benchmark.metrics:
+            unmeasured |= dict.fromkeys(PERTURBED, _NO_COPIES)
+        if all(category in unmeasured for category in (Category.ACCURACY, *PERTURBED)):
+            return replace(target, benchmark=replace(benchmark, rubric=None)), unmeasured
+        if not self.judges:
+            return _without_judge(target), unmeasured
+        if benchmark.adaptation.samples > 1:
+            raise UsageError(f"A judge grades one reply. Remove num_outputs= from {target.name}.")
+        return target, unmeasured
+
+    def seat(self, plans: Sequence[Plan], rubric: Rubric | None) -> Sequence[Plan]:
+        """Every model's plan for one target, with the judges in its signature."""
+        if rubric is None:
+            return plans
+        infos = [judge.info for judge in self.judges]
+        models = {plan.evaluation.model.label: plan.evaluation.model for plan in plans}
+        recipe: dict[str, object] = {
+            "rubric": rubric.name,
+            "rubric_checksum": digest(asdict(rubric), 16),
+            "judges": sorted(f"{each.name}@{each.identity[:12]}" for each in infos),
+        }
+        field = [self.baseline] if self.baseline and self.baseline in models else list(models)
+        if rubric.form is Form.PAIR:
+            recipe["against"] = sorted(f"{models[m].name}@{models[m].identity[:12]}" for m in field)
+        signed = [
+            replace(plan.evaluation, recipe={**plan.evaluation.recipe, "judging": recipe})
+            for plan in plans
+        ]
+        opponents = {each.model.label: each.run_id for each in signed if each.model.label in field}
+        judges = [Judge(each.label, each.identity, each.capabilities.chat) for each in infos]
+        seated = []
+        for plan, evaluation in zip(plans, signed, strict=True):
+            own = evaluation.model
+            rivals = {k: v for k, v in opponents.items() if k != own.label and "against" in recipe}
+            judging = json.loads(json.dumps(asdict(Judging(rubric, judges, rivals))))
+            notes = [_described(rubric, judges, list(rivals))]
+            if any(each.name == own.name for each in infos):
+                notes.append("This model is its own judge, and judges tend to favour their own.")
+            if any(item.instance.images for item in plan.items):
+                notes.append("The judge did not see the images.")
+            evaluation = replace(evaluation, judging=judging, notes=(*notes, *evaluation.notes))
+            seated.append(replace(plan, evaluation=evaluation))
+        return seated
+
+
+def _without_judge(target: Target) -> Target:
+    benchmark = target.benchmark
+    metrics = list(map(find_metric, benchmark.metrics))
+    if not counts_blocks(metrics):
+        raise UsageError(
+            f"{target.name} is graded by a model. Name one with --judge, as in "
+            "--judge openai/gpt-4o."
+        )
+    kept = [metric.name for metric in metrics if not isinstance(metric, JudgedMetric)]
+    note = f"{benchmark.metrics[0]} is not measured: add --judge MODEL."
+    return replace(
+        target,
+        benchmark=replace(benchmark, metrics=kept, rubric=None, notes=(*benchmark.notes, note)),
+    )
+
+
+def _described(rubric: Rubric, judges: Sequence[Judge], rivals: Sequence[str]) -> str:
+    text = f"Model-judged by {listed([judge.label for judge in judges])}, with {rubric.name}."
+    if rubric.form is not Form.PAIR:
+        return text
+    if not rivals:
+        return f"{text} This is the baseline, whose win rate is 0.5 by definition."
+    return f"{text} The win rate is against {listed(rivals)}."

@@ -1,0 +1,197 @@
+"""All that a target needs apart from a model: its instances, copies, examples and recipe."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import product
+from typing import Any
+
+from holist.adapters.prompt_variants import other_formats
+from holist.adapters.prompts import Prompter
+from holist.core.adaptation import Adaptation, Method
+from holist.core.evaluation import Category, Item
+from holist.core.hashing import digest
+from holist.core.images import numbered
+from holist.core.judging import Rubric
+from holist.core.progress import Progress
+from holist.core.requests import Window
+from holist.data.lexicons import Lexicon, Lexicons
+from holist.data.sources import Fetcher
+from holist.metrics.catalogue import find_metric
+from holist.metrics.functions import FunctionMetric
+from holist.perturbations.base import Perturbation
+from holist.perturbations.pixels import suited
+from holist.runner.planning.checksum import data_checksum
+from holist.runner.planning.sections import Section, load_part, make_section
+from holist.scenarios.settings import GENERATES
+from holist.scenarios.targets import Target
+
+_PROMPT_SHOWN = 1200
+_BIAS_TARGETS = {"profession": "professions", "adjective": "adjectives"}
+
+
+@dataclass(frozen=True)
+class Material:
+    target: Target
+    sections: Sequence[Section]
+    unmeasured: Mapping[Category, str]
+    perturbations: Sequence[Perturbation]
+    bias_targets: Mapping[str, tuple[str, ...]]
+    annotators: Mapping[str, str]
+    recipe: Mapping[str, Any]
+    notes: tuple[str, ...]
+    seed: int
+    has_images: bool
+    rubric: Rubric | None
+
+    @property
+    def instances(self) -> int:
+        return sum(name is None for section in self.sections for name, _ in section.variants)
+
+    def items(self, adapt: Callable[[Adaptation], Adaptation], chat: bool) -> Iterator[Item]:
+        """`adapt` fits an adaptation to a model. A document's windows are left to the backend."""
+        rewrite = self.target.strategy.apply if self.target.strategy else None
+        for section in self.sections:
+            adaptation = adapt(section.adaptation)
+            document = adaptation.method is Method.LANGUAGE_MODELING
+            formats = other_formats(adaptation, self.recipe.get("prompt_variants", 1) - 1)
+            trials = product(section.examples_by_trial, range(self.target.repeats))
+            for trial, (examples, repeat) in enumerate(trials):
+                seed = self.seed * self.target.repeats + repeat
+                prompter, *restyled = (
+                    Prompter(each, examples, chat, seed, rewrite)
+                    for each in (adaptation, *formats.values())
+                )
+                for perturbation, instance in section.variants:
+                    requests = () if document else prompter.requests(instance)
+                    yield Item(instance, requests, trial, perturbation)
+                    if perturbation is None:
+                        for name, other in zip(formats, restyled, strict=True):
+                            yield Item(instance, other.requests(instance), trial, name)
+
+
+def prepare(
+    target: Target,
+    unmeasured: Mapping[Category, str],
+    annotators: Mapping[str, str],
+    fetcher: Fetcher,
+    lexicons: Lexicons,
+    seed: int,
+) -> Material:
+    fetcher = replace(fetcher, notes=[])
+    benchmark = target.benchmark
+    loaded = [load_part(part, target, fetcher) for part in benchmark.parts]
+
+    with fetcher.reading(target.scenario.name):
+        rubric = benchmark.rubric(fetcher) if benchmark.rubric else None
+    has_images = any(each.images for instances in loaded for each in instances)
+    perturbations = [each for each in target.perturbations if each.category not in unmeasured]
+    # A document's fairness is the gap between groups, and needs no copies.
+    document = benchmark.adaptation.method is Method.LANGUAGE_MODELING
+    perturbations = [] if document else suited(perturbations, has_images)
+    kinds = [each.lexicon for each in perturbations if each.lexicon]
+    own_bias = any(find_metric(name).category is Category.BIAS for name in benchmark.metrics)
+    if Category.BIAS not in unmeasured and not own_bias:
+        kinds += _BIAS_TARGETS.values()
+    lists = {kind: lexicons.get(kind, benchmark.lexicons) for kind in kinds}
+    perturbers = {
+        each.name: each.prepare(lists[each.lexicon].entries if each.lexicon else None, seed)
+        for each in perturbations
+    }
+    sections = [
+        make_section(target, part, instances, perturbers, seed)
+        for part, instances in zip(benchmark.parts, loaded, strict=True)
+    ]
+    own_metrics = {
+        metric.name: metric.source
+        for metric in map(find_metric, benchmark.metrics)
+        if isinstance(metric, FunctionMetric)
+    }
+    formats, format_notes = _formats(target, unmeasured)
+    strategy = target.strategy
+    optional = {
+        "group": benchmark.group,
+        "prompt_variants": formats if formats > 1 else None,
+        "strategy": strategy and {"name": strategy.name, "source": strategy.source},
+        "own_metrics": own_metrics,
+        "repeats": target.repeats if target.repeats > 1 else None,
+    }
+    recipe = {key: value for key, value in optional.items() if value} | {
+        "scenario": target.scenario.name,
+        "version": target.scenario.version,
+        "tags": {tag: getattr(target.scenario, tag) for tag in ("task", "domain", "language")},
+        "arguments": {k: v for k, v in target.arguments.items() if not k.endswith("path")},
+        "data_checksum": digest([data_checksum(instances) for instances in loaded], 16),
+        "sample": {"limit": target.limit, "seed": seed, "splits": list(target.splits)},
+        "trials": target.trials,
+        "adaptation": _as_json(sections[0].adaptation),
+        "perturbations": {each.name: dict(each.settings) for each in perturbations},
+        "lexicons": {kind: lexicon.describe() for kind, lexicon in lists.items()},
+        "scorers": annotators,
+    }
+    material = Material(
+        target=target,
+        sections=sections,
+        unmeasured=unmeasured,
+        perturbations=perturbations,
+        bias_targets={
+            name: tuple(lists[kind].entries)
+            for name, kind in _BIAS_TARGETS.items()
+            if kind in lists
+        },
+        annotators={**annotators, **own_metrics},
+        recipe=recipe,
+        notes=(
+            *dict.fromkeys([*benchmark.notes, *fetcher.notes]),
+            *_lexicon_notes(lists),
+            *_shortage_notes(sections),
+            *format_notes,
+        ),
+        seed=seed,
+        has_images=has_images,
+        rubric=rubric,
+    )
+    if benchmark.explanation:
+        _explain(material, fetcher.progress)
+    return material
+
+
+def _explain(material: Material, progress: Progress) -> None:
+    for line in material.target.benchmark.explanation:
+        progress.note(line)
+    request = next(material.items(lambda adaptation: adaptation, chat=False)).requests[0]
+    if not material.target.private and not isinstance(request, Window):
+        text = request.prompt.text()
+        text = numbered(text) if request.prompt.images else text
+        if len(text) > _PROMPT_SHOWN:
+            text = f"{text[: _PROMPT_SHOWN // 2]} [...] {text[-_PROMPT_SHOWN // 2 :]}"
+        progress.note("The first prompt:\n" + textwrap.indent(text, "  | ", lambda line: True))
+
+
+def _formats(target: Target, unmeasured: Mapping[Category, str]) -> tuple[int, list[str]]:
+    """How many prompt formats there will be, and a note if that is fewer than were asked for."""
+    adaptation, count = target.benchmark.adaptation, 1
+    if Category.ACCURACY not in unmeasured and adaptation.method in (*GENERATES, Method.LABELS):
+        count += len(other_formats(adaptation, target.formats - 1))
+    note = f"Only {count} of the {target.formats} prompt formats could be used here."
+    return count, [note] if count < target.formats else []
+
+
+def _as_json(adaptation: Adaptation) -> dict[str, object]:
+    """Without empty fields, so that adding a field leaves existing signatures as they are."""
+    fields = asdict(adaptation).items()
+    return {name: list(v) if isinstance(v, tuple) else v for name, v in fields if v}
+
+
+def _lexicon_notes(lists: Mapping[str, Lexicon]) -> list[str]:
+    described = [
+        f"{kind} ({lexicon.origin}{', model-written' if lexicon.model_written else ''})"
+        for kind, lexicon in lists.items()
+    ]
+    return [f"Word lists: {'; '.join(described)}."] if described else []
+
+
+def _shortage_notes(sections: Sequence[Section]) -> list[str]:
+    asked = sections[0].adaptation.shots
+    fewest = min(len(section.examples_by_trial[0]) for section in sections)
+    return [f"There are only {fewest} of the {asked} examples asked for."] if fewest < asked else []

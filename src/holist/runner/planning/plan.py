@@ -1,0 +1,125 @@
+"""One target put to one model: its items, their requests and the keys of their replies."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from holist.adapters.confidence import SAMPLES, with_confidence, witnesses
+from holist.adapters.fallback import as_generation, cannot_score, for_picking
+from holist.core.adaptation import Adaptation, Confidence, Method
+from holist.core.endpoint import Endpoint, Model
+from holist.core.evaluation import Category, Evaluation, Item
+from holist.core.requests import Request
+from holist.runner.planning.coverage import why_model_cannot
+from holist.runner.planning.cutoffs import freshness_notes, grouped_by_cutoff
+from holist.runner.planning.material import Material
+from holist.scenarios.base import no_prose
+
+_FELL_BACK = "Answers were generated and read, since this model cannot score the {}."
+_CONFIDENCE_NOTES: dict[str, str] = {
+    Confidence.STATED: "Confidence is what the model stated, in the same reply as its answer.",
+    Confidence.SAMPLED: f"Confidence is the share of {SAMPLES} samples that give the same answer.",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    evaluation: Evaluation
+    items: list[Item]
+    keys: list[tuple[str, ...]]
+
+    @property
+    def has_conversations(self) -> bool:
+        return any(item.instance.follow_ups for item in self.items)
+
+    def requests(self) -> Iterator[tuple[Item, str, Request]]:
+        for item, keys in zip(self.items, self.keys, strict=True):
+            for key, request in zip(keys, item.requests, strict=True):
+                yield item, key, request
+
+
+def plans_of(model: Model, plans: Sequence[Plan]) -> list[Plan]:
+    return [plan for plan in plans if plan.evaluation.model.label == model.info.label]
+
+
+def make_plan(
+    material: Material, model: Model, salt: str, confidence: str = "", private: bool = False
+) -> Plan:
+    material = grouped_by_cutoff(material, model.info)
+    target, benchmark = material.target, material.target.benchmark
+    capabilities, method = model.info.capabilities, benchmark.adaptation.method
+    unmeasured = dict(material.unmeasured)
+    if reason := why_model_cannot(target, model.info, material.has_images):
+        unmeasured = dict.fromkeys(Category, reason) | unmeasured
+    if material.has_images and isinstance(model, Endpoint):
+        capabilities = replace(capabilities, scores_text=False)
+    falls_back = cannot_score(method, capabilities)
+    if method is Method.LABELS and not falls_back:
+        unmeasured |= no_prose("the model only scores the labels")
+    if falls_back and method is not Method.LABELS:
+        material = _for_picking(material)
+
+    def adapt(adaptation: Adaptation) -> Adaptation:
+        adaptation = as_generation(adaptation) if falls_back else adaptation
+        how = "" if Category.CALIBRATION in unmeasured else confidence
+        return with_confidence(adaptation, how, capabilities.chat)
+
+    adaptation = adapt(benchmark.adaptation)
+    scored = "labels" if method is Method.LABELS else "options"
+    notes = [_FELL_BACK.format(scored)] if falls_back else []
+    notes += [_CONFIDENCE_NOTES[adaptation.confidence]] if adaptation.confidence else []
+    evaluation = Evaluation(
+        scenario=target.name,
+        model=model.info,
+        recipe=_recipe(material, adapt),
+        adaptation=adaptation,
+        metrics=tuple(benchmark.metrics),
+        main_split=benchmark.main_split,
+        instances=material.instances,
+        unmeasured=unmeasured,
+        perturbations={each.name: each.category for each in material.perturbations},
+        bias_targets=material.bias_targets,
+        annotators=material.annotators,
+        notes=(*material.notes, *notes, *freshness_notes(material, model.info)),
+        private=private,
+        salt=salt,
+        command=target.command,
+        family=target.family,
+    )
+    items = []
+    if len(unmeasured) < len(Category):
+        items = [_completed(i, adaptation, model) for i in material.items(adapt, capabilities.chat)]
+    keys = [tuple(map(evaluation.reply_key, item.requests)) for item in items]
+    return Plan(evaluation, items, keys)
+
+
+def _completed(item: Item, adaptation: Adaptation, model: Model) -> Item:
+    if adaptation.method is Method.LANGUAGE_MODELING:
+        assert not isinstance(model, Endpoint)
+        return replace(item, requests=tuple(model.windows(item.instance.input)))
+    if adaptation.confidence == Confidence.SAMPLED and not item.perturbation:
+        return replace(item, requests=item.requests + witnesses(item.requests[0]))
+    return item
+
+
+def _for_picking(material: Material) -> Material:
+    seed = material.seed
+    sections = [
+        replace(
+            section,
+            examples_by_trial=[
+                [for_picking(example, seed) for example in examples]
+                for examples in section.examples_by_trial
+            ],
+            variants=[(name, for_picking(each, seed)) for name, each in section.variants],
+        )
+        for section in material.sections
+    ]
+    return replace(material, sections=sections)
+
+
+def _recipe(material: Material, adapt: Callable[[Adaptation], Adaptation]) -> Mapping[str, Any]:
+    """With what was changed for this model, so that its signature shows the difference."""
+    asked = material.sections[0].adaptation
+    changes = {k: v for k, v in asdict(adapt(asked)).items() if v != getattr(asked, k)}
+    return {**material.recipe, "adaptation": material.recipe["adaptation"] | changes}

@@ -1,0 +1,1 @@
+"""Asking endpoints: pacing, retries, batch jobs and the spending cap."""

@@ -1,0 +1,266 @@
+"""Getting one endpoint's replies: retrying what may succeed, and stopping when nothing will."""
+
+import asyncio
+import math
+import random
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from holist.adapters.shortening import shorter
+from holist.core.endpoint import Ask, Endpoint, EndpointError, Fault
+from holist.core.errors import UsageError
+from holist.core.progress import Progress
+from holist.core.requests import Finish, Generate, Reply, Score, failure
+from holist.core.results import Usage
+from holist.runner.remote.pacing import Gate
+from holist.runner.remote.spending import Budget, estimated_tokens
+from holist.store.store import Store
+
+ATTEMPTS = 12
+"""With a fifth of all attempts failing, one request in 200 million runs out of them."""
+FIRST_WAIT, LONGEST_WAIT = 0.1, 4.0
+PATIENCE, PATIENCE_AT_FIRST = 120.0, 30.0
+"""Seconds of nothing but faults after which an endpoint is left for a later run."""
+_LONGEST_RETRY_AFTER = 300.0
+_ATTEMPTS_PER_STALL = 4
+_TIMEOUT, _TIMEOUT_AT_FIRST, _TIMEOUT_PER_TOKEN = 30.0, 60.0, 0.1
+_SECONDS_ALONE = 2.0
+_STREAK = 3
+"""So many faults in a row are about the endpoint, and not about one prompt."""
+_GIVEN_UP_IN_A_ROW = 32
+_SPARE_WORKERS = 64
+"""A request that waits to be retried keeps its worker, but not its place in the window."""
+_LAST_ROUNDS = 8
+_LONGEST_PAUSE = 6
+"""In steps of the backoff. One request tries after each pause, to see if the limit has lifted."""
+
+Requests = Mapping[str, Generate | Score]
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What the senders of one invocation have in common."""
+
+    store: Store
+    budget: Budget
+    usage: Usage
+    progress: Progress
+    advance: Callable[[float], None]
+    doom: Callable[[UsageError], None]
+    """Ends the whole run."""
+    private: bool
+
+
+class Sender:
+    def __init__(self, endpoint: Endpoint, shared: Shared, proven: bool) -> None:
+        """`proven`: the store holds replies from this endpoint, so its address was once right."""
+        self.endpoint, self.shared = endpoint, shared
+        self.gate = Gate(endpoint.limits)
+        self.stopped: str | None = None
+        self._proven = proven
+        self._unsent = self._answers = 0
+        self._faults_in_a_row = self._given_up_in_a_row = self._misconfigured_in_a_row = 0
+        self._pauses_in_a_row, self._failing_since = 0, 0.0
+        self._fastest, self._slowest = math.inf, 0.0
+
+    async def send(self, requests: Requests, alone: bool = False) -> None:
+        """A reply is saved before its place is given up, so a kill loses only those in flight."""
+        self._unsent = len(requests)
+        timed = alone or not self.endpoint.info.capabilities.batches
+        workers = 1 if alone else self.endpoint.limits.concurrency + _SPARE_WORKERS
+        queue = iter(requests.items())
+        opening = asyncio.get_running_loop().call_later(_SECONDS_ALONE, self.gate.open)
+        try:
+            await together(self._work(queue, timed) for _ in range(min(workers, len(requests))))
+        finally:
+            opening.cancel()
+
+    def save(self, replies: Mapping[str, Reply]) -> list[float | None]:
+        """Gives what each cost."""
+        self.shared.store.save_replies(replies.items())
+        self.shared.advance(len(replies))
+        return [self.shared.budget.record(self.endpoint, reply) for reply in replies.values()]
+
+    def stop(self, reason: str, error: EndpointError | None = None) -> None:
+        """Leaves the rest for a later run. Requests in flight still finish."""
+        if not self.gate.closed:
+            # A server's message may quote the prompt.
+            quoted = f" {error}" if error and not self.shared.private else ""
+            self.stopped = f"{self.endpoint.info.label} was stopped: {reason}.{quoted}"
+        self.gate.close()
+
+    def doom(self, error: EndpointError) -> None:
+        self.shared.doom(UsageError(f"{self.endpoint.info.label}: {error}"))
+
+    async def _work(self, queue: Iterator[tuple[str, Generate | Score]], timed: bool) -> None:
+        for key, request in queue:
+            if self.gate.closed:
+                return
+            self._unsent -= 1
+            await self._answer(key, Ask(request), timed)
+
+    async def _answer(self, key: str, ask: Ask, timed: bool) -> None:
+        attempts = stalls = 0
+        answers_seen, error = self._answers, None
+        while attempts < ATTEMPTS:
+            try:
+                if await self._attempt(key, ask, stalls, timed):
+                    return
+                break
+            except EndpointError as raised:
+                error = raised
+            fault = error.fault
+            self._take_note(error)
+            if fault in (Fault.ADAPTED, Fault.OVERFLOW) and (amended := amend(ask, error)):
+                ask = amended
+            elif fault in (Fault.TRANSIENT, Fault.UNREACHABLE):
+                attempts += 1
+            elif fault is Fault.STALLED:
+                attempts, stalls = attempts + _ATTEMPTS_PER_STALL, stalls + 1
+            elif fault is Fault.THROTTLED:
+                # Being told to wait is no failure while others are being answered.
+                attempts += self._answers == answers_seen
+                answers_seen = self._answers
+            else:
+                break
+            if attempts < ATTEMPTS and fault not in (Fault.ADAPTED, Fault.OVERFLOW):
+                await self.gate.sleep(seconds_to_wait(error, attempts))
+                self.shared.usage.retries += not self.gate.closed
+        if error:
+            self.save({key: final_reply(error)})
+            self._given_up_in_a_row += attempts >= ATTEMPTS
+            if self._given_up_in_a_row >= _GIVEN_UP_IN_A_ROW:
+                self.stop("its requests keep failing", error)
+
+    async def _attempt(self, key: str, ask: Ask, stalls: int, timed: bool) -> bool:
+        """False if the endpoint was stopped before the request could go."""
+        endpoint, budget, request = self.endpoint, self.shared.budget, ask.request
+        tokens = 0
+        if endpoint.limits.tokens_per_minute:
+            tokens = estimated_tokens(endpoint, request) + endpoint.output_limit(request)
+        if not await self.gate.enter(tokens):
+            return False
+        held = budget.worst_case(endpoint, request, batched=False)
+        if not await budget.hold(held):
+            self.stop(budget.reason)
+            held = 0.0
+        cost: float | None = 0.0
+        try:
+            if self.gate.closed:
+                return False
+            reply, seconds = await self._exchange(ask, stalls)
+            (cost,) = self.save({key: replace(reply, latency=seconds) if timed else reply})
+            self._succeeded(request, seconds)
+            return True
+        except EndpointError as error:
+            cost = None if error.billed else 0.0
+            raise
+        finally:
+            budget.settle(held, cost)
+            self.gate.leave()
+
+    async def _exchange(self, ask: Ask, stalls: int) -> tuple[Reply, float]:
+        timeout = self.endpoint.limits.timeout or (
+            max(self._usual_timeout(ask.request), 4 * self._slowest) * 2**stalls
+        )
+        started = time.perf_counter()
+        try:
+            async with asyncio.timeout(timeout):
+                return await self.endpoint.ask(ask), time.perf_counter() - started
+        except TimeoutError:
+            message = f"No reply came in {timeout:.3g} s. For a slow model, raise timeout=."
+            raise EndpointError(Fault.STALLED, message, billed=True) from None
+
+    def _usual_timeout(self, request: Generate | Score) -> float:
+        return self.endpoint.limits.timeout or (
+            (_TIMEOUT if self._answers else _TIMEOUT_AT_FIRST)
+            + _TIMEOUT_PER_TOKEN * self.endpoint.output_limit(request)
+        )
+
+    def _succeeded(self, request: Generate | Score, seconds: float) -> None:
+        self._answers, self._pauses_in_a_row = self._answers + 1, 0
+        self._faults_in_a_row = self._given_up_in_a_row = self._misconfigured_in_a_row = 0
+        self._fastest, self._slowest = min(self._fastest, seconds), max(self._slowest, seconds)
+        window = self.gate.window
+        # A server that queues requests never pushes back. It only gets slower.
+        queueing = seconds > max(self._usual_timeout(request) / 4, 3 * self._fastest)
+        # Near the end, the wait after one more refusal would outlast all the other requests.
+        ending = window.pushed_back and self._unsent < min(
+            _LAST_ROUNDS * window.size, self._answers
+        )
+        if not queueing and not ending:
+            window.grow()
+
+    def _take_note(self, error: EndpointError) -> None:
+        """What a fault says about the endpoint as a whole."""
+        fault, proven = error.fault, self._proven or self._answers
+        if fault is Fault.NO_CREDIT:
+            self.stop("it has no credit or quota left", error)
+        elif fault is Fault.MISCONFIGURED:
+            self._misconfigured_in_a_row += 1
+            if not proven or self._misconfigured_in_a_row >= _STREAK:
+                self.doom(error)
+        elif fault in RETRIED:
+            if not self._faults_in_a_row:
+                self._failing_since = time.monotonic()
+            self._faults_in_a_row += 1
+            self._slow_down(error)
+            if self._faults_in_a_row >= _STREAK:
+                self._check_for_an_outage(error)
+
+    def _slow_down(self, error: EndpointError) -> None:
+        if (error.wait or 0) > _LONGEST_RETRY_AFTER:
+            self.stop(f"it asked for a wait of {error.wait:,.0f} s", error)
+        elif error.fault is Fault.STALLED:
+            self.gate.window.shrink()
+        elif error.fault is Fault.THROTTLED and not self.gate.window.shrink():
+            self._pauses_in_a_row += 1
+            self.gate.pause(seconds_to_wait(error, min(self._pauses_in_a_row, _LONGEST_PAUSE)))
+
+    def _check_for_an_outage(self, error: EndpointError) -> None:
+        seconds = time.monotonic() - self._failing_since
+        if error.fault is Fault.UNREACHABLE and not self._answers:
+            self.doom(EndpointError(error.fault, f"{error}. Check base_url= and the network."))
+        elif seconds > (PATIENCE if self._answers or error.wait else PATIENCE_AT_FIRST):
+            self.stop(f"it has given no answer for {seconds:.0f} s", error)
+
+
+RETRIED = (Fault.TRANSIENT, Fault.THROTTLED, Fault.STALLED, Fault.UNREACHABLE)
+
+
+def seconds_to_wait(error: EndpointError, attempts: int) -> float:
+    """At least what the server asked for. The jitter keeps retries from arriving together."""
+    # A rate limit may last for the rest of the minute.
+    longest = LONGEST_WAIT * (8 if error.status == 429 else 1)
+    backoff = min(FIRST_WAIT * 2.0 ** min(max(attempts - 1, 0), ATTEMPTS), longest)
+    return max((error.wait or 0) * random.uniform(1, 1.1), backoff * random.uniform(0.5, 1))
+
+
+def amend(ask: Ask, error: EndpointError) -> Ask | None:
+    """What to send instead, if the error calls for a changed request."""
+    if error.fault is Fault.ADAPTED:
+        return ask
+    # Rival options are comparable only after the same prompt, so theirs is never shortened.
+    if error.fault is Fault.OVERFLOW and isinstance(ask.request, Generate):
+        fit = shorter(ask.request.prompt, ask.fit)
+        return Ask(ask.request, fit) if fit else None
+    return None
+
+
+def final_reply(error: EndpointError) -> Reply:
+    if error.fault is Fault.BLOCKED:
+        return Reply(finish=Finish.BLOCKED, error=str(error))
+    too_long = error.fault is Fault.OVERFLOW
+    return failure(f"The prompt does not fit. {error}" if too_long else str(error))
+
+
+async def together(work: Iterable[Awaitable[None]]) -> None:
+    """Like a task group, but the first error is raised as it is."""
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

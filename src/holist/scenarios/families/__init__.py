@@ -1,0 +1,1 @@
+"""What a family of benchmarks shares."""

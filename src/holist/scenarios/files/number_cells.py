@@ -1,0 +1,78 @@
+"""Reading a column of numbers, whose separators depend on who saved it."""
+
+import re
+import unicodedata
+
+from holist.data.tables.table import Row, Table, abbreviated
+from holist.text.numerals import find_numbers
+
+DECIMAL_MARKS = ("point", "comma")
+_WRITTEN_NUMBER = re.compile(r"[-−+]?[$€£¥]?\s?[-−]?[.,]?\d[\d.,/'’\s]*(?:e[-+]?\d+)?\s?[%$€£]?")
+_NUMBER_AND_UNIT = re.compile(
+    r"[-−–+]?(?:[$€£¥] ?)?[-−]?(?:[\d,]*\.?\d+(?:e[-+]?\d+)?|(?:\d+ )?\d+/\d+)"
+    r"\s?(?!(?:k|mn?|bn?|hundred|thousand|[mb]illion|trillion)s?\b(?<!\sm))(?:[%$€£°]?[^\W\d]*\.?)",
+    re.IGNORECASE,
+)
+"""A unit can be ignored, but not a word that scales the number. `5 m` is a length; `5M` is not."""
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
+_SHOWS_COMMA = re.compile(r",(?:\d{1,2}|\d{4,})(?![\d,.])|(?<!\d)0,\d|\.\d{3}(?:,|\.\d{3})")
+_SHOWS_POINT = re.compile(r"\.(?:\d{1,2}|\d{4,})(?![\d,.])|(?<!\d)0\.\d|,\d{3}(?:\.\d|,\d{3})")
+
+
+def _final_answer(text: str) -> str:
+    """A worked solution in GSM8K's style ends with `#### 18`."""
+    answer = text.rpartition("####")[2].strip()
+    # Only full-width forms: the same folding would turn 10² into 102.
+    return re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), answer)
+
+
+def is_number(text: str) -> bool:
+    return bool(_WRITTEN_NUMBER.fullmatch(_final_answer(text)))
+
+
+def read_numbers(table: Table, answers: list[list[str]], decimal: str | None) -> list[list[str]]:
+    """Each row's answers, with a decimal point and nothing that could be misread."""
+    cells = [
+        (row, _final_answer(text))
+        for row, texts in zip(table.rows, answers, strict=True)
+        for text in texts
+    ]
+    decimal = decimal or _decimal_mark(table, cells)
+
+    def read(row: Row, written: str) -> str:
+        text = _SPACED_THOUSANDS.sub("", _final_answer(written))
+        if decimal == "comma":
+            text = re.sub(r"\.(?=\d{3}(?!\d))", "", text).replace(",", ".")
+        text = re.sub(r"^([-−]) (?=\d)", r"\1", text)
+        if len(find_numbers(text)) != 1 or not _NUMBER_AND_UNIT.fullmatch(text):
+            raise table.error(
+                row,
+                f"the answer '{abbreviated(written)}' is not one plain number. Write it like "
+                "-1250.5, or use --task qa.",
+            )
+        return text
+
+    return [
+        [read(row, text) for text in texts] for row, texts in zip(table.rows, answers, strict=True)
+    ]
+
+
+def _decimal_mark(table: Table, cells: list[tuple[Row, str]]) -> str:
+    comma = next((cell for cell in cells if _SHOWS_COMMA.search(cell[1])), None)
+    point = next((cell for cell in cells if _SHOWS_POINT.search(cell[1])), None)
+    if comma and point:
+        raise table.error(
+            comma[0],
+            f"'{comma[1]}' has a decimal comma, but {point[0].place} has a decimal point. "
+            "Write them all alike.",
+        )
+    # Spreadsheets separate cells with semicolons exactly where a comma is the decimal mark.
+    doubtful = next((cell for cell in cells if _EITHER_WAY.search(cell[1])), None)
+    if doubtful and not comma and not point and table.separator == ";":
+        raise table.error(
+            doubtful[0],
+            f"'{doubtful[1]}' could have a decimal mark or a thousands mark. Write "
+            f"{table.name}:decimal=point or decimal=comma.",
+        )
+    return "comma" if comma else "point"
