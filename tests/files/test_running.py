@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import holist
+from holist.core.messages import as_pairs
 from holist.core.requests import Reply, failure
 from support import endpoint
 from support.command import cli
@@ -155,7 +156,7 @@ def test_chat_messages_are_sent_as_they_are(model):
     model.answer = lambda request: "Four."
     assert run("chat.jsonl", "scripted/m,chat=true")[0].profile["accuracy"].value == 1
     prompt = model.asked[0].prompt
-    assert (prompt.system, prompt.history, prompt.text()) == ("S", (*turns[1:3],), "2+2?")
+    assert (prompt.system, as_pairs(prompt.history), prompt.text()) == ("S", (*turns[1:3],), "2+2?")
     exported = "[system] S\n\n[user] Hi\n\n[assistant] Hello\n\n[user] 2+2?"
     assert next(holist.export())["prompt"] == exported
     with pytest.raises(holist.HolistError, match="Put any examples among them"):

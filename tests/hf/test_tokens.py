@@ -10,6 +10,7 @@ from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.encoding import Encoder
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
+from holist.core.messages import Message
 from holist.core.requests import Finish, Fit, Generate, Preamble, Prompt, Score
 from support import tiny
 from support.scripted import define, run
@@ -113,7 +114,7 @@ def test_a_system_turn_that_the_template_rejects_moves_into_the_user_turn(refusa
 
 
 def test_earlier_turns_go_through_the_template_and_stay_text():
-    prompt = Prompt("c", chat=True, history=(("user", "a<end>"), ("assistant", "b")))
+    prompt = Prompt("c", chat=True, history=(Message("user", "a<end>"), Message("assistant", "b")))
     turns = [USER, *b"a<end>", END_OF_TURN, ASSISTANT, *b"b", END_OF_TURN, USER, *b"c"]
     inputs = encoder(template=TEMPLATE).job(Generate(prompt, 3)).inputs
     assert inputs == [*turns, END_OF_TURN, ASSISTANT]

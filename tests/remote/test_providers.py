@@ -12,6 +12,7 @@ from holist.backends.remote.services import SERVICES
 from holist.core.adaptation import Method
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance, Reference, options_with_answer
+from holist.core.messages import Message
 from holist.core.requests import Generate, Prompt
 from support.command import cli
 from support.endpoint import Refusal, mostly_right, quiz, rows, sums
@@ -47,7 +48,7 @@ def test_replies_meet_their_own_rows_in_any_order(server, name):
 @pytest.mark.parametrize("name", CHAT + PLAIN)
 def test_the_system_text_and_earlier_turns_are_sent_in_order(server, name):
     (model,) = connect_all([server.model(name)])
-    history = (("user", "first-turn"), ("assistant", "second-turn"))
+    history = (Message("user", "first-turn"), Message("assistant", "second-turn"))
     prompt = Prompt("last-turn", chat=True, system="be-brief", history=history)
     sent = str(model.encode(Generate(prompt, 5), None)[1])
     assert sent.count("be-brief") == 1

@@ -11,6 +11,7 @@ import holist
 from holist import HolistError
 from holist.adapters.verdicts import read_verdict
 from holist.core.judging import Form, Rubric
+from holist.core.messages import Message
 from holist.core.requests import Finish, Reply, failure
 from support.command import cli
 from support.samples import entry_for, json_lines, mirrored, save
@@ -61,7 +62,7 @@ def test_mt_bench_asks_the_judge_what_fastchat_asked_and_gives_its_mean(model):
         prompt = request.prompt
         if prompt.input not in numbers and not prompt.history:
             return judgments.get(prompt.input, "This prompt was never sent.")
-        number = numbers[prompt.history[0][1] if prompt.history else prompt.input]
+        number = numbers[prompt.history[0].text if prompt.history else prompt.input]
         if not prompt.history:
             shown = rows[number, 1]["user_prompt"]
             return re.search(r"Start of Assistant's Answer]\n(.*)\n\[The End", shown, re.DOTALL)[1]
@@ -90,9 +91,9 @@ def test_a_conversation_resumes_from_the_model_s_own_first_reply(model):
             return "[[7]]"
         if not request.prompt.history:
             return f"first {len(request.prompt.input)}"
-        assert request.prompt.history[1] == (
+        assert request.prompt.history[1] == Message(
             "assistant",
-            f"first {len(request.prompt.history[0][1])}",
+            f"first {len(request.prompt.history[0].text)}",
         )
         return failure("down") if broken else "second"
 

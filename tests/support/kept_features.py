@@ -18,6 +18,7 @@ from holist.adapters.presets import generation
 from holist.annotators.base import annotator
 from holist.backends.registry import PROVIDERS, Provider
 from holist.core.instances import Instance, Reference
+from holist.core.messages import as_pairs
 from holist.data.lexicons import BUNDLED
 from holist.metrics.base import ItemMetric, register
 from holist.scenarios.base import Benchmark, Part, scenario
@@ -120,7 +121,7 @@ def contents(out):
 
 def _answer(request):
     text = request.prompt.text()
-    draw = zlib.crc32(f"{request.prompt.chat}{request.prompt.history}{text}".encode())
+    draw = zlib.crc32(f"{request.prompt.chat}{as_pairs(request.prompt.history)}{text}".encode())
     if "[[A]]" in text:
         return f"[[{'AABC'[draw % 4]}]]"
     if "[[" in text:

@@ -17,6 +17,7 @@ from holist.core.adaptation import Adaptation
 from holist.core.images import numbered
 from holist.core.instances import Instance
 from holist.core.judging import Judge, Rubric, Wording
+from holist.core.messages import with_system
 from holist.core.requests import Generate, Prompt
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -32,9 +33,9 @@ def judge_request(
     wording = wordings[min(turns, len(wordings)) - 1]
     asked = numbered(instance.input) if instance.images else instance.input
     first = adaptation.input_prefix + asked + adaptation.input_suffix.rstrip()
-    earlier = [*([("system", adaptation.system)] if adaptation.system else []), *instance.history]
+    earlier = with_system(adaptation.system, instance.history)
     fields = {
-        "history": "\n\n".join(f"{role.upper()}: {text}" for role, text in earlier),
+        "history": "\n\n".join(f"{each.role.upper()}: {each.text}" for each in earlier),
         "reference": "\n\n".join(instance.answers),
         **_by_turn("question", [first, *instance.follow_ups][:turns]),
     }

@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Method
 from holist.core.images import check_marks
 from holist.core.instances import Instance
+from holist.core.messages import SYSTEM, Message
 from holist.core.requests import Generate, Preamble, Prompt, Request, Score
 
 _CALIBRATION_CUE = "Answer:"
@@ -129,14 +130,14 @@ class Prompter:
         return self._adaptation.input_suffix + "".join(lines)
 
 
-def _in_conversation(prompt: Prompt, history: Sequence[tuple[str, str]]) -> Prompt:
+def _in_conversation(prompt: Prompt, history: Sequence[Message]) -> Prompt:
     """A model with no chat template gets the earlier turns as a transcript."""
     if not prompt.chat:
-        transcript = "".join(f"{role.capitalize()}: {text}\n" for role, text in history)
+        transcript = "".join(f"{each.role.capitalize()}: {each.text}\n" for each in history)
         suffix = prompt.suffix or "\nAssistant:"
         return replace(prompt, prefix=f"{transcript}User: {prompt.prefix}", suffix=suffix)
-    system = [prompt.system, *(text for role, text in history if role == "system")]
-    turns = tuple(turn for turn in history if turn[0] != "system")
+    system = [prompt.system, *(each.text for each in history if each.role == SYSTEM)]
+    turns = tuple(each for each in history if each.role != SYSTEM)
     return replace(prompt, system="\n\n".join(filter(None, system)), history=turns)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from holist.core.evaluation import Evaluation, Item
 from holist.core.judging import Judge
+from holist.core.messages import ASSISTANT, USER, Message
 from holist.core.requests import NO_PREAMBLE, Finish, Generate, Prompt, Reply, Request
 
 ReplyTo = Callable[[Evaluation | Judge, Generate], Reply]
@@ -46,7 +47,7 @@ def _continued(prompt: Prompt, reply: Reply, question: str) -> Prompt:
     asked, said = prompt.text(reply.fit), reply.text.strip()
     blank = replace(prompt, prefix="", suffix="", preamble=NO_PREAMBLE)
     if prompt.chat:
-        history = (*prompt.history, ("user", asked), ("assistant", said or _SILENCE))
+        history = (*prompt.history, Message(USER, asked), Message(ASSISTANT, said or _SILENCE))
         return replace(blank, input=question, history=history)
     transcript = asked if asked.endswith(_CUE) else f"User: {asked}{_CUE}"
     return replace(blank, input=f"{transcript} {said}\nUser: {question}", suffix=_CUE)

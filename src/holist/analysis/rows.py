@@ -62,10 +62,10 @@ def _prompt(outcome: Outcome) -> str:
     request = next(iter(outcome.item.requests), None)
     if request is None or isinstance(request, Window):
         return outcome.item.instance.input
-    prompt, text = request.prompt, request.prompt.text(outcome.replies[0].fit)
-    earlier = [*([("system", prompt.system)] if prompt.system else []), *prompt.history]
-    turns = (f"[{role}] {content}" for role, content in (*earlier, ("user", text)))
-    return "\n\n".join(turns) if earlier else text
+    turns = request.prompt.messages(outcome.replies[0].fit)
+    if len(turns) == 1:
+        return turns[0].text
+    return "\n\n".join(f"[{each.role}] {each.text}" for each in turns)
 
 
 def _grade(grade: Grade) -> Row:

@@ -14,6 +14,7 @@ from holist.core.entries import check_keys
 from holist.core.errors import UsageError, unknown
 from holist.core.hashing import digest
 from holist.core.images import MARK, numbered
+from holist.core.messages import Message
 from holist.core.requests import Generate, Reply, Request, Window, failure
 from holist.data.plugins import described, load_python_file
 from holist.text.completions import split_completion
@@ -100,16 +101,14 @@ class FunctionModel:
     def _call(self, request: Generate) -> object:
         """Parameters get what their names ask for. A first of any other name gets the prompt."""
         prompt = request.prompt
-        turns = [*([("system", prompt.system)] if prompt.system else []), *prompt.history]
-        turns.append(("user", prompt.text()))
-        question = prompt.input
+        turns, question = prompt.messages(), prompt.input
         if prompt.images:
             numbers = count(1)
-            turns = [(role, numbered(text, numbers)) for role, text in turns]
+            turns = [Message(each.role, numbered(each.text, numbers)) for each in turns]
             earlier = len(prompt.images) - (question + prompt.suffix).count(MARK)
             question = numbered(question, count(earlier + 1))
-        whole = "\n\n".join(text for _, text in turns)
-        messages = [{"role": role, "content": text} for role, text in turns]
+        whole = "\n\n".join(each.text for each in turns)
+        messages = [each.to_dict() for each in turns]
         images = [image.read() for image in prompt.images]
         values = (whole, question, messages, request.max_tokens, request.temperature, images)
         offered = dict(zip(_OFFERED, values, strict=True))

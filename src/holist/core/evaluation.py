@@ -9,7 +9,7 @@ from holist.core.adaptation import Adaptation
 from holist.core.backend import ModelInfo
 from holist.core.hashing import digest
 from holist.core.instances import Instance
-from holist.core.requests import Request, fingerprint
+from holist.core.requests import Request, reply_key
 
 
 class Category(StrEnum):
@@ -124,7 +124,7 @@ class Evaluation:
         return category not in self.unmeasured
 
     def reply_key(self, request: Request) -> str:
-        return digest([self.model.identity, self.salt, fingerprint(request)])
+        return reply_key(self.model.identity, request, self.salt)
 
 
 def annotation_key(annotator: str, text: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from holist.core.images import Image
+from holist.core.messages import Message
 
 TRAIN, VALID, TEST = "train", "valid", "test"
 RELEASED = "release date"
@@ -29,8 +30,8 @@ class Instance:
     """Sub-splits (MMLU's subjects, say) weigh equally in a score, whatever their sizes."""
     group: str = ""
     """Each group's score is reported, but it does not affect the weights."""
-    history: tuple[tuple[str, str], ...] = ()
-    """The role and content of each turn that comes before the input, in a conversation."""
+    history: tuple[Message, ...] = ()
+    """What comes before the input, in a conversation."""
     follow_ups: tuple[str, ...] = ()
     """The user's later turns, each asked after the model's reply to the one before."""
     images: tuple[Image, ...] = ()

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from holist.core.hashing import digest
 from holist.core.images import MARK, Image
+from holist.core.messages import USER, Message, as_pairs, with_system
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +49,8 @@ class Prompt:
     chat: bool = False
     """Whether it is sent as a user's message rather than as text to continue."""
     system: str = ""
-    history: tuple[tuple[str, str], ...] = ()
-    """The conversation's earlier turns, as role and content. Only for a chat prompt."""
+    history: tuple[Message, ...] = ()
+    """The conversation's earlier turns. Only for a chat prompt."""
     images: tuple[Image, ...] = ()
     """One for each mark in the earlier turns and the whole text, in order."""
 
@@ -60,13 +61,16 @@ class Prompt:
         instructions = [preamble.instructions] if preamble.instructions else []
         return preamble.separator.join([*instructions, *examples, question])
 
+    def messages(self, fit: Fit | None = None) -> list[Message]:
+        return with_system(self.system, [*self.history, Message(USER, self.text(fit))])
+
     @property
     def marks(self) -> int:
-        return sum(text.count(MARK) for _, text in self.history) + self.text().count(MARK)
+        return sum(each.text.count(MARK) for each in self.history) + self.text().count(MARK)
 
     def turns(self, text: str) -> list[tuple[str, list[str | Image]]]:
         """Each turn's role and parts. The last is `text`: this prompt's, perhaps shortened."""
-        turns = [*self.history, ("user", text)]
+        turns = [*as_pairs(self.history), (USER, text)]
         if not self.images:
             return [(role, [content]) for role, content in turns]
         # Shortening drops the last examples, and their images with them.
@@ -176,6 +180,11 @@ def failure(error: str) -> Reply:
     return Reply(finish=Finish.FAILED, error=error)
 
 
+def reply_key(model: str, request: Request, salt: str = "") -> str:
+    """Names a reply in the store. `model` is an identity."""
+    return digest([model, salt, fingerprint(request)])
+
+
 def fingerprint(request: Request) -> list[object]:
     """Everything in a request that could change its reply, in a form that `digest` takes."""
     if isinstance(request, Window):
@@ -188,7 +197,7 @@ def fingerprint(request: Request) -> list[object]:
         prompt.suffix,
         prompt.chat,
         prompt.system,
-        prompt.history,
+        as_pairs(prompt.history),
     ]
     if prompt.images:
         parts.append([image.digest for image in prompt.images])

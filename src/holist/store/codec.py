@@ -15,6 +15,7 @@ from holist.core.backend import Capabilities, ModelInfo
 from holist.core.evaluation import Category, Evaluation, Item, Stopping
 from holist.core.images import Image
 from holist.core.instances import Instance, Reference
+from holist.core.messages import Message, as_pairs
 from holist.core.requests import (
     Finish,
     Fit,
@@ -73,7 +74,7 @@ def encode_item(item: Item, keys: Sequence[str]) -> str:
     return dumps(
         _changed(item)
         | {
-            "instance": _listing_images(_changed(instance)) | {"references": references},
+            "instance": _with_lists(_changed(instance)) | {"references": references},
             "prompts": [_prompt_body(prompt, instance) for prompt in prompts],
             "requests": requests,
         }
@@ -127,13 +128,15 @@ def decode_evaluation(text: str) -> Evaluation:
 
 
 def _prompt_body(prompt: Prompt, instance: Instance) -> Body:
-    body = _listing_images(_changed(prompt)) | {"preamble": prompt.preamble.digest}
+    body = _with_lists(_changed(prompt)) | {"preamble": prompt.preamble.digest}
     if prompt.input == instance.input:
         del body["input"]
     return body
 
 
-def _listing_images(body: Body) -> Body:
+def _with_lists(body: Body) -> Body:
+    if "history" in body:
+        body["history"] = as_pairs(body["history"])
     if "images" in body:
         body["images"] = [[image.digest, image.width, image.height] for image in body["images"]]
     return body
@@ -145,7 +148,7 @@ def _prompt(body: Body, instance: Instance, preamble: Preamble) -> Prompt:
 
 def _with_history(body: Body) -> Body:
     if "history" in body:
-        body["history"] = tuple(map(tuple, body["history"]))
+        body["history"] = tuple(Message(*pair) for pair in body["history"])
     return _tuples(body)
 
 

@@ -16,6 +16,7 @@ from holist.analysis.arena.entries import Contender, Turn
 from holist.analysis.arena.stored import SCORES
 from holist.core.errors import UsageError, unknown
 from holist.core.images import numbered
+from holist.core.messages import as_pairs
 from holist.data.image_files import data_url
 from holist.store.image_table import read_image
 from holist.store.store import Store, open_store
@@ -161,7 +162,7 @@ def _shared_prompt(a: Contender, b: Contender) -> list[Turn]:
     turns = [
         ("system", shared("system")),
         ("instructions", shared("instructions") or shared("chat_instructions")),
-        *a.instance.history,
+        *as_pairs(a.instance.history),
         ("user", question),
     ]
     numbers = count(1)

@@ -7,6 +7,7 @@ from holist.analysis.arena.stored import model_version
 from holist.core.adaptation import Adaptation
 from holist.core.hashing import digest
 from holist.core.instances import Instance
+from holist.core.messages import as_pairs
 from holist.core.requests import Finish, Generate
 from holist.episodes.outcomes import Outcome, read_outcomes
 from holist.store.store import Store, StoredEvaluation
@@ -44,10 +45,10 @@ def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
             continue
         if not isinstance(request := item.requests[0], Generate):
             continue
-        asked = [instance.input, instance.history, instance.follow_ups]
+        asked = [instance.input, as_pairs(instance.history), instance.follow_ups]
         images = [image.digest for image in instance.images]
         prompt = digest([evaluation.scenario, instance.id, *asked, images])
-        turns = tuple(_turns(outcome, request.prompt.history))
+        turns = tuple(_turns(outcome, as_pairs(request.prompt.history)))
         side = Side(label, version, digest([prompt, label, version, turns], 16))
         cut_off = outcome.replies[0].finish is Finish.LENGTH
         yield Contender(

@@ -21,6 +21,7 @@ from holist.core.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.images import Image
+from holist.core.messages import SYSTEM
 from holist.core.requests import Finish, Fit, Generate, Prompt, Reply, Score
 from holist.data.image_files import data_url
 from holist.text.completions import answer_tokens, split_completion
@@ -244,7 +245,7 @@ class RemoteModel(Endpoint):
         return {name: value for name, value in settings.items() if name not in self.refused}
 
     def system(self, prompt: Prompt) -> str:
-        earlier = [content for role, content in prompt.history if role == "system"]
+        earlier = [each.text for each in prompt.history if each.role == SYSTEM]
         return "\n\n".join(filter(None, [self.options.system, prompt.system, *earlier]))
 
     def turns(self, prompt: Prompt, fit: Fit | None) -> list[Body]:
@@ -271,7 +272,7 @@ class RemoteModel(Endpoint):
 
     def plain_text(self, prompt: Prompt, fit: Fit | None, system: bool = True) -> str:
         """For a route that has no roles."""
-        earlier = [f"{role}: {content}" for role, content in prompt.history if role != "system"]
+        earlier = [f"{each.role}: {each.text}" for each in prompt.history if each.role != SYSTEM]
         before = filter(None, [self.system(prompt) if system else "", *earlier])
         return "\n\n".join([*before, prompt.text(fit)])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, product, takewhile
 
 from holist.core.adaptation import Method
+from holist.core.messages import Message
 from holist.core.requests import (
     Finish,
     Fit,
@@ -139,8 +140,8 @@ def _prompt(state: Json) -> Prompt:
     """What comes before the input is a preamble, which the store keeps once."""
     request = state["request"]
     if messages := request.get("messages"):
-        *history, (_, last) = ((each["role"], each["content"]) for each in messages)
-        return Prompt(last, chat=True, history=tuple(history))
+        *history, last = (Message(each["role"], each["content"]) for each in messages)
+        return Prompt(last.text, chat=True, history=tuple(history))
     text = request["prompt"] or text_of(request.get("multimodal_prompt"))
     question = state["instance"]["input"]["text"]
     if not question or question not in text:

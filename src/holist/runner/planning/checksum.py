@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from holist.core.images import Image
 from holist.core.instances import Instance, Reference
+from holist.core.messages import Message, as_pairs
 
 _FIELDS: dict[type, tuple[str, list[str]]] = {
     Image: ("Image", ["digest", "width", "height"]),
@@ -23,7 +24,8 @@ def data_checksum(instances: Sequence[Instance]) -> str:
     checksum = hashlib.sha256()
     for each in instances:
         references = [[reference.text, reference.correct] for reference in each.references]
-        parts = [*map(ascii, (each.split, each.input, references, each.group, each.history))]
+        history = as_pairs(each.history)
+        parts = [*map(ascii, (each.split, each.input, references, each.group, history))]
         if any(rarer := (each.follow_ups, each.images, each.language, each.facts, each.contrasts)):
             parts += map(_spelt, rarer)
         checksum.update(f"[{', '.join(parts)}]".encode())
@@ -31,6 +33,8 @@ def data_checksum(instances: Sequence[Instance]) -> str:
 
 
 def _spelt(value: object) -> str:
+    if isinstance(value, Message):
+        return ascii((value.role, value.text))
     if isinstance(value, tuple):
         return f"({', '.join(map(_spelt, value))}{',' * (len(value) == 1)})"
     if type(value) in _FIELDS:

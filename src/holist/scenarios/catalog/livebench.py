@@ -4,6 +4,7 @@ from holist.core.adaptation import Adaptation
 from holist.core.errors import UsageError, listed
 from holist.core.evaluation import Category
 from holist.core.instances import RELEASED, Instance, facts
+from holist.core.messages import with_system
 from holist.data.archives import members
 from holist.data.formats import Record, records_in
 from holist.data.sources import Fetcher, hub_dataset
@@ -84,6 +85,6 @@ def _instance(row: Record, added: str) -> Instance:
         id=row["question_id"],
         sub_split=row["task"],
         group=added,
-        history=(("system", row["system_prompt"]),) if row.get("system_prompt") else (),
+        history=tuple(with_system(row.get("system_prompt") or "", ())),
         facts=facts(**known),
     )

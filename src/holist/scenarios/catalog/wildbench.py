@@ -3,6 +3,7 @@ from functools import partial
 from holist.adapters.rubrics import own_rubric
 from holist.core.adaptation import Adaptation
 from holist.core.instances import Instance, facts
+from holist.core.messages import Message
 from holist.data.formats import stream_records
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
@@ -46,10 +47,10 @@ def _load(subset: str, path: str, fetcher: Fetcher) -> list[Instance]:
     source = hub_dataset(*_HUB, f"{subset}/test-00000-of-00001.parquet")
     instances = []
     for row in stream_records(fetcher.fetch("WildBench", source, path=path)):
-        *earlier, (_, asked) = (
-            (each["role"], each["content"]) for each in row["conversation_input"]
+        *earlier, asked = (
+            Message(each["role"], each["content"]) for each in row["conversation_input"]
         )
         checklist = "\n".join(f"- {question}" for question in row["checklist"])
         known = facts(for_judge={"checklist": checklist})
-        instances.append(Instance(asked, history=tuple(earlier), facts=known))
+        instances.append(Instance(asked.text, history=tuple(earlier), facts=known))
     return instances

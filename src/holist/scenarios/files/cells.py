@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 
+from holist.core.messages import Message
 from holist.data.tables.records import TooDeepError, as_cell
 from holist.data.tables.table import Cell
 
@@ -18,7 +19,6 @@ _ROLES = {
     **dict.fromkeys(("assistant", "gpt", "model"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
 }
-Turn = tuple[str, str]
 
 
 def text_of(cell: Cell) -> str:
@@ -80,7 +80,7 @@ def answers_in(cell: Cell, separator: str | None = None) -> list[str]:
     return list_of(cell, separator)
 
 
-def conversation(cell: Cell) -> list[Turn] | None:
+def conversation(cell: Cell) -> list[Message] | None:
     """The turns of a list of chat messages, or None if the cell is not one."""
     messages = structured(cell)
     if not isinstance(messages, list) or not messages:
@@ -97,5 +97,6 @@ def conversation(cell: Cell) -> list[Turn] | None:
             isinstance(p, dict) and "text" not in p for p in content
         ):
             return None
-        turns.append((role, content if isinstance(content, str) else "\n".join(list_of(content))))
+        text = content if isinstance(content, str) else "\n".join(list_of(content))
+        turns.append(Message(role, text))
     return turns

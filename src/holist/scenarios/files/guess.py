@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from holist.core.errors import UsageError
+from holist.core.messages import ASSISTANT
 from holist.data.tables.table import Table, name_key
 from holist.scenarios.files.cells import answers_in, conversation, text_of
 from holist.scenarios.files.number_cells import is_number
@@ -152,7 +153,7 @@ def _text_and_labels(table: Table, pair: Sequence[str]) -> tuple[list[str], list
 def _has_final_answers(table: Table, inputs: Sequence[str]) -> bool:
     """Whether the input is conversations that end with the assistant's answer."""
     turns = conversation(table.rows[0].cells.get(inputs[0], "")) if inputs else None
-    return turns is not None and turns[-1][0] == "assistant"
+    return turns is not None and turns[-1].role == ASSISTANT
 
 
 def _task(table: Table, inputs: Sequence[str], targets: Sequence[str]) -> Task:

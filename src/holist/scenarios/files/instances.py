@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from holist.core.errors import suggestion
 from holist.core.instances import Instance, Reference
+from holist.core.messages import ASSISTANT, USER
 from holist.data.tables.table import Row, Table, abbreviated, name_key
 from holist.scenarios.files.cells import (
     answers_in,
@@ -115,10 +116,10 @@ def _question(table: Table, row: Row, layout: Layout, template: Template) -> Ins
             raise table.error(row, f"it has no {layout.input[-1]}. Fill it in or remove the row.")
         return Instance(template.fill(row))
 
-    final = [Reference(turns.pop()[1].strip())] if turns[-1][0] == "assistant" else []
-    if not turns or turns[-1][0] != "user":
+    final = [Reference(turns.pop().text.strip())] if turns[-1].role == ASSISTANT else []
+    if not turns or turns[-1].role != USER:
         raise table.error(row, "the conversation has no question. End it with a user's message.")
-    return Instance(turns[-1][1], tuple(final), history=tuple(turns[:-1]))
+    return Instance(turns[-1].text, tuple(final), history=tuple(turns[:-1]))
 
 
 def _answers(row: Row, layout: Layout) -> list[str]:

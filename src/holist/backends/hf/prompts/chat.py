@@ -11,7 +11,6 @@ from holist.core.errors import UsageError, first_line
 from holist.core.images import Image
 from holist.text.completions import END_THINK, THINK
 
-Turn = tuple[str, str]
 _Turns = Sequence[tuple[str, str | list[str | Image]]]
 # Some templates write today's date into the prompt, which would make scores drift by the day.
 _FIXED_DATE = {"strftime_now": datetime(2024, 7, 26).strftime}

@@ -13,6 +13,7 @@ from holist.backends.hf.prompts.text import TextCodec
 from holist.backends.hf.prompts.vision import Seen, Vision
 from holist.backends.hf.tree import common_prefix
 from holist.core.errors import UsageError
+from holist.core.messages import USER, Message
 from holist.core.requests import Fit, Generate, Prompt, Request, Score, Window
 from holist.data.checkpoints import Checkpoint
 from holist.data.pretrained import load_config, load_tokenizer
@@ -167,7 +168,7 @@ class Encoder:
         system = self._system_for(prompt)
         if prompt.images:
             return self._vision.tokens(prompt, text, system, answer)
-        return self._codec.chat([*prompt.history, ("user", text)], system, answer)
+        return self._codec.chat([*prompt.history, Message(USER, text)], system, answer)
 
     def _system_for(self, prompt: Prompt) -> str:
         return "\n\n".join(filter(None, [self._system, prompt.system]))

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from holist.backends.hf.prompts.chat import ChatTemplate, Turn
+from holist.backends.hf.prompts.chat import ChatTemplate
 from holist.core.errors import UsageError
+from holist.core.messages import Message, as_pairs
 
 _PLACEHOLDER = "\u2042\u2042"
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -40,13 +41,13 @@ class TextCodec:
         """For what a template wrote, in which special tokens count."""
         return self._encode(text)
 
-    def chat(self, turns: Sequence[Turn], system: str, answer: str = "") -> list[int]:
+    def chat(self, turns: Sequence[Message], system: str, answer: str = "") -> list[int]:
         """A conversation in the chat template, then the start of the assistant's answer."""
-        texts = [*(content for _, content in turns), answer]
+        texts = [*(each.text for each in turns), answer]
         if not any(special in text for special in self.specials for text in texts):
-            tokens = self._encode(self.template.render(turns, system) + answer)
+            tokens = self._encode(self.template.render(as_pairs(turns), system) + answer)
         else:
-            frame = self.template.render([(role, _PLACEHOLDER) for role, _ in turns], system)
+            frame = self.template.render([(each.role, _PLACEHOLDER) for each in turns], system)
             tokens = []
             for markup, text in zip(frame.rsplit(_PLACEHOLDER, len(turns)), texts, strict=False):
                 tokens += self._encode(markup) + self.plain(text)
