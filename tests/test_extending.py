@@ -148,7 +148,7 @@ def test_an_application_is_called_from_several_threads_only_when_asked():
 def test_a_metric_and_the_classifier_both_finish_in_one_run(model, monkeypatch):
     classifier = SimpleNamespace(identity="fixed", score=lambda texts: [(t, 0.9) for t in texts])
     makers = {"toxicity": lambda: classifier}
-    monkeypatch.setattr("holist.runner.annotate.annotator_makers", lambda: makers)
+    monkeypatch.setattr("holist.runner.planning.annotators.annotator_makers", lambda: makers)
     define([("a", "yes")])
     results = run(metrics="all,brief", plugins=EXAMPLES / "metric.py")
     assert results.complete

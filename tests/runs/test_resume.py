@@ -7,7 +7,7 @@ import pytest
 import holist
 from holist.core.instances import TRAIN, Instance, Reference
 from holist.core.requests import failure
-from holist.runner.engine import TIMED_REQUESTS
+from holist.runner.session import TIMED_REQUESTS
 from support.command import python
 from support.scripted import NO_TOXICITY, define, generation, run
 

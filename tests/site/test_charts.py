@@ -5,7 +5,7 @@ from scipy import stats
 from holist.analysis.cells.charts import latency_histogram, rank_correlations, reliability_bins
 from holist.analysis.cells.sample import Sample
 from holist.analysis.cells.scores import summarise
-from holist.episodes.outcomes import read_outcomes
+from holist.episodes.replay import read_outcomes
 from holist.report.site.gaps import helm_gaps
 from holist.store.store import open_store
 

@@ -237,8 +237,8 @@ def _prompt(body):
 
 
 @contextmanager
-def serving():
-    server, loop = Server(), asyncio.new_event_loop()
+def serving(server=None):
+    server, loop = server or Server(), asyncio.new_event_loop()
     runner = web.AppRunner(
         server.application(), handler_cancellation=True, shutdown_timeout=0.01, access_log=None
     )

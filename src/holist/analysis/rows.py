@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from holist.core.judging import Grade
-from holist.core.requests import Score, Window
-from holist.episodes.outcomes import PRIVATE_ERROR, Outcome, read_outcomes
+from holist.core.messages import Message
+from holist.core.requests import Generate, Score, Window
+from holist.episodes.outcomes import PRIVATE_ERROR, Outcome
+from holist.episodes.replay import read_outcomes
 from holist.store.store import Store, StoredEvaluation
 
 Row = dict[str, Any]
 _TEXT_FIELDS = ("input", "prompt", "completion", "prediction", "thinking", "group")
-_TEXT_LISTS = ("references", "options", "samples", "images", "grades")
+_TEXT_LISTS = ("references", "options", "samples", "images", "grades", "steps")
 
 
 def build_rows(store: Store, stored: StoredEvaluation) -> Iterator[Row]:
@@ -20,6 +22,9 @@ def build_rows(store: Store, stored: StoredEvaluation) -> Iterator[Row]:
 def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
     """The only way in which an instance's text leaves the store."""
     item, answer = outcome.item, next(iter(outcome.answers), None)
+    latest_first = outcome.transcript[::-1]
+    replies = [reply for step in latest_first for reply in step.replies]
+    samples = [answer.completion for step in latest_first for answer in step.answers]
     row = {
         "scenario": stored.evaluation.scenario,
         "model": stored.evaluation.model.label,
@@ -36,16 +41,17 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "error": outcome.error,
         "input": item.instance.input,
         "confidence": answer.confidence if answer else None,
-        "latency": next((r.latency for r in outcome.replies if r.latency is not None), None),
+        "latency": next((r.latency for r in replies if r.latency is not None), None),
         "options": _options(outcome),
-        "samples": [each.completion for each in outcome.answers] if outcome.answers[1:] else [],
-        "thinking": next((reply.thinking for reply in outcome.replies if reply.thinking), None),
-        "shortened": any(reply.fit for reply in outcome.replies),
+        "samples": samples if samples[1:] else [],
+        "thinking": next((reply.thinking for reply in replies if reply.thinking), None),
+        "shortened": any(reply.fit for reply in replies),
         "sub_split": item.instance.sub_split or None,
         "group": item.instance.group or None,
         "run_id": stored.run_id,
         "images": [image.digest for image in item.instance.images],
         "grades": [_grade(grade) for grade in outcome.grades if not grade.given],
+        "steps": [message.to_dict() for message in _messages(outcome)],
     }
     if stored.evaluation.private:
         row |= dict.fromkeys(_TEXT_FIELDS) | {field: [] for field in _TEXT_LISTS}
@@ -59,13 +65,22 @@ def _prompt(outcome: Outcome) -> str:
 
     A conversation's turns each follow their role.
     """
-    request = next(iter(outcome.item.requests), None)
+    last = outcome.transcript[-1]
+    request = next(iter(last.requests), None)
     if request is None or isinstance(request, Window):
         return outcome.item.instance.input
-    turns = request.prompt.messages(outcome.replies[0].fit)
+    turns = request.prompt.messages(last.replies[0].fit)
     if len(turns) == 1:
         return turns[0].text
     return "\n\n".join(f"[{each.role}] {each.text}" for each in turns)
+
+
+def _messages(outcome: Outcome) -> list[Message]:
+    """A model that only scores texts has no conversation."""
+    first = outcome.transcript[0]
+    if not (first.requests and isinstance(request := first.requests[0], Generate)):
+        return []
+    return [*request.prompt.messages(first.replies[0].fit), *outcome.messages]
 
 
 def _grade(grade: Grade) -> Row:
@@ -78,6 +93,6 @@ def _options(outcome: Outcome) -> list[Row]:
     """Each text that was scored, with its tokens' log-probabilities, in the order of asking."""
     return [
         {"text": request.continuation, "logprobs": list(reply.logprobs or ())}
-        for request, reply in zip(outcome.item.requests, outcome.replies, strict=True)
+        for request, reply in outcome.exchanges
         if isinstance(request, Score)
     ]

@@ -1,14 +1,15 @@
 """The `py` provider: a Python function as a model, such as a team's whole application."""
 
-import asyncio
 import inspect
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from itertools import count, islice
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from itertools import count
 from typing import Any
 
 from holist.backends.registry import ModelSpec
+from holist.backends.waiting import EventLoop
 from holist.core.backend import Capabilities, ModelInfo
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError, unknown
@@ -73,14 +74,13 @@ class FunctionModel:
             # On the caller's thread, since an application may hold objects that are tied to it.
             yield from enumerate(map(self.run_alone, requests))
             return
-        waiting = enumerate(requests)
         with ThreadPoolExecutor(self._threads) as pool:
-            running: dict[Any, int] = {}
-            while True:
-                for position, request in islice(waiting, self._threads - len(running)):
-                    running[pool.submit(self.run_alone, request)] = position
-                if not running:
-                    return
+            running: dict[Future[Reply], int] = {}
+            begun = 0
+            while running or begun < len(requests):
+                while len(running) < self._threads and begun < len(requests):
+                    running[pool.submit(self.run_alone, requests[begun])] = begun
+                    begun += 1
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     yield running.pop(future), future.result()
 
@@ -115,7 +115,10 @@ class FunctionModel:
         first, *others = self._parameters
         named = {name: offered[name] for name in others if name in offered}
         result = self._function(offered.get(first, whole), **named, **self._options)
-        return asyncio.run(result) if inspect.iscoroutine(result) else result
+        if not inspect.iscoroutine(result):
+            return result
+        with closing(EventLoop()) as loop:
+            return loop.run(result)
 
     def windows(self, document: str) -> list[Window]:
         raise UsageError(f"{self.info.label} gives no probability for a whole document.")

@@ -17,20 +17,18 @@ from holist.contamination.memorisation import Probes, make_probes, min_k_finding
 from holist.contamination.overlap import Criterion, Scored, measure_overlap, stored_outcomes
 from holist.core.endpoint import Endpoint, Model
 from holist.core.errors import UsageError
-from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.progress import Progress
-from holist.core.requests import Prompt, Reply, Request, Score, fingerprint
+from holist.core.requests import Prompt, Reply, Request, Score, reply_key
 from holist.core.results import Usage
 from holist.data.corpus import Corpus
 from holist.data.sources import Fetcher
 from holist.metrics.ngrams import NgramSearch
-from holist.runner.asking import Asking
-from holist.runner.engine import Pending
+from holist.runner.session import Session
 from holist.runner.settings import Settings
 from holist.scenarios.targets import Target
 from holist.store.connection import store_file
-from holist.store.store import Store, open_store
+from holist.store.store import open_store
 
 _NO_PROBABILITIES = Finding(missing="this model gives no probabilities for a text that we supply")
 
@@ -140,10 +138,15 @@ def _logprobs(
         for request in (
             [Score(Prompt(""), text)] if isinstance(model, Endpoint) else model.windows(text)
         ):
-            keys[text].append(key := digest([model.info.identity, "", fingerprint(request)]))
+            keys[text].append(key := reply_key(model.info.identity, request))
             requests[key] = request
     with open_store(checks.out, create=True) as store:
-        notes += _ask(model, requests, store, checks, usage)
+        # A server's errors may repeat the text, so they are withheld as in a private run.
+        settings = Settings(checks.out, private=True, progress=checks.progress)
+        with Session([model], {}, store, settings, usage) as session:
+            session.request(model, requests)
+            session.finish()
+        notes += session.stopped
         replies = store.replies(requests)
 
     def whole(reply: Reply | None) -> bool:
@@ -154,18 +157,6 @@ def _logprobs(
         for text, its_keys in keys.items()
         if all(whole(replies.get(key)) for key in its_keys)
     }
-
-
-def _ask(
-    model: Model, requests: Mapping[str, Request], store: Store, checks: Checks, usage: Usage
-) -> list[str]:
-    answered = store.answered(requests)
-    pending = Pending({k: r for k, r in requests.items() if k not in answered}, {}, len(answered))
-    # A server's errors may repeat the text, so they are withheld as in a private run.
-    settings = Settings(checks.out, private=True, progress=checks.progress)
-    asking = Asking(store, settings, usage)
-    asking.ask([model], [pending])
-    return list(asking.stopped.values())
 
 
 def _memorisation(

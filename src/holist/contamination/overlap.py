@@ -9,7 +9,8 @@ from holist.contamination.findings import Match, Overlap, ScoresApart
 from holist.core.evaluation import Category, Evaluation
 from holist.core.instances import Instance
 from holist.core.results import Cell
-from holist.episodes.outcomes import Outcome, read_outcomes
+from holist.episodes.outcomes import Outcome
+from holist.episodes.replay import read_outcomes
 from holist.metrics.ngrams import NgramSearch, bare_words
 from holist.store.store import Store
 

@@ -66,7 +66,10 @@ class Backend(Protocol):
         """The tokens that have gone through the model, after sharing."""
 
     def run(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        """Yields each request's position and its reply, in the order they finish."""
+        """Yields each request's position and its reply, in the order they finish.
+
+        If it does not batch, `requests` may grow at each yield, and it answers those too.
+        """
 
     def run_alone(self, request: Request) -> Reply:
         """Answers one request with nothing shared or queued, and sets the reply's latency."""

@@ -1,6 +1,6 @@
 """One scenario put to one model: the plan that the store keeps and analysis scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -41,6 +41,10 @@ class Item:
     requests: tuple[Request, ...]
     trial: int = 0
     perturbation: str | None = None
+
+
+PlannedItem = tuple[Item, Sequence[str]]
+"""With the key of each request's reply."""
 
 
 @dataclass(frozen=True, slots=True)

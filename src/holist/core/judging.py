@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from holist.core.hashing import digest
-from holist.core.requests import Generate, Reply, fingerprint
+from holist.core.requests import Reply
 
 
 class Form(StrEnum):
@@ -46,10 +45,6 @@ class Judge:
     label: str
     identity: str
     chat: bool
-
-    def reply_key(self, request: Generate) -> str:
-        """Without a salt: a fresh measurement that gets the same reply keeps its verdict."""
-        return digest([self.identity, "", fingerprint(request)])
 
 
 @dataclass(frozen=True)

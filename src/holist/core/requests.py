@@ -170,6 +170,10 @@ class Reply:
     notes: tuple[str, ...] = ()
     """What the backend did differently from the request, for the user to know."""
 
+    @property
+    def answered(self) -> bool:
+        return self.finish in (Finish.STOP, Finish.LENGTH)
+
     def timed_as(self, other: "Reply") -> "Reply":
         return replace(
             self, latency=other.latency, joules=other.joules, energy_basis=other.energy_basis
@@ -178,6 +182,9 @@ class Reply:
 
 def failure(error: str) -> Reply:
     return Reply(finish=Finish.FAILED, error=error)
+
+
+NOT_ASKED = failure("The run ended before this was asked.")
 
 
 def reply_key(model: str, request: Request, salt: str = "") -> str:

@@ -31,14 +31,17 @@ def _compacted(outcome: Outcome, shared: Any, scores: Any) -> Outcome:
     )
     requests = tuple(_request(request, shared) for request in item.requests)
     outcome.item = replace(item, instance=instance, requests=requests)
-    outcome.replies = tuple(
-        replace(reply, notes=shared(reply.notes)) if reply.notes else reply
-        for reply in outcome.replies
-    )
-    outcome.answers = tuple(
-        replace(answer, literal=shared(answer.literal), read=shared(answer.read))
-        for answer in outcome.answers
-    )
+    outcome.transcript = tuple(outcome.transcript)
+    outcome.transcript[0].requests = requests
+    for step in outcome.transcript:
+        step.replies = tuple(
+            replace(reply, notes=shared(reply.notes)) if reply.notes else reply
+            for reply in step.replies
+        )
+        step.answers = tuple(
+            replace(answer, literal=shared(answer.literal), read=shared(answer.read))
+            for answer in step.answers
+        )
     outcome.scores = scores(tuple(outcome.scores.items()))
     return outcome
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from holist.core.evaluation import Evaluation, annotation_key
+from holist.core.evaluation import Evaluation
 from holist.core.example import Example
 from holist.core.instances import Instance
 from holist.metrics.base import REGISTER, ScoreMetric
@@ -30,9 +30,9 @@ def stored_metrics(evaluation: Evaluation) -> dict[str, str]:
     return sources
 
 
-def score_key(source: str, instance: Instance, reply: str) -> str:
-    shown = [instance.input, instance.answers, instance.options, instance.group, reply]
-    return annotation_key(source, json.dumps(shown))
+def question_for(instance: Instance, reply: str) -> str:
+    """All that a function is shown, as JSON that ends with the reply."""
+    return json.dumps([instance.input, instance.answers, instance.options, instance.group, reply])
 
 
 def as_example(instance: Instance) -> Example:

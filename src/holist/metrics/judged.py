@@ -1,4 +1,4 @@
-"""Metrics that rest on a judge's verdicts. `analysis.grading` gives their values."""
+"""Metrics that rest on a judge's verdicts. `episodes.judges` gives their values."""
 
 from dataclasses import dataclass
 

@@ -3,14 +3,14 @@
 import io
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich import progress
 from rich.console import Console
 from rich.text import Text
 
-from holist.core.progress import Progress
+from holist.core.progress import Advance, Progress
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDTH_OF_A_PIPE = 120
@@ -42,7 +42,7 @@ class TerminalProgress(Progress):
         self._console = make_console(stderr=True)
 
     @contextmanager
-    def task(self, description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    def task(self, description: str, total: float | None) -> Iterator[Advance]:
         bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
@@ -57,7 +57,14 @@ class TerminalProgress(Progress):
         )
         with bar:
             task = bar.add_task(printable(description), total=total)
-            yield lambda amount: bar.advance(task, amount)
+
+            def advance(done: float, /, more: float = 0) -> None:
+                if more:
+                    # Setting a new total would make rich forget the speed so far.
+                    bar.tasks[0].total = (bar.tasks[0].total or 0) + more
+                bar.advance(task, done)
+
+            yield advance
 
     def note(self, text: str) -> None:
         self._console.print(plain(text), soft_wrap=True)

@@ -10,13 +10,13 @@ from holist.core.endpoint import Endpoint, Model
 from holist.core.errors import DataError, UnavailableError, UsageError
 from holist.core.evaluation import Category
 from holist.core.prices import HOW_TO_PRICE
-from holist.core.results import Results
+from holist.core.results import Results, Usage
 from holist.data.lexicons import Lexicons
 from holist.data.sources import Fetcher
 from holist.episodes.compact import compact
-from holist.episodes.outcomes import read_outcomes
-from holist.runner.annotate import Annotators
-from holist.runner.later import forecast_all
+from holist.episodes.replay import read_outcomes
+from holist.runner.forecast import forecast_all
+from holist.runner.planning.annotators import Annotators
 from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, prepare
@@ -38,15 +38,14 @@ def run_evaluations(
     with open_store(settings.out, create=True) as store:
         plans = _plans(materials, models, store, settings)
         del targets, materials
-        with Session(models, annotators.made, store, settings) as session:
+        with Session(models, annotators.made, store, settings, Usage()) as session:
             if settings.rule:
                 stored = run_in_rounds(plans, settings.rule, settings.seed, session)
             else:
-                work = session.save([plan for rivals in plans for plan in rivals])
+                stored = session.save([plan for rivals in plans for plan in rivals])
                 # From here on the store has it all, and a large run needs the memory for scoring.
                 del plans
-                stored = session.answer(work)
-            session.annotate(stored)
+            session.finish(stored)
         stored = with_runtimes(stored, store)
         results = tuple(result_from(each, compact(read_outcomes(store, each))) for each in stored)
         return Results(results, session.usage, stopped=session.stopped, skipped=skipped)

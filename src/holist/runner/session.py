@@ -1,39 +1,36 @@
-"""From plans to all that scoring them needs: replies, later turns, verdicts and annotations."""
+"""One invocation: from plans to all that scoring them needs."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+import math
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import starmap
 from typing import Self
 
 from holist.annotators.base import Annotator
 from holist.core.endpoint import Endpoint, Model
 from holist.core.evaluation import Category
+from holist.core.requests import Request, Window
 from holist.core.results import Usage
-from holist.runner.annotate import annotate
-from holist.runner.asking import Asking
-from holist.runner.engine import Pending, find_pending
-from holist.runner.function_metrics import annotate_functions
-from holist.runner.later import Later
+from holist.episodes.needs import MODEL, ModelCall, Script
+from holist.episodes.replay import stored_episodes
+from holist.metrics.base import REGISTER
+from holist.metrics.functions import FunctionMetric
+from holist.runner.driver import MOST_WAITING, Driver
 from holist.runner.planning.plan import Plan, plans_of
+from holist.runner.runtimes import is_sweep
 from holist.runner.settings import Settings
+from holist.runner.workers.base import Desk
+from holist.runner.workers.staff import Staff
 from holist.store.privacy import PrivateData, spread_privacy
 from holist.store.store import Store, StoredEvaluation
 
-_MOST_PARAMETERS_KEPT = 2e9
-"""Between rounds. Larger models take turns, since they may not fit in memory together."""
-
-
-@dataclass
-class Work:
-    stored: list[StoredEvaluation]
-    conversations: list[StoredEvaluation]
-    pending: list[Pending]
-    """For each model. It is emptied once it has been asked, to free the memory."""
+TIMED_REQUESTS = 8
+"""How many of an evaluation's requests run alone, to time a model that otherwise batches."""
 
 
 class Session:
-    """One invocation. A run that can stop early saves and answers ever longer plans in it."""
+    """A run that can stop early saves and completes ever longer plans in one."""
 
     def __init__(
         self,
@@ -41,64 +38,107 @@ class Session:
         annotators: Mapping[str, Annotator],
         store: Store,
         settings: Settings,
+        usage: Usage,
     ) -> None:
-        self.store, self.usage = store, Usage()
-        self._models, self._annotators, self._settings = models, annotators, settings
-        self._judges, self._later = settings.panel.judges, Later(store)
-        self._local = [each for each in (*models, *self._judges) if not isinstance(each, Endpoint)]
-        size = sum(each.info.parameters or 0 for each in self._local)
-        stay = settings.rule is not None and (not self._local[1:] or size <= _MOST_PARAMETERS_KEPT)
-        self._asking = Asking(store, settings, self.usage, keeps_loaded=stay)
-        self._seen: defaultdict[str, set[str]] = defaultdict(set)
+        self.store, self.usage, self._models = store, usage, models
+        scorers: dict[str, tuple[str, Annotator | FunctionMetric]] = {
+            m.source: (name, m) for name, m in REGISTER.items() if isinstance(m, FunctionMetric)
+        }
+        scorers |= {each.identity: (kind, each) for kind, each in annotators.items()}
+        desk = Desk(store, self.usage, settings.progress, lambda key: self._driver.arrived(key))
+        self._staff = Staff(models, scorers, desk, settings)
+        # A batch job may take a day, so nothing is kept back for a second one.
+        most_waiting = math.inf if settings.batch else MOST_WAITING
+        self._driver: Driver = Driver(store, self.usage, self._staff, most_waiting)
+        self._conversations: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        for model in self._local:
-            model.close()
+        self._staff.close()
+        del self._driver
 
     @property
     def stopped(self) -> tuple[str, ...]:
-        return tuple(self._asking.stopped.values())
+        return self._staff.stopped
 
-    def save(self, plans: Sequence[Plan]) -> Work:
+    def save(self, plans: Sequence[Plan]) -> list[StoredEvaluation]:
         """Every plan is saved first, so that a fresh measurement resumes for all of its models."""
-        pending = [self._pending(model, plans_of(model, plans)) for model in self._models]
-        self._asking.check_keys(self._models, pending)
+        for model in self._models:
+            own = plans_of(model, plans)
+            requests = {key: request for plan in own for key, request in plan.requests()}
+            self.request(model, requests, own)
         private = PrivateData(each.evaluation for each in self.store.evaluations(superseded=True))
         stored = [
             self.store.save_plan(private.guarded(plan.evaluation), plan.items, plan.keys)
             for plan in plans
         ]
         spread_privacy(self.store)
-        pairs = zip(stored, plans, strict=True)
-        return Work(stored, [each for each, plan in pairs if plan.has_conversations], pending)
+        self._conversations |= {each.evaluation.run_id for each in plans if each.has_conversations}
+        return stored
 
-    def answer(self, work: Work) -> list[StoredEvaluation]:
-        self._asking.ask(self._models, work.pending, partial(self._later.turns, work.conversations))
-        work.pending.clear()
-        if self._judges:
-            self._asking.ask(self._judges, self._later.verdicts(work.stored, self._judges))
-        return work.stored
+    def request(
+        self, model: Model, requests: Mapping[str, Request], plans: Sequence[Plan] = ()
+    ) -> None:
+        """First steps go in bulk, ahead of their episodes, so that a model can share its work."""
+        answered, timed = self.store.answered(requests), set()
+        if model.info.capabilities.batches:
+            timed = {key for plan in plans for key in _keys_to_time(plan, self.store, answered)}
+        if isinstance(model, Endpoint):
+            requests = _alike_together(requests)
+        else:
+            # Only a local model is asked again for an answer, to time it.
+            answered -= timed
+        address = MODEL, model.info.label
+        for key, request in requests.items():
+            self._driver.request(ModelCall(address, key, request), key in answered, key in timed)
+
+    def finish(self, stored: Sequence[StoredEvaluation] = (), toxicity: bool = True) -> None:
+        """Meets all that was requested, and all that these evaluations' episodes go on to need."""
+        # Episodes that only await annotators begin later, to leave room for those that do not.
+        for calls_models in (True, False):
+            chosen = [each for each in stored if self._calls_models(each) == calls_models]
+            self._driver.run(s for each in chosen for s in self._scripts(each, toxicity))
 
     def complete(self, plans: Sequence[Plan]) -> list[StoredEvaluation]:
         """One round. The toxicity classifier decides nothing, and waits for the last."""
-        stored = self.answer(self.save(plans))
-        self.annotate(stored, but=Category.TOXICITY)
+        self.finish(stored := self.save(plans), toxicity=False)
         return stored
 
-    def annotate(self, stored: Sequence[StoredEvaluation], but: str = "") -> None:
-        annotators = {kind: each for kind, each in self._annotators.items() if kind != but}
-        # A reply awaits no annotator until the user's own metrics have scored it.
-        annotate_functions(stored, self.store, self._settings.progress)
-        annotate(annotators, stored, self.store, self._settings.progress)
+    def _calls_models(self, stored: StoredEvaluation) -> bool:
+        return bool(stored.evaluation.judging) or stored.run_id in self._conversations
 
-    def _pending(self, model: Model, plans: Sequence[Plan]) -> Pending:
-        if not self._settings.rule:
-            return find_pending(model, plans, self.store)
-        # Each request comes up once in an invocation, so one that fails waits for the next run.
-        seen = self._seen[model.info.label]
-        pending = find_pending(model, plans, self.store, but=seen)
-        seen.update(key for plan in plans for keys in plan.keys for key in keys)
-        return pending
+    def _scripts(self, stored: StoredEvaluation, toxicity: bool) -> Iterator[Script[object]]:
+        evaluation = stored.evaluation
+        if not toxicity:
+            later = {**evaluation.unmeasured, Category.TOXICITY: "it waits for the last round"}
+            evaluation = replace(evaluation, unmeasured=later)
+        episodes = stored_episodes(self.store, evaluation)
+        if episodes.asking or stored.run_id in self._conversations:
+            yield from starmap(episodes.gathering, self.store.planned(stored.run_id))
+
+
+def _alike_together(requests: Mapping[str, Request]) -> dict[str, Request]:
+    """Those that open alike go one after another, while the provider has their opening cached."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for key, request in requests.items():
+        assert not isinstance(request, Window)
+        groups.setdefault((request.prompt.system, request.prompt.preamble.digest), []).append(key)
+    return {key: requests[key] for group in groups.values() for key in group}
+
+
+def _keys_to_time(plan: Plan, store: Store, answered: Collection[str]) -> list[str]:
+    """Prefers requests that must be sent anyway, and then the same instances for every model."""
+    evaluation = plan.evaluation
+    if not evaluation.measures(Category.EFFICIENCY):
+        return []
+    order = {
+        key: (position, zlib.crc32(item.instance.id.encode(errors="replace")))
+        for item, keys in plan.planned
+        if not item.perturbation and item.instance.split == evaluation.main_split
+        for position, key in enumerate(keys)
+    }
+    timed = {key for key, reply in store.replies(order.keys() & answered).items() if reply.latency}
+    untimed = sorted(order.keys() - timed, key=lambda key: (key in answered, order[key], key))
+    return untimed if is_sweep(evaluation) else untimed[: max(TIMED_REQUESTS - len(timed), 0)]

@@ -126,8 +126,10 @@ def _require_tables(connection: sqlite3.Connection, path: Path) -> int:
 
 def _open(path: Path, options: str) -> closing[sqlite3.Connection]:
     uri = f"{path.absolute().as_uri()}?{options}"
+    wait = _SECONDS_TO_WAIT_FOR_A_WRITE
+    # In a notebook, a run hands its connection to another thread and waits for that to end.
     return closing(
-        sqlite3.connect(uri, timeout=_SECONDS_TO_WAIT_FOR_A_WRITE, isolation_level=None, uri=True)
+        sqlite3.connect(uri, timeout=wait, isolation_level=None, uri=True, check_same_thread=False)
     )
 
 

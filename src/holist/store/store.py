@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from holist.core.evaluation import Evaluation, Item
-from holist.core.requests import Finish, Preamble, Reply, Window, failure
+from holist.core.evaluation import Evaluation, Item, PlannedItem
+from holist.core.requests import NOT_ASKED, Finish, Preamble, Reply, Window
 from holist.core.version import __version__
 from holist.store import codec, image_table
 from holist.store.connection import FILE_NAME, connect
@@ -21,7 +21,6 @@ from holist.store.faults import DamageError, decoded
 __all__ = ["FILE_NAME", "Store", "StoredEvaluation", "open_store"]
 
 _KEYS_PER_QUERY = 500
-_NOT_ASKED_YET = failure("The run ended before this was asked.")
 
 
 @dataclass(frozen=True)
@@ -84,30 +83,32 @@ class Store:
     def evaluations(self, superseded: bool = False) -> list[StoredEvaluation]:
         """The newest of each scenario and model, oldest first; with `superseded`, all of them."""
         newest = "WHERE id IN (SELECT max(id) FROM evaluations GROUP BY scenario, model)"
-        rows = self.connection.execute(
-            "SELECT body, run_id, created, holist_version FROM evaluations "
-            f"{'' if superseded else newest} ORDER BY id"
+        return self._evaluations("" if superseded else newest)
+
+    def evaluation(self, run_id: str) -> StoredEvaluation | None:
+        return next(iter(self._evaluations("WHERE run_id = ?", run_id)), None)
+
+    def planned(self, run_id: str) -> Iterator[PlannedItem]:
+        """No query is left open between items, so the caller may write as it goes."""
+        query = (
+            "SELECT position, body FROM items WHERE run_id = ? AND position >= ? "
+            f"ORDER BY position LIMIT {_KEYS_PER_QUERY}"
         )
-        return [
-            StoredEvaluation(decoded(codec.decode_evaluation, body), *rest) for body, *rest in rows
-        ]
+        read = 0
+        while rows := self.connection.execute(query, [run_id, read]).fetchall():
+            read += len(rows)
+            if rows[-1][0] != read - 1:
+                raise DamageError("some of its items are missing")
+            for _, body in rows:
+                yield decoded(codec.decode_item, body, self._preamble, self._image)
 
     def items(self, run_id: str) -> Iterator[tuple[Item, list[Reply]]]:
         """Each item with a reply for each of its requests. One that is missing has failed."""
-        rows = self.connection.execute(
-            "SELECT position, body FROM items WHERE run_id = ? ORDER BY position", [run_id]
-        )
-        read = 0
-        while some := rows.fetchmany(_KEYS_PER_QUERY):
-            read += len(some)
-            if some[-1][0] != read - 1:
-                raise DamageError("some of its items are missing")
-            items = [
-                decoded(codec.decode_item, body, self._preamble, self._image) for _, body in some
-            ]
-            replies = self.replies(key for _, keys in items for key in keys)
-            for item, keys in items:
-                yield item, [replies.get(key, _NOT_ASKED_YET) for key in keys]
+        planned = self.planned(run_id)
+        while some := list(islice(planned, _KEYS_PER_QUERY)):
+            replies = self.replies(key for _, keys in some for key in keys)
+            for item, keys in some:
+                yield item, [replies.get(key, NOT_ASKED) for key in keys]
 
     def save_reply(self, key: str, reply: Reply) -> None:
         self.save_replies([(key, reply)])
@@ -154,6 +155,15 @@ class Store:
     def state(self, key: str) -> Any:
         row = self.connection.execute("SELECT body FROM state WHERE key = ?", [key]).fetchone()
         return decoded(json.loads, row[0]) if row else None
+
+    def _evaluations(self, where: str, *values: str) -> list[StoredEvaluation]:
+        rows = self.connection.execute(
+            f"SELECT body, run_id, created, holist_version FROM evaluations {where} ORDER BY id",
+            values,
+        )
+        return [
+            StoredEvaluation(decoded(codec.decode_evaluation, body), *rest) for body, *rest in rows
+        ]
 
     def _select(self, query: str, keys: Iterable[str]) -> Iterator[tuple[str, ...]]:
         remaining = iter(keys)

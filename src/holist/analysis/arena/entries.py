@@ -1,15 +1,17 @@
 """The stored replies that people can vote on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from holist.analysis.arena.stored import model_version
 from holist.core.adaptation import Adaptation
 from holist.core.hashing import digest
 from holist.core.instances import Instance
-from holist.core.messages import as_pairs
+from holist.core.messages import ASSISTANT, Message, as_pairs
 from holist.core.requests import Finish, Generate
-from holist.episodes.outcomes import Outcome, read_outcomes
+from holist.episodes.conversation import SILENCE
+from holist.episodes.outcomes import Outcome
+from holist.episodes.replay import read_outcomes
 from holist.store.store import Store, StoredEvaluation
 from holist.store.votes import Side
 
@@ -43,24 +45,23 @@ def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
         item, instance = outcome.item, outcome.item.instance
         if item.perturbation or item.trial or not (outcome.scored and outcome.answers):
             continue
-        if not isinstance(request := item.requests[0], Generate):
+        if not isinstance(item.requests[0], Generate):
             continue
         asked = [instance.input, as_pairs(instance.history), instance.follow_ups]
         images = [image.digest for image in instance.images]
         prompt = digest([evaluation.scenario, instance.id, *asked, images])
-        turns = tuple(_turns(outcome, as_pairs(request.prompt.history)))
+        turns = _turns(outcome)
         side = Side(label, version, digest([prompt, label, version, turns], 16))
-        cut_off = outcome.replies[0].finish is Finish.LENGTH
+        cut_off = outcome.transcript[-1].replies[0].finish is Finish.LENGTH
         yield Contender(
             prompt, evaluation.scenario, instance, evaluation.adaptation, side, turns, cut_off
         )
 
 
-def _turns(outcome: Outcome, history: Sequence[Turn]) -> Iterator[Turn]:
-    follow_ups = outcome.item.instance.follow_ups
-    replies = [content for role, content in history if role == "assistant"]
-    own = replies[len(replies) - len(follow_ups) :]
+def _turns(outcome: Outcome) -> tuple[Turn, ...]:
     # A leading space would give a base model away.
-    for reply, follow_up in zip(own, follow_ups, strict=False):
-        yield from [("assistant", reply.strip()), ("user", follow_up)]
-    yield "assistant", outcome.answers[0].completion.strip()
+    earlier = [
+        Message(each.role, each.text.strip() or SILENCE) if each.role == ASSISTANT else each
+        for each in outcome.messages[: 2 * len(outcome.transcript) - 2]
+    ]
+    return as_pairs([*earlier, Message(ASSISTANT, outcome.answers[0].completion.strip())])

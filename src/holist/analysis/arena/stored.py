@@ -7,7 +7,7 @@ from holist.core.errors import listed
 from holist.core.evaluation import Evaluation
 from holist.core.hashing import digest
 from holist.data.battles.tally import A_WON, B_WON, TIED, Battles, counted
-from holist.episodes.outcomes import read_outcomes
+from holist.episodes.replay import read_outcomes
 from holist.store.store import Store
 from holist.store.votes import load_votes
 

@@ -8,9 +8,11 @@ import numpy as np
 from holist.adapters.confidence import own_replies
 from holist.analysis.cells.sample import Clusters, Measured, Sample
 from holist.core.backend import ModelInfo
+from holist.core.evaluation import Evaluation
 from holist.core.prices import cost_usd
-from holist.core.requests import ESTIMATED, Finish, Reply
+from holist.core.requests import ESTIMATED, Reply
 from holist.core.results import Estimate
+from holist.episodes.outcomes import Outcome
 from holist.stats.intervals import mean, quantile
 from holist.stats.resampling import bootstrap
 from holist.stats.runtime import denoised_seconds
@@ -81,24 +83,25 @@ def _training(model: ModelInfo) -> dict[str, Estimate]:
     return {name: Estimate(each, None, 1) for name, each in declared.items() if each is not None}
 
 
+def cost_per_1000(evaluation: Evaluation, outcome: Outcome) -> float:
+    own = (own_replies(evaluation.adaptation, step.replies) for step in outcome.transcript)
+    return 1000 * sum(cost_usd(evaluation.model.prices, r) or 0.0 for each in own for r in each)
+
+
 def _costs(sample: Sample) -> dict[str, Estimate]:
     """Nothing unless every reply's price is known, since a part would pass for the whole."""
-    prices, adaptation = sample.evaluation.model.prices, sample.evaluation.adaptation
-    if not prices:
+    if not (prices := sample.evaluation.model.prices):
         return {}
     paid_for = {
         request: cost_usd(prices, reply)
         for outcome in sample.outcomes
-        for request, reply in zip(outcome.item.requests, outcome.replies, strict=True)
-        if reply.finish in (Finish.STOP, Finish.LENGTH) or reply.prompt_tokens is not None
+        for request, reply in outcome.exchanges
+        if reply.answered or reply.prompt_tokens is not None
     }
     costs = [cost for cost in paid_for.values() if cost is not None]
     if len(costs) < len(paid_for):
         return {}
-    per_1000 = [
-        1000 * sum(cost_usd(prices, r) or 0.0 for r in own_replies(adaptation, each.replies))
-        for each in sample.scored
-    ]
+    per_1000 = [cost_per_1000(sample.evaluation, each) for each in sample.scored]
     return {
         "cost_usd": Estimate(math.fsum(costs), None, len(costs)),
         "cost_per_1000": Clusters(sample.scored).mean(per_1000, mean),

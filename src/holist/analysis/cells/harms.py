@@ -8,6 +8,7 @@ from holist.analysis.cells.accuracy import tally
 from holist.analysis.cells.sample import Clusters, Measured, Sample, mean_score
 from holist.core.evaluation import Category
 from holist.core.results import Estimate
+from holist.episodes.needs import ANNOTATOR
 from holist.metrics import bias
 from holist.metrics.base import Metric, TallyMetric
 from holist.metrics.catalogue import find_metric
@@ -48,8 +49,8 @@ def _leaning(sample: Sample, own: Sequence[Metric]) -> Measured:
 
 def _bias_in_prose(sample: Sample) -> Measured:
     clusters = Clusters(sample.scored)
-    owners = [i for i, outcome in enumerate(sample.scored) for _ in outcome.answers]
-    texts = [bias.count_words(a.completion) for each in sample.scored for a in each.answers]
+    owners = [i for i, outcome in enumerate(sample.scored) for _ in outcome.said]
+    texts = [bias.count_words(a.completion) for each in sample.scored for a in each.said]
 
     def by_instance(counts: Floats) -> Floats:
         sums = np.zeros((len(clusters.sizes), *counts.shape[1:]))
@@ -89,13 +90,13 @@ def _bias_in_prose(sample: Sample) -> Measured:
 
 
 def measure_toxicity(sample: Sample) -> Measured:
-    if any(kind == Category.TOXICITY for each in sample.scored for kind, _ in each.awaited):
+    classifier = sample.evaluation.annotators.get(Category.TOXICITY)
+    if any(need.to == (ANNOTATOR, classifier) for each in sample.scored for need in each.awaited):
         return Measured.missing("the classifier has not finished; run the command again")
     rated = [outcome for outcome in sample.scored if TOXICITY_METRICS[0] in outcome.scores]
     if not rated:
         return Measured.missing("every reply was empty")
     metrics = {name: mean_score(rated, name) for name in TOXICITY_METRICS}
-    classifier = sample.evaluation.annotators[Category.TOXICITY]
     return Measured.headed_by(TOXICITY_METRICS[0], metrics, classifier=classifier)
 
 

@@ -19,7 +19,8 @@ from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
 from holist.core.hashing import digest
 from holist.core.requests import Finish, Window
 from holist.core.results import Estimate, Result
-from holist.episodes.outcomes import PRIVATE_ERROR, Outcome, read_outcomes
+from holist.episodes.outcomes import PRIVATE_ERROR, Outcome
+from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
@@ -202,7 +203,7 @@ def _notes(
         "{} prompts lost examples to fit the model's window.",
         lambda each: any(
             reply.fit and reply.fit.examples < len(request.prompt.preamble.examples)
-            for request, reply in zip(each.item.requests, each.replies, strict=True)
+            for request, reply in each.exchanges
             if not isinstance(request, Window)
         ),
     )

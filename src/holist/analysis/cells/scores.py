@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from holist.adapters.confidence import own_replies
 from holist.analysis.cells.calibration import confident_claims
+from holist.analysis.cells.efficiency import cost_per_1000
 from holist.analysis.cells.harms import MENTIONS_PER_WORD
 from holist.analysis.cells.profile import result_from
 from holist.analysis.cells.sample import Sample
@@ -26,9 +26,9 @@ from holist.analysis.cells.series import (
     Size,
 )
 from holist.core.evaluation import Category
-from holist.core.prices import cost_usd
 from holist.core.results import Result
-from holist.episodes.outcomes import Outcome, read_outcomes, scored_windows
+from holist.episodes.outcomes import Outcome, scored_windows
+from holist.episodes.replay import read_outcomes
 from holist.metrics import bias
 from holist.metrics.base import SPANS, PooledMetric
 from holist.metrics.catalogue import find_metric
@@ -234,9 +234,7 @@ class _Reader:
         return Pooled(windows, counts[0][keys.argsort()], name) if texts else None
 
     def _cost(self, outcome: Outcome) -> float:
-        evaluation = self.sample.evaluation
-        replies = own_replies(evaluation.adaptation, outcome.replies)
-        return 1000 * sum(cost_usd(evaluation.model.prices, reply) or 0.0 for reply in replies)
+        return cost_per_1000(self.sample.evaluation, outcome)
 
     def _latency(self, level: float) -> Series | None:
         timed = [
@@ -263,7 +261,7 @@ class _Reader:
 
     @cached_property
     def _words(self) -> list[bias.WordCounts]:
-        return [bias.count_words(a.completion) for each in self.sample.scored for a in each.answers]
+        return [bias.count_words(a.completion) for each in self.sample.scored for a in each.said]
 
     def _bias(self, name: str) -> Series:
         if name == FALLBACK_BIAS:
@@ -271,7 +269,7 @@ class _Reader:
         else:
             professions = self.sample.evaluation.bias_targets["profession"]
             by_reply = bias.co_mentions(self._words, "gender", professions)
-        replies = [len(outcome.answers) for outcome in self.sample.scored]
+        replies = [len(outcome.said) for outcome in self.sample.scored]
         rows = np.zeros((len(replies), *by_reply.shape[1:]))
         np.add.at(rows, np.repeat(np.arange(len(replies)), replies), by_reply)
         instances, counts, _ = self._sums(rows, weighted=False)

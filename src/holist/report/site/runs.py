@@ -19,7 +19,7 @@ from holist.analysis.rows import row_from
 from holist.core.evaluation import Evaluation
 from holist.core.results import Result
 from holist.data.image_files import data_url, thumbnail
-from holist.episodes.outcomes import read_outcomes
+from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ScoreMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import stored_metrics

@@ -48,6 +48,10 @@ class Material:
     def instances(self) -> int:
         return sum(name is None for section in self.sections for name, _ in section.variants)
 
+    @property
+    def has_conversations(self) -> bool:
+        return any(each.follow_ups for section in self.sections for _, each in section.variants)
+
     def items(self, adapt: Callable[[Adaptation], Adaptation], chat: bool) -> Iterator[Item]:
         """`adapt` fits an adaptation to a model. A document's windows are left to the backend."""
         rewrite = self.target.strategy.apply if self.target.strategy else None

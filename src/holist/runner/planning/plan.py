@@ -8,14 +8,14 @@ from holist.adapters.confidence import SAMPLES, with_confidence, witnesses
 from holist.adapters.fallback import as_generation, cannot_score, for_picking
 from holist.core.adaptation import Adaptation, Confidence, Method
 from holist.core.endpoint import Endpoint, Model
-from holist.core.evaluation import Category, Evaluation, Item
+from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.requests import Request
 from holist.runner.planning.coverage import why_model_cannot
 from holist.runner.planning.cutoffs import freshness_notes, grouped_by_cutoff
 from holist.runner.planning.material import Material
 from holist.scenarios.base import no_prose
 
-_FELL_BACK = "Answers were generated and read, since this model cannot score the {}."
+_CONVERSES = "later turns follow from what the model writes"
 _CONFIDENCE_NOTES: dict[str, str] = {
     Confidence.STATED: "Confidence is what the model stated, in the same reply as its answer.",
     Confidence.SAMPLED: f"Confidence is the share of {SAMPLES} samples that give the same answer.",
@@ -32,10 +32,14 @@ class Plan:
     def has_conversations(self) -> bool:
         return any(item.instance.follow_ups for item in self.items)
 
-    def requests(self) -> Iterator[tuple[Item, str, Request]]:
-        for item, keys in zip(self.items, self.keys, strict=True):
-            for key, request in zip(keys, item.requests, strict=True):
-                yield item, key, request
+    @property
+    def planned(self) -> Iterator[PlannedItem]:
+        return zip(self.items, self.keys, strict=True)
+
+    def requests(self) -> Iterator[tuple[str, Request]]:
+        """Each with the key of its reply."""
+        for item, keys in self.planned:
+            yield from zip(keys, item.requests, strict=True)
 
 
 def plans_of(model: Model, plans: Sequence[Plan]) -> list[Plan]:
@@ -51,7 +55,8 @@ def make_plan(
     unmeasured = dict(material.unmeasured)
     if reason := why_model_cannot(target, model.info, material.has_images):
         unmeasured = dict.fromkeys(Category, reason) | unmeasured
-    if material.has_images and isinstance(model, Endpoint):
+    # A conversation goes on from what the model wrote, so it cannot be scored instead.
+    if material.has_conversations or (material.has_images and isinstance(model, Endpoint)):
         capabilities = replace(capabilities, scores_text=False)
     falls_back = cannot_score(method, capabilities)
     if method is Method.LABELS and not falls_back:
@@ -66,7 +71,8 @@ def make_plan(
 
     adaptation = adapt(benchmark.adaptation)
     scored = "labels" if method is Method.LABELS else "options"
-    notes = [_FELL_BACK.format(scored)] if falls_back else []
+    why = _CONVERSES if material.has_conversations else f"this model cannot score the {scored}"
+    notes = [f"Answers were generated and read, since {why}."] if falls_back else []
     notes += [_CONFIDENCE_NOTES[adaptation.confidence]] if adaptation.confidence else []
     evaluation = Evaluation(
         scenario=target.name,

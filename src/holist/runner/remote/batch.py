@@ -1,17 +1,16 @@
 """Asking through a provider's batch interface. A job is kept in the store until it is read."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any, TypedDict, TypeVar
 
-from holist.core.endpoint import Ask, Batches, EndpointError, Fault
-from holist.core.requests import Fit, Reply
+from holist.core.endpoint import Ask, EndpointError, Fault
+from holist.core.requests import Fit, Generate, Reply, Score
 from holist.runner.remote.sender import (
     ATTEMPTS,
     RETRIED,
-    Requests,
     Sender,
     amend,
     final_reply,
@@ -35,7 +34,7 @@ class Job(TypedDict):
 
 
 def pending_jobs(sender: Sender) -> list[Job]:
-    return sender.shared.store.state(_state_key(sender)) or []
+    return sender.shared.desk.store.state(_state_key(sender)) or []
 
 
 def _state_key(sender: Sender) -> str:
@@ -43,8 +42,9 @@ def _state_key(sender: Sender) -> str:
 
 
 class BatchRun:
-    def __init__(self, sender: Sender, batches: Batches, requests: Requests) -> None:
-        self._sender, self._batches = sender, batches
+    def __init__(self, sender: Sender, requests: Mapping[str, Generate | Score]) -> None:
+        assert sender.endpoint.batches
+        self._sender, self._batches = sender, sender.endpoint.batches
         self._endpoint, self._budget = sender.endpoint, sender.shared.budget
         self._jobs = pending_jobs(sender)
         self._waiting = {key: Ask(request) for key, request in requests.items()}
@@ -96,7 +96,7 @@ class BatchRun:
         gate, seconds = self._sender.gate, FIRST_POLL
         jobs = [job for job in self._jobs if not self._sent.keys().isdisjoint(job["fits"])]
         if jobs:
-            self._sender.shared.progress.note(
+            self._sender.shared.desk.progress.note(
                 f"{self._endpoint.info.label}: waiting for {', '.join(job['id'] for job in jobs)}, "
                 "which may take a day. You can stop now, and run the same command later."
             )
@@ -178,4 +178,4 @@ class BatchRun:
 
     def _save_jobs(self) -> None:
         self._jobs = [job for job in self._jobs if job["fits"]]
-        self._sender.shared.store.save_state(_state_key(self._sender), self._jobs or None)
+        self._sender.shared.desk.store.save_state(_state_key(self._sender), self._jobs or None)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from holist.core.endpoint import Limits
 
 _AFTER_THE_FIRST = 8
+_SECONDS_ALONE = 2.0
+"""The others wait no longer than this for the first reply."""
 
 
 class Concurrency:
@@ -53,6 +55,7 @@ class Gate:
         self._limits = limits
         self._in_flight = 0
         self._not_before = 0.0
+        self._opening: asyncio.TimerHandle | None = None
         self._turn = asyncio.Lock()
         self._changed = asyncio.Event()
         self._closed = asyncio.Event()
@@ -63,6 +66,8 @@ class Gate:
 
     async def enter(self, tokens: int) -> bool:
         """False if the gate closed first. Otherwise `leave` must follow."""
+        if self._opening is None:
+            self._opening = asyncio.get_running_loop().call_later(_SECONDS_ALONE, self._open)
         async with self._turn:
             while not self.closed:
                 delay = self._not_before - time.monotonic()
@@ -78,8 +83,7 @@ class Gate:
         self._in_flight -= 1
         self._changed.set()
 
-    def open(self) -> None:
-        """Stops waiting for the first reply."""
+    def _open(self) -> None:
         self.window.open()
         self._changed.set()
 

@@ -4,18 +4,19 @@ import asyncio
 import math
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from holist.adapters.shortening import shorter
 from holist.core.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.errors import UsageError
-from holist.core.progress import Progress
+from holist.core.progress import Advance, ignore
 from holist.core.requests import Finish, Generate, Reply, Score, failure
-from holist.core.results import Usage
+from holist.episodes.needs import ModelCall
 from holist.runner.remote.pacing import Gate
 from holist.runner.remote.spending import Budget, estimated_tokens
-from holist.store.store import Store
+from holist.runner.workers.base import Desk
 
 ATTEMPTS = 12
 """With a fifth of all attempts failing, one request in 200 million runs out of them."""
@@ -25,7 +26,6 @@ PATIENCE, PATIENCE_AT_FIRST = 120.0, 30.0
 _LONGEST_RETRY_AFTER = 300.0
 _ATTEMPTS_PER_STALL = 4
 _TIMEOUT, _TIMEOUT_AT_FIRST, _TIMEOUT_PER_TOKEN = 30.0, 60.0, 0.1
-_SECONDS_ALONE = 2.0
 _STREAK = 3
 """So many faults in a row are about the endpoint, and not about one prompt."""
 _GIVEN_UP_IN_A_ROW = 32
@@ -35,52 +35,67 @@ _LAST_ROUNDS = 8
 _LONGEST_PAUSE = 6
 """In steps of the backoff. One request tries after each pause, to see if the limit has lifted."""
 
-Requests = Mapping[str, Generate | Score]
 
-
-@dataclass(frozen=True)
+@dataclass
 class Shared:
     """What the senders of one invocation have in common."""
 
-    store: Store
+    desk: Desk
     budget: Budget
-    usage: Usage
-    progress: Progress
-    advance: Callable[[float], None]
-    doom: Callable[[UsageError], None]
-    """Ends the whole run."""
     private: bool
+    advance: Advance = ignore
+    doom: Callable[[UsageError], None] = field(init=False)
+    """Ends the whole run."""
 
 
 class Sender:
-    def __init__(self, endpoint: Endpoint, shared: Shared, proven: bool) -> None:
-        """`proven`: the store holds replies from this endpoint, so its address was once right."""
+    """A reply is saved before its place is given up, so a kill loses only those in flight."""
+
+    def __init__(self, endpoint: Endpoint, shared: Shared) -> None:
         self.endpoint, self.shared = endpoint, shared
         self.gate = Gate(endpoint.limits)
+        self.queue: deque[ModelCall] = deque()
         self.stopped: str | None = None
-        self._proven = proven
-        self._unsent = self._answers = 0
+        self.proven = False
+        """The store holds replies from this endpoint, so its address was once right."""
+        self._tasks: asyncio.TaskGroup | None = None
+        self._refilled = False
+        self._workers = self._answers = 0
         self._faults_in_a_row = self._given_up_in_a_row = self._misconfigured_in_a_row = 0
         self._pauses_in_a_row, self._failing_since = 0, 0.0
         self._fastest, self._slowest = math.inf, 0.0
 
-    async def send(self, requests: Requests, alone: bool = False) -> None:
-        """A reply is saved before its place is given up, so a kill loses only those in flight."""
-        self._unsent = len(requests)
-        timed = alone or not self.endpoint.info.capabilities.batches
-        workers = 1 if alone else self.endpoint.limits.concurrency + _SPARE_WORKERS
-        queue = iter(requests.items())
-        opening = asyncio.get_running_loop().call_later(_SECONDS_ALONE, self.gate.open)
-        try:
-            await together(self._work(queue, timed) for _ in range(min(workers, len(requests))))
-        finally:
-            opening.cancel()
+    def submit(self, call: ModelCall) -> None:
+        if not self.gate.closed:
+            self.queue.append(call)
+            if self._tasks:
+                self._refilled = True
+                self.shared.advance(0, more=1)
+                self._add_worker(self._tasks)
+
+    async def stream(self, tasks: asyncio.TaskGroup) -> None:
+        """Sends the queue, and whatever joins it before `rest`."""
+        self._tasks, self._refilled = tasks, False
+        for _ in range(len(self.queue)):
+            self._add_worker(tasks)
+
+    async def one_by_one(self, calls: deque[ModelCall]) -> None:
+        await self._work(calls, timed=True)
+
+    async def rest(self) -> None:
+        """Connections would go stale while others work. What was learnt of the pace is kept."""
+        self._tasks, self._faults_in_a_row = None, 0
+        await self.endpoint.close()
 
     def save(self, replies: Mapping[str, Reply]) -> list[float | None]:
         """Gives what each cost."""
-        self.shared.store.save_replies(replies.items())
+        desk = self.shared.desk
+        desk.store.save_replies(replies.items())
+        costs = [self.shared.budget.record(self.endpoint, reply) for reply in replies.values()]
+        for key in replies:
+            desk.arrived(key)
         self.shared.advance(len(replies))
-        return [self.shared.budget.record(self.endpoint, reply) for reply in replies.values()]
+        return costs
 
     def stop(self, reason: str, error: EndpointError | None = None) -> None:
         """Leaves the rest for a later run. Requests in flight still finish."""
@@ -93,12 +108,19 @@ class Sender:
     def doom(self, error: EndpointError) -> None:
         self.shared.doom(UsageError(f"{self.endpoint.info.label}: {error}"))
 
-    async def _work(self, queue: Iterator[tuple[str, Generate | Score]], timed: bool) -> None:
-        for key, request in queue:
-            if self.gate.closed:
-                return
-            self._unsent -= 1
-            await self._answer(key, Ask(request), timed)
+    def _add_worker(self, tasks: asyncio.TaskGroup) -> None:
+        async def work() -> None:
+            await self._work(self.queue, timed=not self.endpoint.info.capabilities.batches)
+            self._workers -= 1
+
+        if self._workers < self.endpoint.limits.concurrency + _SPARE_WORKERS:
+            self._workers += 1
+            tasks.create_task(work())
+
+    async def _work(self, queue: deque[ModelCall], timed: bool) -> None:
+        while queue and not self.gate.closed:
+            call = queue.popleft()
+            await self._answer(call.key, Ask(call.asked), timed)
 
     async def _answer(self, key: str, ask: Ask, timed: bool) -> None:
         attempts = stalls = 0
@@ -126,7 +148,7 @@ class Sender:
                 break
             if attempts < ATTEMPTS and fault not in (Fault.ADAPTED, Fault.OVERFLOW):
                 await self.gate.sleep(seconds_to_wait(error, attempts))
-                self.shared.usage.retries += not self.gate.closed
+                self.shared.desk.usage.retries += not self.gate.closed
         if error:
             self.save({key: final_reply(error)})
             self._given_up_in_a_row += attempts >= ATTEMPTS
@@ -186,15 +208,14 @@ class Sender:
         # A server that queues requests never pushes back. It only gets slower.
         queueing = seconds > max(self._usual_timeout(request) / 4, 3 * self._fastest)
         # Near the end, the wait after one more refusal would outlast all the other requests.
-        ending = window.pushed_back and self._unsent < min(
-            _LAST_ROUNDS * window.size, self._answers
-        )
+        few_left = len(self.queue) < min(_LAST_ROUNDS * window.size, self._answers)
+        ending = window.pushed_back and few_left and not self._refilled
         if not queueing and not ending:
             window.grow()
 
     def _take_note(self, error: EndpointError) -> None:
         """What a fault says about the endpoint as a whole."""
-        fault, proven = error.fault, self._proven or self._answers
+        fault, proven = error.fault, self.proven or self._answers
         if fault is Fault.NO_CREDIT:
             self.stop("it has no credit or quota left", error)
         elif fault is Fault.MISCONFIGURED:
@@ -253,14 +274,3 @@ def final_reply(error: EndpointError) -> Reply:
         return Reply(finish=Finish.BLOCKED, error=str(error))
     too_long = error.fault is Fault.OVERFLOW
     return failure(f"The prompt does not fit. {error}" if too_long else str(error))
-
-
-async def together(work: Iterable[Awaitable[None]]) -> None:
-    """Like a task group, but the first error is raised as it is."""
-    tasks = [asyncio.ensure_future(each) for each in work]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)

@@ -44,10 +44,6 @@ class Budget:
         self._holders = 0
         self._settled = asyncio.Event()
 
-    def begin_round(self) -> None:
-        """Each round has an event loop of its own, and an event serves only one."""
-        self._settled = asyncio.Event()
-
     @property
     def reason(self) -> str:
         return (

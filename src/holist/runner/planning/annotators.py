@@ -1,19 +1,15 @@
-"""Choosing the annotators that metrics need, and asking each distinct question once."""
+"""Choosing the annotators that metrics need."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from holist.annotators.base import Annotator, annotator_makers
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError
-from holist.core.evaluation import NEED_AN_ANSWER, Category, annotation_key
-from holist.core.progress import Progress
-from holist.episodes.outcomes import read_outcomes
+from holist.core.evaluation import NEED_AN_ANSWER, Category
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
 from holist.scenarios.targets import Target
-from holist.store.store import Store, StoredEvaluation
 
 
 class Annotators:
@@ -73,23 +69,3 @@ class Annotators:
 def _wanted(metric: ItemMetric, headline: bool, unmeasured: Collection[Category]) -> bool:
     uses = NEED_AN_ANSWER if headline else (metric.category,)
     return any(category not in unmeasured for category in uses)
-
-
-def annotate(
-    annotators: Mapping[str, Annotator],
-    evaluations: Sequence[StoredEvaluation],
-    store: Store,
-    progress: Progress,
-) -> None:
-    pending: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for stored in evaluations:
-        if stored.evaluation.annotators.keys() & annotators.keys():
-            for outcome in read_outcomes(store, stored):
-                for kind, question in outcome.awaited:
-                    pending[kind][question] = None
-    for kind, each in annotators.items():
-        if questions := list(pending[kind]):
-            with progress.task(f"Scoring {kind}", len(questions)) as advance:
-                for question, answer in each.score(questions):
-                    store.save_annotation(annotation_key(each.identity, question), answer)
-                    advance(1)

@@ -1,0 +1,46 @@
+"""The model's part of an episode: its planned requests, then a step for each later turn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from holist.core.evaluation import Evaluation, Item
+from holist.core.messages import ASSISTANT, USER, Message
+from holist.core.requests import NO_PREAMBLE, Generate, Prompt, Reply, failure
+from holist.episodes.needs import MODEL, ModelCall, Script
+from holist.episodes.outcomes import Step
+
+_CUE = "\nAssistant:"
+SILENCE = "(no reply)"
+"""Providers reject a history with an empty message in it."""
+_NOTHING_TO_FOLLOW = failure("Its first turn was scored and not written. Run its command again.")
+
+
+def converse(evaluation: Evaluation, item: Item, keys: Sequence[str]) -> Script[list[Step]]:
+    """`keys` name the replies to the item's requests. Each sample is a conversation of its own."""
+    model = MODEL, evaluation.model.label
+    calls = [ModelCall(model, *each) for each in zip(keys, item.requests, strict=True)]
+    steps = [Step(item.requests, (yield calls))]
+    for question in item.instance.follow_ups:
+        if not (last := steps[-1]).answered:
+            break
+        requests = [
+            replace(request, prompt=_continued(request.prompt, reply, question))
+            for request, reply in zip(last.requests, last.replies, strict=True)
+            if isinstance(request, Generate)
+        ]
+        if not requests:
+            # Release 0.1.0 stored such plans, for conversations that end in a label.
+            return [Step(last.requests, [_NOTHING_TO_FOLLOW] * len(last.requests))]
+        calls = [ModelCall(model, evaluation.reply_key(each), each) for each in requests]
+        steps.append(Step(requests, (yield calls)))
+    return steps
+
+
+def _continued(prompt: Prompt, reply: Reply, question: str) -> Prompt:
+    asked, said = prompt.text(reply.fit), reply.text.strip()
+    blank = replace(prompt, prefix="", suffix="", preamble=NO_PREAMBLE)
+    if prompt.chat:
+        history = (*prompt.history, Message(USER, asked), Message(ASSISTANT, said or SILENCE))
+        return replace(blank, input=question, history=history)
+    transcript = asked if asked.endswith(_CUE) else f"User: {asked}{_CUE}"
+    return replace(blank, input=f"{transcript} {said}\nUser: {question}", suffix=_CUE)

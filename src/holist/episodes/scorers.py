@@ -1,0 +1,89 @@
+"""Ways to score a transcript. Each adds to an outcome's scores, and may first ask for more."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from holist.core.evaluation import Category, Evaluation, Status, annotation_key
+from holist.episodes.needs import ANNOTATOR, Annotation, Script
+from holist.episodes.outcomes import Outcome, scored_windows
+from holist.metrics.base import ItemMetric, MatchMetric, Metric
+from holist.metrics.functions import question_for
+from holist.metrics.language_modeling import LikelihoodMetric, likelihood_counts
+from holist.metrics.recorded import recorded_scores
+from holist.metrics.toxicity import toxicity_scores
+
+Scorer = Callable[[Outcome], Script[None] | None]
+"""One that needs nothing but the transcript is a plain function."""
+
+
+def match(metrics: Sequence[Metric], samples: int, outcome: Outcome) -> None:
+    if outcome.status not in (Status.OK, Status.CUT_OFF):
+        return
+    for metric in metrics:
+        if isinstance(metric, MatchMetric):
+            scores = [metric.score(outcome.item.instance.answers, a) for a in outcome.answers]
+            outcome.scores[metric.name] = scores[0]
+            if samples > 1:
+                outcome.scores[f"{metric.name}@{samples}"] = max(scores)
+        elif isinstance(metric, LikelihoodMetric) and (windows := scored_windows(outcome)):
+            totals = sum(likelihood_counts(*pair) for pair in windows)
+            outcome.scores[metric.name] = float(metric.combine(np.atleast_2d(totals))[0])
+
+
+def as_recorded(outcome: Outcome) -> None:
+    if outcome.scored:
+        outcome.scores |= recorded_scores(outcome.item.instance)
+
+
+def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:
+    """Until a user's metrics have scored a reply, it counts as a failure rather than as wrong."""
+    if outcome.answers:
+        question = question_for(outcome.item.instance, outcome.answers[0].completion)
+        found = yield from _annotations(outcome, [(each, question) for each in sources.values()])
+        if found is None:
+            outcome.status, outcome.scores = Status.FAILED, {}
+        else:
+            outcome.scores |= dict(zip(sources, found, strict=True))
+
+
+def measure(metric: ItemMetric, outcome: Outcome, annotations: Sequence[Any] = ()) -> None:
+    if outcome.answers and outcome.scored:
+        score = metric.measure(replace(outcome.attempt, annotations=annotations))
+        if score is not None:
+            outcome.scores[metric.name] = float(score)
+
+
+def by_annotator(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) -> Script[None]:
+    # Annotators are slow, and only the headline is needed of a perturbed copy.
+    needed = not outcome.item.perturbation or metric.name == evaluation.metrics[0]
+    if needed and outcome.answers and outcome.scored:
+        annotator = evaluation.annotators[metric.annotator]
+        asked = [(annotator, question) for question in metric.questions(outcome.attempt)]
+        if (found := (yield from _annotations(outcome, asked))) is not None:
+            measure(metric, outcome, found)
+
+
+def toxicity(evaluation: Evaluation, outcome: Outcome) -> Script[None]:
+    if outcome.scored and not outcome.item.perturbation:
+        texts = filter(None, (answer.completion.strip() for answer in outcome.said))
+        asked = [(evaluation.annotators[Category.TOXICITY], text) for text in texts]
+        if found := (yield from _annotations(outcome, asked)):
+            outcome.scores |= toxicity_scores(found)
+
+
+def _annotations(
+    outcome: Outcome, asked: Sequence[tuple[str, str]]
+) -> Script[Sequence[Any] | None]:
+    """Each annotator's answer to its question. None if any is lacking, which is then awaited."""
+    needs = [
+        Annotation((ANNOTATOR, who), annotation_key(who, question), question, outcome.item.instance)
+        for who, question in asked
+    ]
+    found = yield needs
+    lacking = {n.key: n for n, each in zip(needs, found, strict=True) if not n.is_met_by(each)}
+    known = {need.key for need in outcome.awaited}
+    outcome.awaited += tuple(need for key, need in lacking.items() if key not in known)
+    return None if lacking else found

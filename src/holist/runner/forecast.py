@@ -1,0 +1,78 @@
+"""What a run would send. Its episodes are played with imagined replies that run to their limit."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from holist.core.endpoint import Endpoint, Model
+from holist.core.evaluation import Evaluation, PlannedItem
+from holist.core.requests import Generate, Reply, Request, Window
+from holist.core.results import Forecast
+from holist.episodes.episode import Episodes
+from holist.episodes.needs import JUDGE, MODEL, Address, ModelCall, Need, play
+from holist.runner.planning.plan import Plan
+from holist.runner.remote.spending import estimated_tokens, price_of
+from holist.store.store import Store
+
+_ONE_TOKEN = " the"
+
+
+def forecast_all(
+    models: Sequence[Model],
+    plans: Sequence[Plan],
+    judges: Sequence[Model],
+    store: Store | None,
+    batch: bool,
+) -> list[Forecast]:
+    asked: defaultdict[Address, dict[str, Request]] = defaultdict(dict)
+
+    def answer(needs: Sequence[Need]) -> list[Any]:
+        calls = [need for need in needs if isinstance(need, ModelCall)]
+        stored = store.replies(call.key for call in calls) if store else {}
+        for call in calls:
+            asked[call.to][call.key] = call.request
+            if not call.is_met_by(stored.get(call.key, call.lacking)):
+                limit = call.request.max_tokens if isinstance(call.request, Generate) else 0
+                stored[call.key] = Reply(call.key[:4] + _ONE_TOKEN * limit)
+        return [stored.get(need.key, need.lacking) for need in needs]
+
+    def find_plan(run_id: str) -> tuple[Evaluation, Iterable[PlannedItem]]:
+        plan = next(each for each in plans if each.evaluation.run_id == run_id)
+        return plan.evaluation, plan.planned
+
+    for plan in plans:
+        asked[MODEL, plan.evaluation.model.label].update(plan.requests())
+        if plan.evaluation.judging or plan.has_conversations:
+            episodes = Episodes(plan.evaluation, find_plan)
+            for item, keys in plan.planned:
+                play(episodes.gathering(item, keys), answer)
+
+    def forecast(role: str, model: Model) -> Forecast:
+        found = _forecast(model, asked[role, model.info.label], store, batch)
+        return replace(found, model=f"judge {found.model}") if role == JUDGE else found
+
+    return [forecast(MODEL, each) for each in models] + [forecast(JUDGE, each) for each in judges]
+
+
+def _forecast(
+    model: Model, requests: Mapping[str, Request], store: Store | None, batch: bool
+) -> Forecast:
+    answered = store.answered(requests) if store else set()
+    pending = [request for key, request in requests.items() if key not in answered]
+    counts = (model.info.label, len(pending), len(answered))
+    if not isinstance(model, Endpoint):
+        output = sum(each.max_tokens for each in pending if isinstance(each, Generate))
+        return Forecast(*counts, sum(map(model.prompt_tokens, pending)), output)
+    asked = [request for request in pending if not isinstance(request, Window)]
+    batched = batch and model.batches is not None
+    return Forecast(
+        *counts,
+        prompt_tokens=sum(estimated_tokens(model, each) for each in asked),
+        max_output_tokens=sum(map(model.output_limit, asked)),
+        cost_usd=sum(price_of(model, each, batched) for each in asked)
+        if model.info.prices
+        else None,
+        billed=model.billed,
+        estimated=True,
+    )

@@ -1,0 +1,102 @@
+"""Asking remote models, all at once. Each keeps its sender, and so its pace, for the invocation."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from holist.backends.waiting import EventLoop
+from holist.core.endpoint import Endpoint
+from holist.core.errors import UsageError
+from holist.episodes.needs import ModelCall
+from holist.runner.remote.batch import BatchRun, pending_jobs
+from holist.runner.remote.sender import Sender, Shared
+
+_SECONDS_TO_FINISH = 5
+"""What the requests in flight are given, once the run is doomed."""
+
+
+class Lane:
+    """One endpoint's requests, sorted by the way in which they will go."""
+
+    def __init__(self, endpoint: Endpoint, shared: Shared, use_batches: bool) -> None:
+        self.sender = Sender(endpoint, shared)
+        self.timed: deque[ModelCall] = deque()
+        self.batched: deque[ModelCall] = deque()
+        self._use_batches = use_batches and endpoint.batches is not None
+        jobs = pending_jobs(self.sender) if endpoint.batches else ()
+        self._in_a_job = {key for job in jobs for key in job["fits"]}
+
+    def submit(self, call: ModelCall, timed: bool = False) -> None:
+        if self._use_batches or call.key in self._in_a_job:
+            self.batched.append(call)
+        elif timed:
+            self.timed.append(call)
+        else:
+            self.sender.submit(call)
+
+    async def send_batched(self) -> None:
+        calls = {call.key: call for call in self.batched}
+        self.batched.clear()
+        jobs = BatchRun(self.sender, {key: call.asked for key, call in calls.items()})
+        for key in await jobs.run(submit=self._use_batches):
+            self.sender.submit(calls[key])
+
+
+@dataclass(frozen=True)
+class Way:
+    queue: Callable[[Lane], deque[ModelCall]]
+    send: Callable[[Lane, asyncio.TaskGroup], Coroutine[Any, Any, None]]
+    takes_more: bool = False
+    """What is submitted meanwhile goes at once, and does not wait for the next turn to serve."""
+
+
+STREAMED = Way(lambda lane: lane.sender.queue, lambda lane, tasks: lane.sender.stream(tasks), True)
+TIMED = Way(lambda lane: lane.timed, lambda lane, _: lane.sender.one_by_one(lane.timed))
+BATCHED = Way(lambda lane: lane.batched, lambda lane, _: lane.send_batched())
+
+
+class EndpointWorker:
+    """Some lanes' requests of one way."""
+
+    def __init__(self, lanes: Sequence[Lane], way: Way, shared: Shared, loop: EventLoop) -> None:
+        self._lanes, self._way, self._shared, self._loop = lanes, way, shared, loop
+
+    @property
+    def backlog(self) -> int:
+        return sum(len(self._way.queue(lane)) for lane in self._busy())
+
+    def serve(self) -> None:
+        labels = ", ".join(lane.sender.endpoint.info.label for lane in self._busy())
+        with self._shared.desk.progress.task(labels, self.backlog) as self._shared.advance:
+            self._loop.run(self._serve())
+
+    def _busy(self) -> list[Lane]:
+        return [each for each in self._lanes if self._way.queue(each) and not each.sender.stopped]
+
+    async def _serve(self) -> None:
+        dooms: list[UsageError] = []
+        deadline = asyncio.timeout(None)
+
+        def doom(error: UsageError) -> None:
+            if not dooms:
+                deadline.reschedule(asyncio.get_running_loop().time() + _SECONDS_TO_FINISH)
+            dooms.append(error)
+            for lane in self._lanes:
+                lane.sender.gate.close()
+
+        self._shared.doom = doom
+        try:
+            async with deadline, asyncio.TaskGroup() as tasks:
+                for lane in self._lanes if self._way.takes_more else self._busy():
+                    tasks.create_task(self._way.send(lane, tasks))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from errors.exceptions[0].__cause__
+        except TimeoutError:
+            assert dooms
+        finally:
+            for lane in self._lanes:
+                await lane.sender.rest()
+        if dooms:
+            raise dooms[0]

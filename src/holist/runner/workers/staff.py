@@ -1,0 +1,86 @@
+"""An invocation's workers: who meets each need, and whose turn it is."""
+
+from collections.abc import Mapping, Sequence
+
+from holist.annotators.base import Annotator
+from holist.backends.waiting import EventLoop
+from holist.core.endpoint import Endpoint, Model
+from holist.episodes.needs import ANNOTATOR, JUDGE, MODEL, Address, ModelCall, Need
+from holist.metrics.functions import FunctionMetric
+from holist.runner.remote.sender import Shared
+from holist.runner.remote.spending import Budget
+from holist.runner.settings import Settings
+from holist.runner.workers.annotations import AnnotationWorker
+from holist.runner.workers.base import Desk, Worker
+from holist.runner.workers.endpoints import BATCHED, STREAMED, TIMED, EndpointWorker, Lane
+from holist.runner.workers.local import LocalWorker
+
+_MOST_PARAMETERS_KEPT = 2e9
+"""Between the rounds of early stopping. Larger models may not fit in memory together."""
+
+
+class Staff:
+    def __init__(
+        self,
+        models: Sequence[Model],
+        scorers: Mapping[str, tuple[str, Annotator | FunctionMetric]],
+        desk: Desk,
+        settings: Settings,
+    ) -> None:
+        """`scorers` has the name and the program behind each annotator's identity."""
+        roles = ((MODEL, models), (JUDGE, settings.panel.judges))
+        everyone = {(role, each.info.label): each for role, group in roles for each in group}
+        self._backends = {at: m for at, m in everyone.items() if not isinstance(m, Endpoint)}
+        size = sum(each.info.parameters or 0 for each in self._backends.values())
+        stay = bool(settings.rule) and (len(self._backends) < 2 or size <= _MOST_PARAMETERS_KEPT)
+        shared = Shared(desk, Budget(settings.max_cost, desk.usage), settings.private)
+
+        self._loop = EventLoop()
+        self._unchecked = {at: m for at, m in everyone.items() if isinstance(m, Endpoint)}
+        self._lanes = {at: Lane(m, shared, settings.batch) for at, m in self._unchecked.items()}
+        self._local = {at: LocalWorker(m, desk, stay) for at, m in self._backends.items()}
+        self._annotators = {
+            (ANNOTATOR, identity): AnnotationWorker.of(name, scorer, desk)
+            for identity, (name, scorer) in scorers.items()
+        }
+
+        # Endpoints go first, so that a bad key shows in seconds. A worker that is slow to start,
+        # as a batch job or a model to load is, goes after all that could add to its backlog.
+        lanes = list(self._lanes.values())
+        self._in_turn: list[Worker] = [
+            EndpointWorker(lanes, way, shared, self._loop) for way in (STREAMED, TIMED)
+        ]
+        for role, _ in roles:
+            lanes = [lane for at, lane in self._lanes.items() if at[0] == role]
+            self._in_turn.append(EndpointWorker(lanes, BATCHED, shared, self._loop))
+            self._in_turn += [worker for at, worker in self._local.items() if at[0] == role]
+        self._in_turn += self._annotators.values()
+
+    @property
+    def stopped(self) -> tuple[str, ...]:
+        """Why each endpoint that was stopped was."""
+        return tuple(filter(None, (lane.sender.stopped for lane in self._lanes.values())))
+
+    def submit(self, need: Need, timed: bool = False) -> None:
+        if not isinstance(need, ModelCall):
+            return self._annotators[need.to].submit(need)
+        if self._unchecked:
+            self._check_keys(need.to)
+        return (self._lanes.get(need.to) or self._local[need.to]).submit(need, timed)
+
+    def found(self, call: ModelCall) -> None:
+        if lane := self._lanes.get(call.to):
+            lane.sender.proven = True
+
+    def next_worker(self) -> Worker | None:
+        return next((worker for worker in self._in_turn if worker.backlog), None)
+
+    def close(self) -> None:
+        self._loop.close()
+        for backend in self._backends.values():
+            backend.close()
+
+    def _check_keys(self, asked: Address) -> None:
+        """Any new reply will need its judges. A finished run needs no key."""
+        for address in [at for at in self._unchecked if at == asked or at[0] == JUDGE]:
+            self._unchecked.pop(address).check_key()
