@@ -9,6 +9,7 @@ import pytest
 import holist
 from holist.core.requests import failure
 from holist.runner import session
+from holist.runner.planning.material import Material
 from holist.store.store import Store
 from support import endpoint, scripted
 from support.samples import save
@@ -144,6 +145,16 @@ def test_a_conversation_that_ends_in_a_label_is_written_out(model):
     (result,) = run(str(save(Path("even.jsonl"), rows)), CHAT, task="classify")
     assert result.profile["accuracy"].value == 0.5
     assert any("later turns follow" in note for note in result.notes)
+
+
+def test_such_a_conversation_that_was_stored_with_scored_labels_still_opens(model, monkeypatch):
+    """The first release planned it so, and ended with an error."""
+    rows = [{"turns": ["Hello", f"Is {n} even?"], "label": "yn"[n % 2]} for n in range(8)]
+    monkeypatch.setattr(Material, "has_conversations", False)
+    run(str(save(Path("even.jsonl"), rows)), CHAT, task="classify")
+    (result,) = holist.show()
+    assert (result.failed, result.profile["accuracy"].value) == (8, None)
+    assert any("Run its command again" in note for note in result.notes)
 
 
 def test_a_conversation_costs_all_its_turns_and_none_of_its_witnesses():

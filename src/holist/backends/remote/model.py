@@ -289,8 +289,6 @@ class RemoteModel(Endpoint):
         return sum(sight.tokens_for(each, self.name, at_most) for each in request.prompt.images)
 
     async def close(self) -> None:
-        # A lock belongs to one event loop, and the next round of requests will have another.
-        self._checking = asyncio.Lock()
         if self._http:
             await self._http.close()
             self._http = None
