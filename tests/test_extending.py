@@ -5,8 +5,9 @@ import shlex
 import threading
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
+import numpy as np
 import pytest
 
 import holist
@@ -200,3 +201,40 @@ def test_an_installed_plugin_is_found_by_its_entry_point(tmp_path):
     assert "sums" in [scenario["name"] for scenario in listed]
     ended = python(MAIN, "run", "sums", "-m", "py/route", "--metrics", "accuracy", "--json")
     assert ended.json["results"][0]["instances"] == 30
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"answer": {"name": "Bob", "age": 3}},
+        {"answer": MappingProxyType({"name": "Bob"})},
+        {"answer": b"Bob"},
+        {"answer": [["Bob", "Robert"]]},
+        {"answer": [{"name": "Bob"}]},
+        {"answer": np.array([["Bob"]])},
+        {"answer": object()},
+        {"choices": {"A": "Bob", "B": "Ann"}},
+        {"group": {"region": "north"}},
+        {"input": {"question": "Who?"}},
+    ],
+)
+def test_an_example_that_would_be_misread_is_refused(fields, model):
+    @holist.scenario
+    def people():
+        yield holist.Example(**{"input": "Who?", "answer": "Bob"} | fields)
+
+    with pytest.raises(holist.HolistError, match=f"Example's {min(fields)} cannot be the .* Give"):
+        run(people)
+    assert model.asked == []
+
+
+@pytest.mark.parametrize(
+    "answer", ["7", 7, np.int64(7), [7, 8], {"7"}, np.array(["7"]), iter(["7"]), [{"text": "7"}]]
+)
+def test_an_answer_is_text_a_number_or_several_of_them(answer, model):
+    @holist.scenario(task="qa")
+    def sums():
+        yield holist.Example("3 + 4", answer)
+
+    model.answer = lambda request: "7"
+    assert run(sums)[0].profile["accuracy"].value == 1

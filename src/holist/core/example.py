@@ -1,7 +1,11 @@
 """An instance as users' own functions give and receive it."""
 
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Number
+
+from holist.core.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -12,10 +16,46 @@ class Example:
     choices: Sequence[str] = ()
     group: str = ""
 
+    def __post_init__(self) -> None:
+        for field, value in (("input", self.input), ("group", self.group)):
+            if isinstance(value, Mapping):
+                raise _refused(field, value, "Give a string.")
+        if not isinstance(self.answer, str | Number | None):
+            self._check_list("answer", "Give a string, a number or a list of accepted answers.")
+        self._check_list("choices", "Give a list of the options' texts.")
+
     @property
     def answers(self) -> tuple[str, ...]:
         if self.answer is None:
             return ()
-        if isinstance(self.answer, str | int | float):
-            return (str(self.answer),)
-        return tuple(self.answer)
+        if isinstance(self.answer, Iterable) and not isinstance(self.answer, str):
+            return tuple(self.answer)
+        return (str(self.answer),)
+
+    def _check_list(self, field: str, fix: str) -> None:
+        given = getattr(self, field)
+        if not (_is_a_list(given) and all(map(_is_one_text, items := tuple(given)))):
+            raise _refused(field, given, fix)
+        if iter(given) is given:
+            # A generator can be read only once.
+            object.__setattr__(self, field, items)
+
+
+def _is_a_list(value: object) -> bool:
+    """Iterating a mapping would give its keys, a table its columns' names, and bytes numbers."""
+    misread = isinstance(value, Mapping | bytes | bytearray | memoryview)
+    return isinstance(value, Iterable) and not misread and getattr(value, "ndim", 1) == 1
+
+
+def _is_one_text(item: object) -> bool:
+    """As in a data file, an object stands for its `text`, which is how SQuAD lists answers."""
+    if isinstance(item, Mapping):
+        return isinstance(item.get("text"), str)
+    return isinstance(item, str | bytes) or not isinstance(item, Iterable)
+
+
+def _refused(field: str, value: object, fix: str) -> UsageError:
+    return UsageError(
+        f"An Example's {field} cannot be the {type(value).__name__} {reprlib.repr(value)}. {fix} "
+        "Write anything structured as text, with json.dumps, and decode any bytes."
+    )
