@@ -3,9 +3,8 @@
 import re
 import runpy
 import shlex
+from functools import cache
 from pathlib import Path
-
-import pytest
 
 from support.command import cli
 from support.samples import save
@@ -20,33 +19,64 @@ def test_the_catalogue_is_current(capsys):
     assert capsys.readouterr().out == (ROOT / "docs/catalogue.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_commands_have_their_options(page, capsys):
-    text = page.read_text("utf-8")
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+def found(pattern):
+    """Every match in the manual, with its page. Having none would pass any test."""
+    matches = [
+        (page, match)
+        for page in PAGES
+        for match in re.findall(pattern, page.read_text("utf-8"), re.MULTILINE)
+    ]
+    assert matches
+    return matches
+
+
+def test_links_lead_somewhere():
+    def leads_somewhere(page, file, anchor):
         target = page.parent / file if file else page
-        assert target.exists(), file
-        if anchor:
-            headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
-    for command, rest in re.findall(
-        r"(?:^|`)holist (\w+) ([^`#\n]*--[^`#\n]*)", text, re.MULTILINE
-    ):
+        if not (anchor and target.exists()):
+            return target.exists()
+        headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+        return anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+    links = found(r"\]\((?!http)([^)#]*)#?([^)]*)\)")
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, *link)] == []
+
+
+def test_commands_have_the_options_that_they_are_shown_with(capsys):
+    @cache
+    def flags_of(command):
         usage = cli(capsys, command, "--help").out
-        assert [each for each in re.findall(r"--[a-z-]+", rest) if each not in usage] == []
+        return re.findall(r"^  (?:-\w, )?(--[a-z-]+)", usage, re.MULTILINE)
+
+    commands = found(r"(?:^|`)holist (\w+) ((?:\\\n|[^`#\n])*--(?:\\\n|[^`#\n])*)")
+    unknown = [
+        (page.name, command, flag)
+        for page, (command, rest) in commands
+        for flag in re.findall(r"--[a-z-]+", rest)
+        if flag not in flags_of(command)
+    ]
+    assert unknown == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_name_scenarios_with_the_arguments_that_they_need(page, capsys):
-    lines = re.findall(r"^holist run (.*?) -", page.read_text("utf-8"), re.MULTILINE)
-    for target in {each for line in lines for each in shlex.split(line) if "." not in each}:
-        if not target.startswith("hf:"):
-            # Targets are checked before models, and both before any data is read.
-            assert "'no/model' is not" in cli(capsys, "run", target, "-m", "no/model").err
+def test_commands_name_scenarios_with_the_arguments_that_they_need(capsys):
+    words = {word for _, line in found(r"^holist run (.*?) -") for word in shlex.split(line)}
+    targets = {word for word in words if "." not in word and not word.startswith("hf:")}
+    # Targets are checked before models, and both before any data is read.
+    errors = {target: cli(capsys, "run", target, "-m", "no/model").err for target in targets}
+    assert errors
+    assert {
+        target: text for target, text in errors.items() if "'no/model' is not" not in text
+    } == {}
+
+
+def walk_through(subject):
+    """The code under one of CONTRIBUTING.md's headings."""
+    section = (ROOT / "CONTRIBUTING.md").read_text("utf-8").split(f"## Adding {subject}\n")[1]
+    return re.search("```python\n(.*?)```", section, re.DOTALL)[1]
 
 
 def test_the_walk_through_adds_a_working_benchmark(model):
-    (source,) = re.findall("```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL)
+    source = walk_through("a benchmark")
     exec(source, {})
     folder = Path("raw.githubusercontent.com", *re.search(r'= \("(.*)", "(.*)"\)', source).groups())
     for split in ("train", "test"):
