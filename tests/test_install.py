@@ -31,14 +31,15 @@ def test_without_torch_results_can_be_read_and_a_local_model_names_the_install_c
     assert (refused.code, 'pip install ".[local]"' in refused.err) == (2, True)
 
 
-def test_help_imports_nothing_heavy():
+@pytest.mark.parametrize("command", [(), ("run",)])
+def test_help_imports_nothing_heavy(command):
     program = """
 import atexit, sys
 atexit.register(lambda: print({"numpy", "torch", "huggingface_hub", "nltk"} & set(sys.modules)))
 from holist.cli.main import main
-main(["--help"])
+main([*sys.argv[1:], "--help"])
 """
-    assert python(program).out.endswith("set()\n")
+    assert python(program, *command).out.endswith("set()\n")
 
 
 def test_every_public_name_imports():

@@ -7,7 +7,7 @@ import pytest
 
 from holist import HolistError
 from holist.scenarios.files.load import DataFile, as_data_file, load_file
-from holist.scenarios.files.spec import layout_from
+from holist.scenarios.files.spec import Layout
 from support.shared import MIRROR, needs_mirror
 
 
@@ -16,7 +16,7 @@ def load(content, keys="", **layout):
         content = "\n".join(map(json.dumps, content))
     Path("data.csv").write_text(content, encoding="utf-8")
     file = as_data_file(f"data.csv:{keys}" if keys else "data.csv")
-    found, benchmark = load_file(DataFile(file.path, file.keys, layout_from(**layout)))
+    found, benchmark = load_file(DataFile(file.path, file.keys, Layout(**layout)))
     return found, benchmark.parts[0].load(None), benchmark.adaptation
 
 

@@ -278,6 +278,8 @@ def test_an_option_wins_over_the_evaluation_file(capsys):
         ('limt = 3\ntargets = ["gsm"]', "Did you mean 'limit'"),
         ('[[data]]\nflie = "a.csv"', "Did you mean 'file'"),
         ('[[data]]\nfile = "a.csv"\nlimit = 3', "Move it above"),
+        ('group = "region"', r"Move it under its \[\[data\]\]"),
+        ("fresh = true", "Unknown key 'fresh'"),
         ('[data]\nfile = "a.csv"', r"Write it as \[\[data\]\]"),
         ('limit = "3"', "limit: Input should be a valid integer"),
         ("limit = ", "is not TOML"),

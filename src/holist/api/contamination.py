@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from holist.api.options import Location, Names, given_options, layout_of, names_of
-from holist.api.run import _with_evaluation_file
+from holist.api.options import gather, layout_of
 from holist.backends.registry import connect_all
 from holist.contamination.checks import Checks, check_contamination
 from holist.contamination.findings import ContaminationReport
@@ -13,9 +12,11 @@ from holist.core.entries import whole_number
 from holist.core.errors import UsageError
 from holist.core.progress import SILENT
 from holist.data.corpus import Corpus
-from holist.data.plugins import load_installed_plugins, load_python_file
 from holist.data.sources import mirror_folders
+from holist.options.names import Location, Names, names_of
+from holist.options.run import DEFAULT_OUT, RunOptions
 from holist.report.console import TerminalProgress
+from holist.scenarios.files.spec import Layout
 from holist.scenarios.targets import resolve_targets
 
 
@@ -31,7 +32,7 @@ def contamination(
     limit: int = 200,
     shuffles: int = 10,
     seed: int = 0,
-    out: Location = "holist-results",
+    out: Location = DEFAULT_OUT,
     mirror: Location | None = None,
     progress: bool = True,
     **layout: str | None,
@@ -47,14 +48,11 @@ def contamination(
         raise UsageError(f"--min-share must be between 0 and 1, not {min_share}.")
     if not names_of(targets):
         raise UsageError("Name a scenario or a data file to check.")
-    names, options = _with_evaluation_file(names_of(targets), given_options(layout))
-    load_installed_plugins()
-    for file in names_of(options.get("plugins")):
-        load_python_file(file)
+    names, options = gather(names_of(targets), layout)
     mirrors = mirror_folders(mirror)
     controls = []
     if control:
-        its_layout = layout_of(options if Path(control).is_file() else {})
+        its_layout = layout_of(options) if Path(control).is_file() else Layout()
         controls = resolve_targets(names_of(control), {}, its_layout, mirrors)
     checks = Checks(
         corpus=Corpus([Path(each) for each in names_of(corpus)], names_of(fields))
@@ -64,7 +62,7 @@ def contamination(
         control=controls,
         limit=whole_number("--limit", limit, minimum=1),
         shuffles=whole_number("--shuffles", shuffles, minimum=4, maximum=1000),
-        seed=whole_number("--seed", seed, minimum=0, maximum=2**32 - 1),
+        seed=RunOptions.seed.parse(seed, "--seed"),
         out=Path(out),
         mirrors=mirrors,
         progress=TerminalProgress() if progress else SILENT,

@@ -7,7 +7,6 @@ from functools import partial, wraps
 from typing import Any, TypeVar, cast, overload
 
 from holist.adapters.strategies import STRATEGIES, Strategy
-from holist.api.options import REGISTER_AGAIN
 from holist.backends.function import MODELS, REVISION
 from holist.core.entries import one_of, whole_number
 from holist.core.errors import UsageError
@@ -17,11 +16,13 @@ from holist.data.plugins import described, source_digest
 from holist.metrics.base import REGISTER as METRICS
 from holist.metrics.catalogue import BUILT_IN as BUILT_IN_METRICS
 from holist.metrics.functions import FunctionMetric
+from holist.options.names import REGISTER_AGAIN
 from holist.perturbations.base import Perturbation, Rewriter
 from holist.perturbations.sets import BUILT_IN as BUILT_IN_SETS
 from holist.perturbations.sets import SETS
 from holist.scenarios import base
-from holist.scenarios.files.spec import Layout, Task
+from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.tasks import TASKS
 from holist.scenarios.functions import benchmark_from
 from holist.scenarios.registry import built_in_names
 from holist.scenarios.targets import with_function_metrics
@@ -60,7 +61,7 @@ def scenario(
 
     The keywords mean what they do for a data file; `prompt` has the input as `{input}`.
     """
-    kind = Task(one_of("task", task, Task)) if task else None
+    kind = one_of("task", task, TASKS) if task else None
     layout = Layout(task=kind, prompt=prompt, system=system, labels=tuple(labels))
 
     def register(function: Callable[..., Iterable[Example]]) -> None:

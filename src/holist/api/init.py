@@ -1,19 +1,23 @@
 """Writing an evaluation file for a data file."""
 
-import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
-from holist.core.entries import check_keys
+import tomli_w
+
+from holist.api.config import with_paths_moved
+from holist.core.entries import boolean, check_keys
 from holist.core.errors import UsageError
 from holist.data.tables.hub import PREFIX as HUB
+from holist.options.base import given_in
+from holist.options.run import DataOptions
 from holist.scenarios.files.load import READING_KEYS, DataFile, as_data_file, load_file
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.suites import STARTER_MODELS
 
-_RUN_OPTIONS = """
+_RUN_OPTIONS = """\
 # limit = 200            # instances to sample
 # shots = 3              # examples in each prompt, held out of the file
 # prompt_variants = 4    # equivalent prompt formats, to see how much formatting matters
@@ -21,9 +25,9 @@ _RUN_OPTIONS = """
 # private = true         # keep inputs, references and replies out of exports and reports
 """
 _DATA_OPTIONS = {
-    "group": '"region"',
-    "system": '"You are a careful assistant."',
-    "examples": '"train.csv"',
+    "group": "region",
+    "system": "You are a careful assistant.",
+    "examples": "train.csv",
 }
 
 
@@ -36,26 +40,24 @@ def write_config(name: str, layout: Layout, models: Sequence[str], to: Path | No
     to = to or Path(Path(file.path).name if on_hub else file.path).with_suffix(".toml")
 
     def relative(path: str) -> str:
-        return path if path.startswith(HUB) else Path(os.path.relpath(path, to.parent)).as_posix()
+        if path.startswith((HUB, "~")):
+            return path
+        return Path(os.path.relpath(path, to.parent)).as_posix()
 
-    if layout.examples:
-        layout = replace(layout, examples=relative(layout.examples))
-    fields = {"file": relative(file.path), **asdict(layout), **file.keys}
-    fields["pairwise"] = layout.pairwise or None
-    if "header" in fields:
-        fields["header"] = fields["header"].lower() == "true"
-    lines = [f"# Run this with: holist run {to.name}"]
-    lines += [f"models = {_toml(list(models or STARTER_MODELS))}{_RUN_OPTIONS}", "[[data]]"]
-    lines += [f"{key} = {_toml(value)}" for key, value in fields.items() if value not in (None, ())]
-    lines += [f"# {key} = {value}" for key, value in _DATA_OPTIONS.items() if not fields[key]]
+    options = with_paths_moved(given_in(layout, DataOptions), relative)
+    data = {"file": relative(file.path), **options, **file.keys}
+    if "header" in data:
+        data["header"] = boolean("header", data["header"])
+    parts = [
+        f"# Run this with: holist run {to.name}\n",
+        tomli_w.dumps({"models": models or STARTER_MODELS}),
+        f"{_RUN_OPTIONS}\n[[data]]\n",
+        tomli_w.dumps(data),
+        *(f"# {tomli_w.dumps({k: v})}" for k, v in _DATA_OPTIONS.items() if k not in data),
+    ]
     try:
         with to.open("x", encoding="utf-8") as output:
-            output.write("\n".join(lines) + "\n")
+            output.writelines(parts)
     except OSError as error:
         raise UsageError(f"Cannot create '{to}': {error.strerror}. Choose another --to.") from error
     return to
-
-
-def _toml(value: object) -> str:
-    """JSON's strings, lists and booleans are TOML's too, but for the delete character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

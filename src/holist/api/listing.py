@@ -9,6 +9,7 @@ from holist.core.entries import one_of
 from holist.data.plugins import load_installed_plugins
 from holist.metrics.catalogue import all_metrics
 from holist.perturbations.sets import SETS
+from holist.scenarios.files.tasks import TASKS
 from holist.scenarios.registry import all_scenarios
 from holist.scenarios.suites import SUITES
 
@@ -41,6 +42,13 @@ def _suites() -> Records:
     ]
 
 
+def _tasks() -> Records:
+    return [
+        {"name": name, "description": task.description, "metrics": list(task.metrics)}
+        for name, task in TASKS.items()
+    ]
+
+
 def _metrics() -> Records:
     fields = ("name", "category", "unit", "higher_is_better", "helm", "description")
     return [{field: getattr(metric, field) for field in fields} for metric in all_metrics()]
@@ -68,6 +76,7 @@ def _providers() -> Records:
 _LISTS: dict[str, Callable[[], Records]] = {
     "scenarios": _scenarios,
     "suites": _suites,
+    "tasks": _tasks,
     "metrics": _metrics,
     "perturbations": _perturbations,
     "providers": _providers,

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from holist.options.run import RunOptions
+
 if TYPE_CHECKING:
     from holist.core.results import Results
 
-DEFAULT_OUT = Path("holist-results")
+DEFAULT_OUT: Path = RunOptions.out.default
 EXIT_GATE_FAILED, EXIT_INCOMPLETE, EXIT_INTERNAL, EXIT_INTERRUPTED = 1, 3, 4, 130
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]

@@ -18,6 +18,7 @@ import typer
 
 from holist.cli import commands
 from holist.cli.common import EXIT_INTERNAL, EXIT_INTERRUPTED
+from holist.cli.options import Command
 from holist.core.errors import HolistError, first_line
 from holist.core.version import __version__
 
@@ -36,7 +37,7 @@ for _name in sorted(
 ):
     _command = importlib.import_module(f"{commands.__name__}.{_name}").command
     # A module named for a keyword ends in an underscore.
-    app.command(_name.rstrip("_"))(_command)
+    app.command(_name.rstrip("_"), cls=Command)(_command)
 
 
 def _print_version(asked: bool) -> None:

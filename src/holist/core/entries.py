@@ -29,7 +29,7 @@ def parse_pairs(text: str, within: str) -> dict[str, str]:
     return pairs
 
 
-def check_keys(given: Mapping[str, str], known: Iterable[str], kind: str) -> None:
+def check_keys(given: Iterable[str], known: Iterable[str], kind: str) -> None:
     known = list(known)
     for key in given:
         if key not in known:
@@ -37,7 +37,7 @@ def check_keys(given: Mapping[str, str], known: Iterable[str], kind: str) -> Non
 
 
 def one_of(key: str, value: str, choices: Iterable[str]) -> str:
-    check_keys({value: ""}, choices, key)
+    check_keys([value], choices, key)
     return value
 
 

@@ -10,7 +10,8 @@ from holist.data.tables.records import table_of_records
 from holist.scenarios.base import Benchmark
 from holist.scenarios.files.guess import complete_layout
 from holist.scenarios.files.load import benchmark_of
-from holist.scenarios.files.spec import Layout, Task
+from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.tasks import task_named
 
 
 def benchmark_from(
@@ -31,10 +32,11 @@ def benchmark_from(
 
     places = ((f"example {n}", record(each)) for n, each in enumerate(examples, start=1))
     table = table_of_records(name, places)
+    wants_answers = not layout.task or task_named(layout.task).has_answers
     layout = replace(
         layout,
         input=("input",),
-        target=("answer",) if "answer" in table.columns and layout.task is not Task.OPEN else (),
+        target=("answer",) if "answer" in table.columns and wants_answers else (),
         group="group" if "group" in table.columns else None,
         answers_are="text",
     )

@@ -1,48 +1,66 @@
 """The keys that any run entry takes, beside its scenario's own arguments."""
 
+# ruff: noqa: RUF009 (each default is a descriptor, which holds no record's value)
+
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from holist.core.adaptation import Adaptation, Method
-from holist.core.entries import non_negative, whole_number
 from holist.core.errors import UsageError
+from holist.core.instances import TEST, VALID
+from holist.options.base import declared, given_in
+from holist.options.kinds import Amount, Count, NameList, Text
+from holist.options.run import EntryDefaults
 
-LIMIT, SHOTS, TRIALS = "max_eval_instances", "max_train_instances", "num_train_trials"
-MAX_TOKENS, SAMPLES, TEMPERATURE = "max_tokens", "num_outputs", "temperature"
-SPLIT, PERTURBATIONS = "eval_split", "data_augmentation"
-FORMATS, STRATEGY, OWN_METRICS = "prompt_variants", "strategy", "own_metrics"
-REPEATS = "num_trials"
-SETTINGS = (
-    *(LIMIT, SHOTS, TRIALS, MAX_TOKENS, SAMPLES, TEMPERATURE, SPLIT, PERTURBATIONS),
-    *(FORMATS, STRATEGY, OWN_METRICS, REPEATS),
-)
-AND = "+"
-"""Joins several values of one key, since a comma would end it."""
+
+@dataclass(kw_only=True)
+class EntrySettings(EntryDefaults):
+    """Its own fields are the keys that have no flag."""
+
+    samples: Count = Count(key="num_outputs")
+    temperature: Amount = Amount()
+    eval_split: Text = Text(choices=(VALID, TEST))
+    own_metrics: NameList = NameList()
+    repeats: Count[int] = Count(default=1, key="num_trials")
+
+    @classmethod
+    def read(cls, pairs: Mapping[str, str]) -> Self:
+        """Keys that are no settings are passed over."""
+        given = [each for each in declared(cls).values() if each.key in pairs]
+        return cls(**{each.name: each.from_entry(pairs[each.key]) for each in given})
+
+    def spelt(self) -> dict[str, str]:
+        options, given = declared(type(self)), given_in(self, type(self))
+        return {options[name].key: options[name].as_entry(value) for name, value in given.items()}
+
+
+SETTINGS = tuple(option.key for option in declared(EntrySettings).values())
+LIMIT, SHOTS = EntrySettings.limit.key, EntrySettings.shots.key
+PERTURBATIONS = EntrySettings.perturbations.key
 GENERATES = (Method.GENERATION, Method.JOINT)
 
 
-def adapt(
-    adaptation: Adaptation, settings: Mapping[str, str], given: Mapping[str, str]
-) -> Adaptation:
+def adapt(adaptation: Adaptation, settings: EntrySettings, given: Mapping[str, str]) -> Adaptation:
     """An option passes over a scenario that cannot use it. The entry's own key is refused."""
-    changes: dict[str, Any] = {}
-    if SHOTS in settings:
-        changes["shots"] = whole_number(SHOTS, settings[SHOTS], minimum=0)
-    if MAX_TOKENS in settings:
-        limit = whole_number(MAX_TOKENS, settings[MAX_TOKENS], minimum=1)
-        changes |= {"max_tokens": limit, "chat_max_tokens": limit}
-    if TEMPERATURE in settings:
-        changes["temperature"] = non_negative(TEMPERATURE, settings[TEMPERATURE])
-    if SAMPLES in settings:
-        changes["samples"] = whole_number(SAMPLES, settings[SAMPLES], minimum=1)
-    if adaptation.method is Method.RANKING and SAMPLES in changes:
-        raise UsageError(f"{SAMPLES} has no effect on {adaptation.method}. Remove it.")
+    wanted: dict[str, Any] = {
+        "shots": settings.shots,
+        "max_tokens": settings.max_tokens,
+        "chat_max_tokens": settings.max_tokens,
+        "temperature": settings.temperature,
+        "samples": settings.samples,
+    }
     # Labels are generated too, by any model that cannot score them.
-    if adaptation.method in (*GENERATES, Method.LABELS, Method.RANKING):
-        return replace(adaptation, **changes)
-
-    unusable = [MAX_TOKENS, TEMPERATURE, SAMPLES, *([SHOTS] if changes.get("shots") else [])]
+    generates = adaptation.method in (*GENERATES, Method.LABELS, Method.RANKING)
+    unusable = ["num_outputs"] if adaptation.method is Method.RANKING else []
+    if not generates:
+        unusable = [
+            "max_tokens",
+            "temperature",
+            "num_outputs",
+            *([SHOTS] if settings.shots else []),
+        ]
     if refused := [key for key in unusable if key in given]:
         raise UsageError(f"{refused[0]} has no effect on {adaptation.method}. Remove it.")
-    return adaptation
+    changes = {field: value for field, value in wanted.items() if value is not None}
+    return replace(adaptation, **changes) if generates else adaptation

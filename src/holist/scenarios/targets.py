@@ -1,18 +1,19 @@
 """From run entries to checked benchmarks, before anything is downloaded."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from holist.adapters.strategies import STRATEGIES, Strategy
 from holist.core.adaptation import Adaptation, Method
-from holist.core.entries import check_keys, format_entry, one_of, parse_entry, whole_number
+from holist.core.entries import check_keys, format_entry, one_of, parse_entry
 from holist.core.errors import UsageError, unknown
 from holist.core.instances import TEST, VALID
 from holist.data.sources import Fetcher
 from holist.metrics.base import REGISTER as METRICS
 from holist.metrics.functions import FunctionMetric
+from holist.options.base import declared, given_in
 from holist.perturbations.base import Perturbation
 from holist.perturbations.sets import DEFAULT_SET, perturbation_set
 from holist.scenarios import settings as keys
@@ -78,9 +79,10 @@ def resolve_targets(
     `layout` is for the data files, which are read and checked here.
     """
     entries = expand(names, keep)
-    given = {key: value for key, value in asdict(layout).items() if value}
+    given = given_in(layout, Layout)
     if given and not any(isinstance(entry.text, DataFile) for entry in entries):
-        raise UsageError(f"--{next(iter(given))} is for data files, and no target is one.")
+        flag = declared(Layout)[next(iter(given))].flag
+        raise UsageError(f"{flag} is for data files, and no target is one.")
     targets: dict[str, Target] = {}
     for entry in entries:
         settings = {**({keys.LIMIT: str(entry.limit)} if entry.limit else {}), **defaults}
@@ -98,7 +100,7 @@ def resolve_targets(
 
 def with_function_metrics(benchmark: Benchmark, names: Sequence[str]) -> Benchmark:
     known = {name: each for name, each in METRICS.items() if isinstance(each, FunctionMetric)}
-    check_keys(dict.fromkeys(names, ""), known, "@holist.metric")
+    check_keys(names, known, "@holist.metric")
     if benchmark.adaptation.method is Method.LANGUAGE_MODELING:
         return benchmark
     headlines = [name for name in names if known[name].headline]
@@ -149,17 +151,10 @@ def _file_target(file: DataFile, defaults: Mapping[str, str], mirrors: Sequence[
 def _target(
     scenario: Scenario, benchmark: Benchmark, defaults: Mapping[str, str], given: Mapping[str, str]
 ) -> Target:
-    settings = {**defaults, **given}
-
-    def count(key: str) -> int:
-        return whole_number(key, settings.get(key, 1), minimum=1)
-
-    def names(key: str, default: str = "") -> list[str]:
-        return list(filter(None, settings.get(key, default).split(keys.AND)))
-
+    settings = keys.EntrySettings.read({keys.PERTURBATIONS: DEFAULT_SET, **defaults, **given})
     strategy = None
-    if keys.STRATEGY in settings:
-        strategy = STRATEGIES[one_of("@holist.strategy", settings[keys.STRATEGY], STRATEGIES)]
+    if settings.strategy is not None:
+        strategy = STRATEGIES[one_of("@holist.strategy", settings.strategy, STRATEGIES)]
         if benchmark.adaptation.method not in (*keys.GENERATES, Method.LABELS):
             raise UsageError(f"A strategy cannot apply to {scenario.name}, which only scores text.")
 
@@ -181,29 +176,29 @@ def _target(
             if benchmark.explanation
             else f"{scenario.name} takes no examples. Use --shots 0."
         )
-    if count(keys.REPEATS) > 1 and not adaptation.temperature:
+    if settings.repeats > 1 and not adaptation.temperature:
         raise UsageError(
-            f"{keys.REPEATS}= would repeat one greedy answer. Add temperature=, or use --fresh to "
+            "num_trials= would repeat one greedy answer. Add temperature=, or use --fresh to "
             "measure again."
         )
-    benchmark = with_function_metrics(benchmark, names(keys.OWN_METRICS))
+    benchmark = with_function_metrics(benchmark, settings.own_metrics)
     splits: tuple[str, ...] = (VALID, TEST)
-    if keys.SPLIT in settings:
-        splits = (one_of(keys.SPLIT, settings[keys.SPLIT], splits),)
+    if settings.eval_split:
+        splits = (settings.eval_split,)
         benchmark = replace(benchmark, main_split=splits[0])
-    sets = map(perturbation_set, names(keys.PERTURBATIONS, DEFAULT_SET))
+    sets = map(perturbation_set, settings.perturbations)
     return Target(
         name=scenario.name,
         scenario=scenario,
         arguments={},
         benchmark=replace(benchmark, adaptation=adaptation, parts=parts),
-        limit=count(keys.LIMIT) if keys.LIMIT in settings else None,
+        limit=settings.limit,
         # Trials differ only in their examples.
-        trials=count(keys.TRIALS) if adaptation.shots else 1,
-        repeats=count(keys.REPEATS),
+        trials=settings.trials if adaptation.shots else 1,
+        repeats=settings.repeats,
         splits=splits,
         perturbations=_distinct([each for members in sets for each in members]),
-        formats=count(keys.FORMATS),
+        formats=settings.prompt_variants,
         strategy=strategy,
     )
 

@@ -2,15 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from holist.cli import data_options
 from holist.cli.common import DEFAULT_OUT, EXIT_INCOMPLETE, AsJson
+from holist.cli.options import with_flags
+from holist.options.run import DataOptions
 
 
+@with_flags(DataOptions.input, DataOptions.target, DataOptions.choices, DataOptions.task)
 def command(
     targets: Annotated[
         list[str], Argument(metavar="TARGET", help="Scenarios, suites or data files.")
@@ -39,10 +41,7 @@ def command(
     limit: Annotated[int, Option(metavar="N", help="Instances to put to each model.")] = 200,
     shuffles: Annotated[int, Option(metavar="N", help="Shuffled orders of each shard.")] = 10,
     seed: Annotated[int, Option(metavar="S", help="Draws other instances and orders.")] = 0,
-    inputs: data_options.Input = None,
-    target: data_options.Target = None,
-    choices: data_options.Choices = None,
-    task: data_options.Task = None,
+    *,
     out: Annotated[
         Path, Option(metavar="DIR", help="The store that holds the scores, and keeps replies.")
     ] = DEFAULT_OUT,
@@ -50,6 +49,7 @@ def command(
         str | None, Option(metavar="DIR", help="Look for DIR/HOST/PATH before downloading.")
     ] = None,
     as_json: AsJson = False,
+    **layout: Any,
 ) -> None:
     """Check whether a test set is in a corpus, or in a model's memory."""
     from holist.api.contamination import contamination
@@ -67,10 +67,7 @@ def command(
         seed=seed,
         out=out,
         mirror=mirror,
-        input=inputs,
-        target=target,
-        choices=choices,
-        task=task,
+        **layout,
     )
     if as_json:
         print(report.to_json())

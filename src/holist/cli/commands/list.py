@@ -18,7 +18,7 @@ _ESSENTIAL = ("name", "description")
 
 def command(
     kind: Annotated[
-        str, typer.Argument(help="scenarios, suites, metrics, perturbations or providers.")
+        str, typer.Argument(help="scenarios, suites, tasks, metrics, perturbations or providers.")
     ] = "scenarios",
     name: Annotated[str | None, typer.Argument(help="Show this one in full.")] = None,
     as_json: AsJson = False,

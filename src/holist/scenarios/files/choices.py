@@ -8,26 +8,26 @@ from holist.core.instances import Reference, options_with_answer
 from holist.data.tables.table import Row, Table, abbreviated
 from holist.scenarios.files.cells import list_of, structured, tidy, values_in_place
 
-Options = list[str]
+_Offered = list[str]
 """In their written positions. One that is left empty keeps its place, and is not offered."""
-_Reader = Callable[[str, Options], int | None]
+_Reader = Callable[[str, _Offered], int | None]
 _OPTION_SEPARATORS = ("\n", "|", ";")
 
 
-def _by_text(answer: str, options: Options) -> int | None:
+def _by_text(answer: str, options: _Offered) -> int | None:
     if answer in options:
         return options.index(answer)
     folded = [tidy(option).casefold() for option in options]
     return folded.index(key) if (key := tidy(answer).casefold()) in folded else None
 
 
-def _by_letter(answer: str, options: Options) -> int | None:
+def _by_letter(answer: str, options: _Offered) -> int | None:
     letters = [option_letter(position) for position in range(len(options))]
     return letters.index(key) if (key := answer.strip("(). ").upper()) in letters else None
 
 
 def _by_index(first: int) -> _Reader:
-    def read(answer: str, options: Options) -> int | None:
+    def read(answer: str, options: _Offered) -> int | None:
         number = re.fullmatch(r"(\d{1,4})(?:\.0)?", answer)
         position = int(number[1]) - first if number else -1
         return position if 0 <= position < len(options) else None
@@ -35,7 +35,7 @@ def _by_index(first: int) -> _Reader:
     return read
 
 
-def _by_letter_or_text(answer: str, options: Options) -> int | None:
+def _by_letter_or_text(answer: str, options: _Offered) -> int | None:
     position = _by_letter(answer, options)
     return _by_text(answer, options) if position is None else position
 
@@ -88,7 +88,7 @@ def read_choices(
     return references
 
 
-def _options(table: Table, row: Row, columns: Sequence[str]) -> Options:
+def _options(table: Table, row: Row, columns: Sequence[str]) -> _Offered:
     if len(columns) > 1:
         options = ["\n".join(list_of(row.cells.get(column, ""))) for column in columns]
     else:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from holist.core.errors import UsageError
 from holist.core.messages import ASSISTANT
 from holist.data.tables.table import Table, name_key
-from holist.scenarios.files.cells import answers_in, conversation, text_of
-from holist.scenarios.files.number_cells import is_number
-from holist.scenarios.files.spec import Layout, Task
+from holist.scenarios.files.cells import conversation
+from holist.scenarios.files.clues import Clues, Sign, look_like_labels, values_in
+from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.tasks import CLASS_COLUMNS, OPEN, TASKS, Task, task_named
 from holist.scenarios.files.template import Template
 
 # In the order in which they read best when a file has several.
@@ -18,8 +18,9 @@ _CONTEXTS = "title subject instruction context passage document article premise 
 _INPUTS = """messages conversation conversations turns prompt input text question query problem
     hypothesis sentence2 sentence ticket message body content description review comment utterance
     tweet email dialogue source question.stem""".split()
-_CLASSES = "label category class intent sentiment topic queue department".split()
-_SUMMARIES = "summary highlights abstract headline".split()
+_OF_ONE_TASK = list(
+    dict.fromkeys(n for task in TASKS.values() for names in task.answer_columns for n in names)
+)
 _ANSWERS = """answer answers answers.text target targets reference references expected gold ideal
     expected_output expected_answer correct_answer ground_truth correct answerkey answer_key
     answer_idx gold_label""".split()
@@ -32,15 +33,13 @@ _NUMBERED_ANSWER = re.compile(r"(?:answer|reference)_?\d")
 IDS = "id uid idx key".split()
 _BOOKKEEPING = re.compile(r"(.*_)?(id|uid|idx|index|date|time|timestamp)|unnamed.*|split|notes?")
 KNOWN_NAMES = frozenset(
-    [*_CONTEXTS, *_INPUTS, *_CLASSES, *_SUMMARIES, *_ANSWERS, *_OUTPUTS, *_CHOICE_LISTS, *IDS]
+    [*_CONTEXTS, *_INPUTS, *_OF_ONE_TASK, *_ANSWERS, *_OUTPUTS, *_CHOICE_LISTS, *IDS]
 )
-_MOST_WORDS_IN_A_LABEL = 6
-_SUMMARY_WORDS = 15
-_MOSTLY = 0.75
 
 
 def complete_layout(table: Table, given: Layout) -> Layout:
     """The layout with its task and columns filled in, and with columns under their own names."""
+    task = task_named(given.task) if given.task else None
     inputs = table.all_columns(given.input, "--input")
     if given.prompt:
         inputs = list(dict.fromkeys(Template.parse(given.prompt, table).columns))
@@ -51,38 +50,38 @@ def complete_layout(table: Table, given: Layout) -> Layout:
     def free() -> list[str]:
         return [column for column in table.columns if column not in (*inputs, *targets, *choices)]
 
-    if not choices and given.task in (None, Task.CHOICE):
+    if not choices and (task is None or task.has_choices):
         choices = _choice_columns(table, free())
-    if not targets and given.task is not Task.OPEN:
-        targets = _target_columns(table, [c for c in free() if c != group] or free(), given.task)
+    if not targets and (task is None or task.has_answers):
+        targets = _target_columns(table, [c for c in free() if c != group] or free(), task)
     inputs = inputs or _input_columns([column for column in free() if column != group])
     unexplained = [c for c in free() if c != group and not _BOOKKEEPING.fullmatch(name_key(c))]
     if not inputs and len(unexplained) == 1:
         inputs = [unexplained.pop()]
     if not inputs and not targets and len(unexplained) == 2:
         inputs, targets = _text_and_labels(table, unexplained)
-    if not targets and given.task not in (None, Task.OPEN) and len(unexplained) == 1:
+    if not targets and task and task.has_answers and len(unexplained) == 1:
         targets = [unexplained.pop()]
 
     if not inputs and not given.image:
         raise _unclear(table, "the input", "--input COLUMN and --target COLUMN")
     if leaked := set(inputs) & set(targets):
         raise UsageError(f"The prompt would give away its answer: '{min(leaked)}' is the target.")
-    task = given.task
+    layout = replace(given, group=group, input=inputs, target=targets, choices=choices)
     if not targets and not _has_final_answers(table, inputs):
-        if task not in (None, Task.OPEN) or (task is None and (unexplained or choices)):
+        if task.has_answers if task else unexplained or choices:
             raise _unclear(table, "the answer", "--target COLUMN, or --task open if there is none")
-        task = Task.OPEN
-    task = task or (Task.CHOICE if choices else _task(table, inputs, targets))
-    if (task is Task.CHOICE) != bool(choices):
-        if choices:
-            raise UsageError(f"--choices is for --task choice, not {task}. Remove one of them.")
+        task = task or OPEN
+    task = task or _likeliest_task(Clues(table, layout))
+    if choices and not task.has_choices:
+        raise UsageError(f"--choices is for --task choice, not {task.name}. Remove one of them.")
+    if task.has_choices and not choices:
         raise _unclear(table, "the options", "--choices COLUMN[,COLUMN...]")
-    if task is Task.OPEN and targets:
-        raise UsageError("--task open has no answers. Remove --target, or choose another task.")
-    return replace(
-        given, task=task, group=group, input=(*inputs,), target=(*targets,), choices=(*choices,)
-    )
+    if targets and not task.has_answers:
+        raise UsageError(
+            f"--task {task.name} has no answers. Remove --target, or choose another task."
+        )
+    return replace(layout, task=task.name)
 
 
 def named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -106,14 +105,11 @@ def _input_columns(columns: Sequence[str]) -> list[str]:
 def _target_columns(table: Table, columns: Sequence[str], task: Task | None) -> list[str]:
     if len(numbered := [c for c in columns if _NUMBERED_ANSWER.fullmatch(name_key(c))]) > 1:
         return numbered
-    kinds = {
-        Task.CLASSIFY: [_CLASSES[:1], _CLASSES, _ANSWERS, _OUTPUTS],
-        Task.SUMMARY: [_SUMMARIES, _ANSWERS, _OUTPUTS],
-    }
     # Beside an answer, a category is something to group by; beside a label, so is a topic.
-    for names in kinds.get(
-        task or Task.QA, [_ANSWERS, _CLASSES[:1], _OUTPUTS, _CLASSES + _SUMMARIES]
-    ):
+    groups: list[Sequence[str]] = [_ANSWERS, ["label"], _OUTPUTS, _OF_ONE_TASK]
+    if task and task.answer_columns:
+        groups = [*task.answer_columns, _ANSWERS, _OUTPUTS]
+    for names in groups:
         found = named(columns, names)
         found = [column for column in found if name_key(column) not in _SAME_ANSWER] or found
         if len(found) > 1:
@@ -121,7 +117,7 @@ def _target_columns(table: Table, columns: Sequence[str], task: Task | None) -> 
         if found:
             return found
     # expected_label, true_category
-    endings = [c for c in columns if name_key(c).rpartition("_")[2] in (*_CLASSES, "answer")]
+    endings = [c for c in columns if name_key(c).rpartition("_")[2] in (*CLASS_COLUMNS, "answer")]
     return endings if len(endings) == 1 else []
 
 
@@ -139,10 +135,10 @@ def _choice_columns(table: Table, columns: Sequence[str]) -> list[str]:
 
 def _text_and_labels(table: Table, pair: Sequence[str]) -> tuple[list[str], list[str]]:
     """Of two columns with unknown names, one of varied text and one of a few repeated words."""
-    labels = [column for column in pair if _repeats(_values(table, [column]))]
+    labels = [column for column in pair if look_like_labels(values_in(table, [column]))]
     if len(labels) != 1:
         return [], []
-    if labels[0].casefold() in _values(table, labels):
+    if labels[0].casefold() in values_in(table, labels):
         raise UsageError(
             f"{table.name} seems to have no header: '{labels[0]}' is one of its labels. Add a "
             f"header, or write {table.name}:header=false."
@@ -156,36 +152,9 @@ def _has_final_answers(table: Table, inputs: Sequence[str]) -> bool:
     return turns is not None and turns[-1].role == ASSISTANT
 
 
-def _task(table: Table, inputs: Sequence[str], targets: Sequence[str]) -> Task:
-    if not targets:
-        return Task.QA
-    name, values = name_key(targets[0]), _values(table, targets)
-    if name.rpartition("_")[2] in _CLASSES:
-        return Task.CLASSIFY
-    if name in _SUMMARIES:
-        return Task.SUMMARY
-    # A stray "n/a" among numbers should be pointed out, rather than turn them all into text.
-    if sum(map(is_number, values)) >= _MOSTLY * len(values) and set(values) != {"0", "1"}:
-        return Task.NUMBER
-    if _repeats(values):
-        return Task.CLASSIFY
-    if not inputs:
-        return Task.QA
-    answer_words = fmean(len(value.split()) for value in values) if values else 0
-    input_words = fmean(len(text_of(row.cells.get(inputs[-1], "")).split()) for row in table.rows)
-    return Task.SUMMARY if _SUMMARY_WORDS <= answer_words < input_words / 2 else Task.QA
-
-
-def _values(table: Table, columns: Sequence[str]) -> list[str]:
-    cells = (row.cells.get(column, "") for row in table.rows for column in columns)
-    return [value.casefold() for cell in cells for value in answers_in(cell)]
-
-
-def _repeats(values: Sequence[str]) -> bool:
-    """Whether these look like labels: short, and few for their number."""
-    distinct = set(values)
-    short = all(len(value.split()) <= _MOST_WORDS_IN_A_LABEL for value in distinct)
-    return short and 2 <= len(distinct) <= min(len(values) / 2, 2 * len(values) ** 0.5)
+def _likeliest_task(clues: Clues) -> Task:
+    tried = ((task, sign) for sign in Sign for task in TASKS.values() if sign in task.signs)
+    return next(task for task, sign in tried if task.signs[sign](clues))
 
 
 def _unclear(table: Table, what: str, options: str) -> UsageError:

@@ -10,18 +10,10 @@ from holist.core.errors import suggestion
 from holist.core.instances import Instance, Reference
 from holist.core.messages import ASSISTANT, USER
 from holist.data.tables.table import Row, Table, abbreviated, name_key
-from holist.scenarios.files.cells import (
-    answers_in,
-    conversation,
-    list_of,
-    structured,
-    text_of,
-    tidy,
-)
-from holist.scenarios.files.choices import read_choices
+from holist.scenarios.files.cells import conversation, list_of, structured, text_of, tidy
 from holist.scenarios.files.guess import IDS, named
-from holist.scenarios.files.number_cells import read_numbers
-from holist.scenarios.files.spec import Layout, Task
+from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.tasks import Task, task_named
 from holist.scenarios.files.template import Template
 
 NO_GROUP = "(none)"
@@ -30,12 +22,13 @@ _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|S
 
 def read_instances(table: Table, layout: Layout, template: Template) -> list[Instance]:
     """A classification's references are as written; `with_labels` settles their spelling."""
+    task = task_named(layout.task)
     questions = [_question(table, row, layout, template) for row in table.rows]
     answers = [
-        _answers(row, layout) or list(question.answers)
+        _answers(row, layout, task) or list(question.answers)
         for row, question in zip(table.rows, questions, strict=True)
     ]
-    if layout.task is Task.OPEN:
+    if not task.has_answers:
         answers = [[] for _ in answers]
     elif unanswered := [row for row, given in zip(table.rows, answers, strict=True) if not given]:
         others = f", like {len(unanswered) - 1} more rows" if unanswered[1:] else ""
@@ -46,12 +39,7 @@ def read_instances(table: Table, layout: Layout, template: Template) -> list[Ins
     for row, given in zip(table.rows, answers, strict=True):
         if error := next(filter(_SPREADSHEET_ERROR.fullmatch, given), None):
             raise table.error(row, f"the answer is the spreadsheet error {error}. Mend it.")
-    if layout.task is Task.NUMBER:
-        answers = read_numbers(table, answers, layout.decimal)
-    if layout.task is Task.CHOICE:
-        references = read_choices(table, layout.choices, answers, layout.answers_are)
-    else:
-        references = [tuple(map(Reference, dict.fromkeys(given))) for given in answers]
+    references = task.references(table, layout, answers)
     parts = zip(questions, references, _ids(table), _groups(table, layout.group), strict=True)
     return [replace(q, references=r, id=number, group=group) for q, r, number, group in parts]
 
@@ -122,9 +110,9 @@ def _question(table: Table, row: Row, layout: Layout, template: Template) -> Ins
     return Instance(turns[-1].text, tuple(final), history=tuple(turns[:-1]))
 
 
-def _answers(row: Row, layout: Layout) -> list[str]:
+def _answers(row: Row, layout: Layout, task: Task) -> list[str]:
     cells = (row.cells.get(column, "") for column in layout.target)
-    return [text for cell in cells for text in answers_in(cell, layout.answer_separator)]
+    return [text for cell in cells for text in task.read_cell(cell, layout.answer_separator)]
 
 
 def _ids(table: Table) -> list[str]:

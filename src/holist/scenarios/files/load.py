@@ -14,7 +14,6 @@ from holist.data.tables.delimited import SEPARATORS
 from holist.data.tables.reader import SUFFIXES, read_table
 from holist.data.tables.table import Reading, Table, name_key
 from holist.scenarios.base import Benchmark, Part
-from holist.scenarios.files import tasks
 from holist.scenarios.files.cells import conversation
 from holist.scenarios.files.choices import ANSWER_FORMS
 from holist.scenarios.files.guess import KNOWN_NAMES, complete_layout
@@ -28,8 +27,9 @@ from holist.scenarios.files.instances import (
 from holist.scenarios.files.language_cells import grouped_by_language, in_languages, with_languages
 from holist.scenarios.files.number_cells import DECIMAL_MARKS
 from holist.scenarios.files.rubrics import set_grades_aside
-from holist.scenarios.files.spec import Layout, Task
-from holist.scenarios.files.template import Template
+from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.tasks import task_named
+from holist.scenarios.files.template import Template, with_columns, with_template
 
 READING_KEYS = (
     *("encoding", "separator", "sheet", "header", "config", "split"),
@@ -78,7 +78,7 @@ def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Ben
 
 def benchmark_of(tables: Sequence[Table], layout: Layout, explanation: Sequence[str]) -> Benchmark:
     """The first table holds the instances, and any second one the examples."""
-    task = layout.task or Task.OPEN
+    task = task_named(layout.task)
 
     def template(labels: Sequence[str] = ()) -> Template:
         if layout.prompt:
@@ -87,13 +87,13 @@ def benchmark_of(tables: Sequence[Table], layout: Layout, explanation: Sequence[
 
     labels: Sequence[str] = ()
     loaded = [read_instances(table, layout, template()) for table in tables]
-    if task is Task.CLASSIFY:
+    if task.has_labels:
         labels = _labels(tables[0], layout, loaded)
         if template().shows_labels:
             loaded = [read_instances(table, layout, template(labels)) for table in tables]
         loaded = [with_labels(*pair, labels) for pair in zip(tables, loaded, strict=True)]
     elif layout.labels:
-        raise UsageError(f"--labels is for --task classify, not {task}. Remove one of them.")
+        raise UsageError(f"--labels is for --task classify, not {task.name}. Remove one of them.")
 
     loaded = [
         with_images(table, layout.image, own) for table, own in zip(tables, loaded, strict=True)
@@ -101,13 +101,10 @@ def benchmark_of(tables: Sequence[Table], layout: Layout, explanation: Sequence[
     # Chat messages are already worded as the user wants them.
     first = tables[0].rows[0].cells.get(layout.input[0], "") if layout.input else ""
     messages = conversation(first) or holds_turns(layout)
-    shape = tasks.with_template if layout.prompt or messages else tasks.with_columns
-    usual, metrics = tasks.adaptation_for(task, labels), tasks.METRICS[task]
-    if task is Task.QA:
-        answers = [each.answers[0] for each in loaded[0]]
-        usual, metrics = tasks.for_long_answers(usual, answers) or (usual, metrics)
+    shape = with_template if layout.prompt or messages else with_columns
+    task = task.fit(task, labels or [each.answers[0] for each in loaded[0] if each.answers])
     adaptation = replace(
-        shape(usual, template(labels)),
+        shape(task.adaptation, template(labels)),
         system=layout.system or "",
         shots=_SHOTS_FROM_A_FILE if tables[1:] else 0,
     )
@@ -117,7 +114,7 @@ def benchmark_of(tables: Sequence[Table], layout: Layout, explanation: Sequence[
     benchmark = Benchmark(
         [Part(lambda fetcher: instances)],
         adaptation,
-        metrics,
+        task.metrics,
         lexicons=BUNDLED,
         holds_out_examples=True,
         takes_examples=not messages,

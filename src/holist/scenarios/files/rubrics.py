@@ -14,9 +14,11 @@ from holist.core.judging import Rubric
 from holist.data.sources import Fetcher
 from holist.data.tables.table import Row, Table, abbreviated, name_key
 from holist.metrics.judged import RATING, SCORE, WIN_RATE
+from holist.options.names import names_a_file
 from holist.scenarios.base import Benchmark
 from holist.scenarios.files.cells import text_of
-from holist.scenarios.files.spec import Layout, Task
+from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.tasks import task_named
 
 _USUAL_SCALE = "1-5"
 _TOKENS_FOR_AN_OPEN_REPLY = 1024
@@ -67,7 +69,6 @@ def _check(layout: Layout) -> None:
 
 
 def _criteria(rubric: str) -> str:
-    """One word, or a name that ends as a text file's does, is a file."""
     if rubric.strip() and names_a_file(rubric):
         try:
             rubric = Path(rubric).expanduser().read_text(encoding="utf-8-sig")
@@ -79,11 +80,6 @@ def _criteria(rubric: str) -> str:
     if not rubric.strip():
         raise UsageError("The rubric is empty. Say what makes a reply good.")
     return rubric.strip()
-
-
-def names_a_file(rubric: str) -> bool:
-    one_word = rubric.isascii() and len(rubric.split()) == 1
-    return "\n" not in rubric and (one_word or rubric.lower().endswith((".txt", ".md")))
 
 
 def _scale(text: str) -> tuple[int, int]:
@@ -128,7 +124,7 @@ def _judged(
             f"A rubric grades written replies, and the task is {layout.task}. Use --task qa, or "
             "--task open if there are no reference answers."
         )
-    if layout.task is Task.OPEN:
+    if not task_named(layout.task).has_answers:
         limit = _TOKENS_FOR_AN_OPEN_REPLY
         adaptation = replace(adaptation, max_tokens=limit, chat_max_tokens=limit)
 

@@ -1,8 +1,9 @@
 """Prompt templates: `{column}` is replaced by the cell, and nothing else is interpreted."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
 from holist.data.tables.table import Row, Table, name_key
 from holist.scenarios.files.cells import text_of
@@ -59,3 +60,23 @@ class Template:
         between = [*self.texts[1:-1], ""]
         pairs = zip(self.columns, between, strict=False)
         return "".join(text_of(row.cells.get(column, "")) + text for column, text in pairs)
+
+
+def with_columns(adaptation: Adaptation, listing: Template) -> Adaptation:
+    """Several columns carry their own names, in place of `Text:`."""
+    return replace(adaptation, input_prefix=listing.texts[0] or adaptation.input_prefix)
+
+
+def with_template(adaptation: Adaptation, template: Template) -> Adaptation:
+    """The user's wording replaces ours. Only the labels or options are added, if it lacks them."""
+    before, after = template.texts[0], template.texts[-1]
+    own = replace(adaptation, input_prefix=before, chat_instructions="")
+    if adaptation.method is Method.JOINT:
+        return replace(own, input_suffix=after.rstrip("\n") + "\n")
+    cue = after.rstrip(" ")
+    return replace(
+        own,
+        input_suffix=cue,
+        output_prefix="" if cue.endswith("\n") else " ",
+        instructions="" if template.shows_labels else adaptation.instructions,
+    )

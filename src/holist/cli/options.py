@@ -1,0 +1,66 @@
+"""Declared options, as the flags of a command."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperOption
+
+from holist.core.errors import listed
+from holist.options.base import AnyOption
+
+_Command = Callable[..., None]
+_SHORT_FLAGS = {"--model": ["-m"]}
+_TASKS = "{tasks}"
+
+
+def with_flags(*options: AnyOption) -> Callable[[_Command], _Command]:
+    """Puts the options in place of a command's `**keywords`, and before its keyword-only ones.
+
+    The command gets only those that were given, since an evaluation file may have the others.
+    """
+    flags = {option.name: _parameter(option) for option in options if option.help}
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def with_those_given(**values: Any) -> None:
+            left_out = [name for name in flags if values[name] is None or values[name] is False]
+            command(**{name: values[name] for name in parameters if name not in left_out})
+
+        *own, _ = inspect.signature(command).parameters.values()
+        first = [each for each in own if each.kind is not each.KEYWORD_ONLY]
+        parameters = {each.name: each for each in (*first, *flags.values(), *own[len(first) :])}
+        vars(with_those_given)["__signature__"] = inspect.Signature([*parameters.values()])
+        return with_those_given
+
+    return decorate
+
+
+def _parameter(option: AnyOption) -> inspect.Parameter:
+    flag = typer.Option(
+        option.flag,
+        *_SHORT_FLAGS.get(option.flag, ()),
+        metavar=option.metavar or None,
+        help=option.help,
+    )
+    # Any other default would hide what an evaluation file says.
+    default = option.default if option.cli_type in (bool, Path) else None
+    annotation: Any = Annotated[option.cli_type | None, flag]
+    return inspect.Parameter(
+        option.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
+
+
+class Command(TyperCommand):
+    """Lists the kinds of task only when its own help is shown, as they are slow to import."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        for parameter in self.params:
+            if isinstance(parameter, TyperOption) and _TASKS in (parameter.help or ""):
+                from holist.scenarios.files.tasks import TASKS
+
+                parameter.help = str(parameter.help).replace(_TASKS, listed([*TASKS], "or"))
+        super().format_help(ctx, formatter)

@@ -1,0 +1,168 @@
+"""The kinds of value that options have."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from holist.core.entries import boolean, non_negative, one_of, whole_number
+from holist.core.errors import UsageError
+from holist.options.base import Given, Option
+from holist.options.names import Location, Name, Names, model_names, names_of, without_credentials
+
+# What an option holds when it is left out: a `Count` may be None, and a `Count[int]` may not.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Default = typing_extensions.TypeVar("Default", default=None)
+else:
+    Default = TypeVar("Default")
+
+
+@dataclass(eq=False, kw_only=True)
+class Switch(Option[bool, bool]):
+    default: bool = False
+    cli_type = toml_type = bool
+
+    def parse(self, given: bool, called: str) -> bool:
+        return bool(given)
+
+    def from_entry(self, text: str) -> bool:
+        return boolean(self.key, text)
+
+    def as_words(self, value: bool) -> list[str]:
+        return [self.flag] if value else []
+
+
+@dataclass(eq=False, kw_only=True)
+class Count(Option[int, int | Default]):
+    minimum: int = 1
+    maximum: int | None = None
+    cli_type = toml_type = int
+
+    def parse(self, given: int, called: str) -> int:
+        return whole_number(called, given, self.minimum, self.maximum)
+
+
+class Amount(Option[float, float | Default]):
+    cli_type = toml_type = float
+
+    def parse(self, given: float, called: str) -> float:
+        return non_negative(called, given)
+
+
+class Share(Amount[Default]):
+    def parse(self, given: float, called: str) -> float:
+        if not 0 < (share := non_negative(called, given)) < 1:
+            raise UsageError(f"{called} is a share between 0 and 1, such as 0.02.")
+        return share
+
+
+@dataclass(eq=False, kw_only=True)
+class Text(Option[Location, str | Default]):
+    choices: Collection[str] = ()
+
+    def parse(self, given: Location, called: str) -> str:
+        text = os.fspath(given or "")
+        return one_of(called, text, self.choices) if self.choices and text != self.default else text
+
+
+class Folder(Option[Location, Path]):
+    cli_type = Path
+
+    def parse(self, given: Location, called: str) -> Path:
+        return Path(given)
+
+
+class Function(Option[Name, str | None]):
+    """One that a decorator has marked, or its name."""
+
+    def parse(self, given: Name, called: str) -> str | None:
+        if "" in (names := names_of(given)):
+            raise UsageError(f"{called} is empty. Give a function's name, or leave it out.")
+        return "+".join(names) or None
+
+
+@dataclass(eq=False, kw_only=True)
+class Several(Option[Given, tuple[str, ...]]):
+    default: tuple[str, ...] = ()
+    toml_type: ClassVar[Any] = str | list[str]
+
+    def from_entry(self, text: str) -> tuple[str, ...]:
+        """A comma would end the key's value, so a run entry has a plus sign."""
+        return tuple(filter(None, text.split("+")))
+
+    def as_entry(self, value: tuple[str, ...]) -> str:
+        return "+".join(value)
+
+    def as_words(self, value: tuple[str, ...]) -> list[str]:
+        return [self.flag, ",".join(value)]
+
+
+class Columns(Several[str | Sequence[str]]):
+    """Only the file can tell whether a comma parts two names, or is part of one."""
+
+    def parse(self, given: str | Sequence[str], called: str) -> tuple[str, ...]:
+        return (given,) if isinstance(given, str) else tuple(map(os.fspath, given or ()))
+
+
+class Labels(Columns):
+    """Those in a list may hold commas."""
+
+    toml_type = list[str]
+
+    def parse(self, given: str | Sequence[str], called: str) -> tuple[str, ...]:
+        return _split(given) if isinstance(given, str) else super().parse(given, called)
+
+
+class NameList(Several[Names]):
+    def parse(self, given: Names, called: str) -> tuple[str, ...]:
+        return _split(",".join(names_of(given)))
+
+
+class Repeated(Several[Names]):
+    """Its flag is given once for each."""
+
+    cli_type = toml_type = list[str]
+
+    def parse(self, given: Names, called: str) -> tuple[str, ...]:
+        return tuple(names_of(given))
+
+    def as_words(self, value: tuple[str, ...]) -> list[str]:
+        return [f"{self.flag}={each}" for each in value]
+
+
+class Models(Repeated):
+    def parse(self, given: Names, called: str) -> tuple[str, ...]:
+        return tuple(model_names(given))
+
+    def as_words(self, value: tuple[str, ...]) -> list[str]:
+        return super().as_words(tuple(map(without_credentials, value)))
+
+
+@dataclass(eq=False, kw_only=True)
+class Pairs(Option[Mapping[str, Location], Mapping[str, str]]):
+    """A mapping, or on the command line its flag once for each pair."""
+
+    example: str
+    default: Mapping[str, str] = field(default_factory=dict)
+    cli_type, toml_type = list[str], dict[str, str]
+
+    def parse(self, given: Mapping[str, Location] | list[str], called: str) -> dict[str, str]:
+        if isinstance(given, Mapping):
+            return {kind: os.fspath(value) for kind, value in given.items()}
+        pairs = {}
+        for text in names_of(given):
+            kind, _, pairs[kind] = text.partition("=")
+            if not pairs[kind]:
+                usage = f"{called} takes {self.metavar}, as in {self.example}"
+                raise UsageError(f"{usage}, not '{text}'.")
+        return pairs
+
+    def as_words(self, value: Mapping[str, str]) -> list[str]:
+        return [f"{self.flag}={kind}={each}" for kind, each in value.items()]
+
+
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))

@@ -1,0 +1,59 @@
+"""What a file's answers look like, from which its kind of task is guessed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from statistics import fmean
+
+from holist.data.tables.table import Table, name_key
+from holist.scenarios.files.cells import answers_in, text_of
+from holist.scenarios.files.spec import Layout
+
+_MOST_WORDS_IN_A_LABEL = 6
+
+
+class Sign(Enum):
+    """The sorts of evidence for a kind of task, from the strongest down."""
+
+    COLUMNS = auto()
+    ANSWER_NAME = auto()
+    ANSWER_FORM = auto()
+    REPETITION = auto()
+    LENGTH = auto()
+    LAST_RESORT = auto()
+
+
+@dataclass(frozen=True)
+class Clues:
+    table: Table
+    layout: Layout
+
+    @property
+    def answer_name(self) -> str:
+        return name_key(self.layout.target[0]) if self.layout.target else ""
+
+    @cached_property
+    def answers(self) -> list[str]:
+        return values_in(self.table, self.layout.target)
+
+    @property
+    def answer_words(self) -> float:
+        return fmean([len(answer.split()) for answer in self.answers] or [0])
+
+    @property
+    def input_words(self) -> float:
+        cells = [row.cells.get(c, "") for row in self.table.rows for c in self.layout.input[-1:]]
+        return fmean([len(text_of(cell).split()) for cell in cells] or [0])
+
+
+def values_in(table: Table, columns: Sequence[str]) -> list[str]:
+    cells = (row.cells.get(column, "") for row in table.rows for column in columns)
+    return [value.casefold() for cell in cells for value in answers_in(cell)]
+
+
+def look_like_labels(values: Sequence[str]) -> bool:
+    """Short, and few for their number."""
+    distinct = set(values)
+    short = all(len(value.split()) <= _MOST_WORDS_IN_A_LABEL for value in distinct)
+    return short and 2 <= len(distinct) <= min(len(values) / 2, 2 * len(values) ** 0.5)
