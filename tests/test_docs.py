@@ -6,6 +6,7 @@ import shlex
 from functools import cache
 from pathlib import Path
 
+from holist.scenarios.files import tasks
 from support.command import cli
 from support.samples import save
 from support.scripted import run
@@ -73,6 +74,15 @@ def walk_through(subject):
     """The code under one of CONTRIBUTING.md's headings."""
     section = (ROOT / "CONTRIBUTING.md").read_text("utf-8").split(f"## Adding {subject}\n")[1]
     return re.search("```python\n(.*?)```", section, re.DOTALL)[1]
+
+
+def test_the_walk_throughs_add_a_working_task_and_its_metric(model, monkeypatch):
+    names = dict(vars(tasks))
+    exec(walk_through("a metric") + walk_through("a kind of task"), names)
+    monkeypatch.setitem(tasks.TASKS, "tags", names["TAGS"])
+    Path("d.csv").write_text("text,tags\none,a b\ntwo,a c")
+    model.answer = lambda request: " b a"
+    assert run("d.csv", task="tags")[0].metrics["same_words"].value == 0.5
 
 
 def test_the_walk_through_adds_a_working_benchmark(model):

@@ -108,7 +108,8 @@ class Measuring:
 class DataOptions:
     """Which columns of a data file hold what, and how to ask. Whatever is left out is guessed.
 
-    A file's `Layout` has these, and an evaluation file has them under [[data]].
+    A file's `Layout` has these, and an evaluation file has them under [[data]]. Give none a
+    default: a value equal to it would count as left out, and not win over the evaluation file's.
     """
 
     input: Columns = Columns("Data files: the input.", _COLUMNS)
