@@ -140,6 +140,8 @@ def test_the_stored_command_keeps_a_models_text(option):
         ("url=https://me:SECRET@host/v1?key=SECRET,a=1", "url=https://host/v1,a=1"),
         ("url = postgres://me:my SECRET@host/db?a=1 &b=SECRET", "url = postgres://host/db"),
         ("url=host/hook?SECRET", "url=host/hook"),
+        ("url=example.org?SECRET", "url=example.org"),
+        ("url=https://host/a?$top=1&sig=SECRET", "url=https://host/a"),
         ("url=host?key=SECRET", "url=host"),
         (
             "system=Unsure? Read https://host/a?sig=SECRET now",

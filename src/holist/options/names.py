@@ -14,9 +14,10 @@ Names = Name | Sequence[Name]
 
 REGISTER_AGAIN = "holist_register"
 _SECRET_OPTION = re.compile(r",\s*(?:api_?key|key|token|password|secret)=[^,]*")
-# An option's whole value if that is a URL, or else any word with a path or a query in it.
-_ADDRESS = re.compile(r"(?<![^\s,])(?:\w+\s*=\s*[\w+.:-]*//[^,]*|[^\s,]*(?:/|\?[^\s,]+=)[^\s,]*)")
-_LOGIN_OR_QUERY = re.compile(r"(?<=//)[^/@]*@|\?[\w%&].*")
+_URL_AS_VALUE = r"\w+\s*=\s*[\w+.:-]*//[^,]*"
+_WORD_WITH_HOST_PATH_OR_QUERY = r"[^\s,]*(?:\w[.:]\w|/|\?[^\s,]+=)[^\s,]*"
+_ADDRESS = re.compile(rf"(?<![^\s,])(?:{_URL_AS_VALUE}|{_WORD_WITH_HOST_PATH_OR_QUERY})")
+_LOGIN_OR_QUERY = re.compile(r"(?<=//)[^/@]*@|\?\W*\w.*")
 
 
 def names_of(names: Names | None) -> list[str]:
