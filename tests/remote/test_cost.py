@@ -1,5 +1,7 @@
 """Prices, the spending cap and batches."""
 
+from pathlib import Path
+
 import genai_prices
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from holist.core.requests import Reply
 from support import wires
 from support.command import cli
 from support.endpoint import DROP, Refusal, mostly_right, quiz, rows
+from support.samples import save
 from support.scripted import run
 
 PRICED = "input_price=1000,output_price=2000"
@@ -142,3 +145,27 @@ def test_a_batch_keeps_under_the_cap(server):
     results = run(model=server.model(options=PRICED), batch=True, max_cost=0.5)
     assert 0 < results.usage.cost_usd <= 0.5
     assert "--max-cost" in results.stopped[0]
+
+
+def test_a_batch_takes_one_job_for_each_turn_and_one_for_the_judge(server):
+    talks = [{"turns": [f"Hello {n}", "Why?", "Sure?"][: n + 1]} for n in range(3)]
+    server.answer = lambda call: "[[5]]" if "[[" in call.prompt else "Yes."
+    options = {"rubric": "Be kind.", "judges": [server.model("openai/judge")], "batch": True}
+    assert run(str(save(Path("talks.jsonl"), talks)), server.model(), **options).complete
+    assert ([len(job["answers"]) for job in server.jobs.values()], server.calls) == (
+        [3, 2, 1, 6],
+        [],
+    )
+
+
+def test_a_later_turn_s_job_is_read_by_a_run_without_batches(server):
+    talks = str(save(Path("talks.jsonl"), [{"turns": ["Hello", "Why?", "Sure?"]}]))
+
+    def answer(call):
+        server.poll_faults = [500] * 12 * (call.prompt == "Why?")
+        return "Yes."
+
+    server.answer = answer
+    assert "job-1 could not be read" in run(talks, server.model(), "bias", batch=True).stopped[0]
+    assert run(talks, server.model(), "bias").complete
+    assert (len(server.jobs), [call.prompt for call in server.calls]) == (2, ["Sure?"])
