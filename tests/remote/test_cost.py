@@ -148,7 +148,7 @@ def test_a_batch_keeps_under_the_cap(server):
 
 
 def test_a_batch_takes_one_job_for_each_turn_and_one_for_the_judge(server):
-    talks = [{"turns": [f"Hello {n}", "Why?", "Sure?"][: n + 1]} for n in range(3)]
+    talks = [{"turns": [f"{n}.{turn}" for turn in range(n + 1)]} for n in range(3)]
     server.answer = lambda call: "[[5]]" if "[[" in call.prompt else "Yes."
     options = {"rubric": "Be kind.", "judges": [server.model("openai/judge")], "batch": True}
     assert run(str(save(Path("talks.jsonl"), talks)), server.model(), **options).complete
