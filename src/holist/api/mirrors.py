@@ -10,6 +10,7 @@ from holist.core.errors import DataError, UsageError
 from holist.core.evaluation import Category
 from holist.core.hashing import file_sha256
 from holist.core.progress import SILENT, Progress
+from holist.data.atomic import replacing
 from holist.data.lexicons import Lexicons
 from holist.data.plugins import load_installed_plugins
 from holist.data.sources import Fetcher, Source, mirror_folders
@@ -41,9 +42,8 @@ def fetch_data(
         try:
             for source, path in files.items():
                 if path != (copy := folder / source.relative_path):
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(path, partial := copy.with_name(f".{copy.name}.partial"))
-                    partial.replace(copy)
+                    with replacing(copy) as draft:
+                        shutil.copyfile(path, draft)
                     checksums[source.relative_path.as_posix()] = file_sha256(copy)
             if files:
                 lines = (f"{checksums[file]}  {file}\n" for file in sorted(checksums))

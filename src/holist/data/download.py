@@ -1,7 +1,6 @@
 """Downloading one file so that it appears whole and verified, or not at all."""
 
 import os
-import uuid
 from pathlib import Path
 
 import httpx2
@@ -9,6 +8,7 @@ import httpx2
 from holist.core.errors import first_line
 from holist.core.hashing import file_sha256
 from holist.core.progress import Progress
+from holist.data.atomic import replacing
 
 _TIMEOUT = httpx2.Timeout(60, connect=15)
 
@@ -20,16 +20,11 @@ class DownloadError(Exception):
 def download(url: str, target: Path, sha256: str | None, progress: Progress) -> None:
     if os.environ.get("HOLIST_OFFLINE", "0") not in ("", "0"):
         raise DownloadError("HOLIST_OFFLINE is set")
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            _save(url, partial, f"Downloading {target.name}", progress)
-            if sha256 and file_sha256(partial) != sha256:
+        with replacing(target) as draft:
+            _save(url, draft, f"Downloading {target.name}", progress)
+            if sha256 and file_sha256(draft) != sha256:
                 raise DownloadError("wrong checksum: the file has changed at its source")
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
     except (httpx2.HTTPError, OSError) as error:
         raise DownloadError(first_line(error)) from error
 

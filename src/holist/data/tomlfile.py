@@ -25,6 +25,8 @@ def read_toml(path: Path, model: type[_Model]) -> _Model:
         raise UsageError(f"Cannot read '{path}': {error.strerror}. Check the path.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from error
+    except RecursionError as error:
+        raise UsageError(f"{path}: its values are nested too deep. Flatten them.") from error
     except ValidationError as error:
         raise UsageError(f"{path}: {_explain(error, model)}") from error
 

@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TextIO
 
+from holist.report.console import printable
+
 Rows = Iterable[Mapping[str, Any]]
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -16,20 +18,21 @@ def write_jsonl(rows: Rows, file: TextIO) -> None:
 
 def write_csv(rows: Rows, file: TextIO) -> None:
     """Lists and scores are written as JSON, so that every row has the same columns."""
-    writer = csv.writer(file)
+    writer, on_a_terminal = csv.writer(file), file.isatty()
     for number, row in enumerate(rows):
         if number == 0:
             writer.writerow(row)
-        writer.writerow(map(_cell, row.values()))
+        cells = map(_cell, row.values())
+        writer.writerow(map(printable, cells) if on_a_terminal else cells)
 
 
-def _cell(value: object) -> object:
+def _cell(value: object) -> str:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     # A spreadsheet would run such text as a formula. The apostrophe tells it not to.
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"
-    return value
+    return "" if value is None else str(value)
 
 
 WRITERS: dict[str, Callable[[Rows, TextIO], None]] = {"jsonl": write_jsonl, "csv": write_csv}

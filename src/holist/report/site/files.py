@@ -12,6 +12,7 @@ from pathlib import Path
 from string import Template
 
 from holist.core.errors import UsageError
+from holist.data.atomic import replacing
 from holist.report.site.chunks import NAME_LENGTH, script_safe_json
 
 LARGEST_SINGLE_FILE = 8_000_000
@@ -96,13 +97,8 @@ def _write_chunk(chunk: Path, folder: Path) -> Path:
 
 
 def _replace(path: Path, parts: Iterable[str]) -> None:
-    draft = path.with_name(f".holist-{os.urandom(8).hex()}")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as file:
-            file.writelines(parts)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(parts)
 
 
 def _is_chunk(path: Path) -> bool:
