@@ -7,6 +7,7 @@ import pytest
 
 import holist
 from holist import HolistError
+from holist.scenarios.conf import read_conf
 from holist.scenarios.helm_models import named_model
 from holist.scenarios.targets import resolve_targets
 from support.command import cli
@@ -82,6 +83,23 @@ def test_a_conf_file_is_filtered_by_priority_and_group(model):
     Path("runs.conf").write_text('entries: [\n{description: "gsm", priorty: 1}]')
     with pytest.raises(HolistError, match=r"entry 1.*Did you mean .priority"):
         names()
+
+
+@pytest.mark.parametrize("line", ['include "{}"', 'INCLUDE file("{}")', 'ınclude url("file://{}")'])
+def test_a_conf_file_cannot_include_another(line):
+    Path("other.conf").write_text('entries: [{description: "gsm"}]')
+    Path("runs.conf").write_text("a: 1\n" + line.format(Path("other.conf").absolute()), "utf-8")
+    with pytest.raises(HolistError, match="include is not supported"):
+        read_conf(Path("runs.conf"))
+
+
+def test_a_conf_file_keeps_the_word_include_and_reads_no_variable(monkeypatch):
+    Path("runs.conf").write_text('# include "x"\nentries = [{description = "a:b=include"}]')
+    assert [each.description for each in read_conf(Path("runs.conf"))] == ["a:b=include"]
+    monkeypatch.setenv("SOME_KEY", "gsm")
+    Path("runs.conf").write_text("entries: [{description: ${SOME_KEY}}]")
+    with pytest.raises(HolistError, match="needs a description"):
+        read_conf(Path("runs.conf"))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import tracemalloc
 from collections import Counter
 from pathlib import Path
 
@@ -11,9 +12,9 @@ import pyarrow.parquet
 import pytest
 
 from holist.core.errors import UsageError
-from holist.data.battles import rows
 from holist.data.battles.columns import Naming
 from holist.data.battles.reader import read_battles
+from holist.data.tables import text
 from support.command import cli
 
 LOG = [
@@ -31,10 +32,10 @@ RECORDS = [
 
 
 def delimited(records=RECORDS, **dialect):
-    writer = csv.DictWriter(text := io.StringIO(), list(records[0]), **dialect)
+    writer = csv.DictWriter(file := io.StringIO(), list(records[0]), **dialect)
     writer.writeheader()
     writer.writerows(records)
-    return text.getvalue()
+    return file.getvalue()
 
 
 def lines(records=RECORDS):
@@ -46,11 +47,10 @@ def read(content, name="battles", **naming):
     return read_battles([Path(name)], Naming(**naming))
 
 
-@pytest.fixture(params=["whole", "streamed"])
+@pytest.fixture(params=["one block", "many blocks"])
 def either_way(request, monkeypatch):
-    if request.param == "streamed":
-        monkeypatch.setattr(rows, "STREAMED_FROM", 60)
-        monkeypatch.setattr(rows, "_BLOCK", 50)
+    if request.param == "many blocks":
+        monkeypatch.setattr(text, "_BLOCK", 50)
 
 
 FORMS = {
@@ -81,11 +81,21 @@ def test_every_form_gives_the_same_tally(form, either_way):
     assert read(FORMS[form]).counts == TALLY
 
 
-@pytest.mark.parametrize("form", ["csv", "jsonl", "json", "gzip"])
-def test_a_large_log_is_never_read_whole(form, monkeypatch):
-    monkeypatch.setattr(rows, "STREAMED_FROM", 60)
-    monkeypatch.delattr(rows, "read_table")
-    assert read(FORMS[form]).counts == TALLY
+@pytest.mark.parametrize("save", [delimited, lines, json.dumps])
+def test_a_large_log_is_never_held_whole(save):
+    records = [{**each, "model_b": "bee", "chat": "so " * 300} for each in RECORDS] * 500
+    size = Path("log").write_text(save(records))
+    tracemalloc.start()
+    counts = read_battles([Path("log")], Naming()).counts
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (counts.total(), peak < size / 4) == (len(records), True)
+
+
+def test_a_field_that_first_comes_late_is_still_read():
+    record = {"model_a": "x", "model_b": "y", "wins": 1, "losses": 0}
+    found = read(lines([*[record] * 300, record | {"ties": 4}]))
+    assert found.counts == {("x", "y", 1.0, ""): 301, ("x", "y", 0.5, ""): 4}
 
 
 def test_parquet_shards_are_added_up():
@@ -147,9 +157,11 @@ def test_a_likely_misreading_is_pointed_out(content, said):
         ("model_a,model_b,wins,losses\nx,y,1.200,2\n", "'1.200', which is not plainly a count"),
         ("model_a,model_b,wins,losses\nx,y,-1,2\n", "not plainly a count"),
         ("model_a,model_b,wins,losses\nx,y,0,0\n", "no battle to rate"),
+        ("model_a,model_b,winner,count\nx,y,a,3\nx,y,b,\n", "line 3: 'count' is empty"),
+        (json.dumps(RECORDS)[:-1], "not valid JSON"),
         ('{"models": ["a"], "X": [[0, 1]], "Y": [[1, 2]]}', r"X\[0\] must be"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_bad_input_is_refused_with_its_place(content, said, either_way):
     with pytest.raises(UsageError, match=said):

@@ -48,7 +48,7 @@ def test_members_are_found_by_the_end_of_their_path_and_decompressed(release):
     [
         ("valid.jsonl", "found no valid.jsonl"),
         ("t*.jsonl", "found more than one"),
-        ("pretrain.jsonl", "line 2 is not JSON"),
+        ("pretrain.jsonl", "line 2: not valid JSON"),
         ("train.jsonl", "missing or unknown: 'question'"),
     ],
 )

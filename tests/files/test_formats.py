@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import lzma
 import zipfile
 from datetime import date
 from pathlib import Path
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 
 from holist import HolistError
 from holist.data.tables import binary, reader
+from holist.data.tables import text as table_text
 from holist.data.tables.reader import read_table
 from holist.data.tables.table import Reading, name_key
 from holist.scenarios.files.guess import KNOWN_NAMES
@@ -96,6 +98,9 @@ SAVED = {
     "total.csv": CLEAN + "Total,5\n",
     "fenced.csv": f"```csv\n{CLEAN}```\n",
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "unpacked.csv.gz": CLEAN,
+    "packed.csv": lzma.compress(CLEAN.encode()),
+    "padded.csv": CLEAN + "\x1a" + "\0" * 300,
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "lines.json": "\ufeff" + "\r\n".join(map(json.dumps, RECORDS)),
     "array.jsonl": json.dumps(RECORDS, indent=2).encode("utf-16"),
@@ -109,8 +114,10 @@ SAVED = {
 }
 
 
+@pytest.mark.parametrize("block", [11, 1 << 16])
 @pytest.mark.parametrize("name", SAVED)
-def test_every_way_of_saving_gives_the_same_rows(name):
+def test_every_way_of_saving_gives_the_same_rows(name, block, monkeypatch):
+    monkeypatch.setattr(table_text, "_BLOCK", block)
     assert cells(SAVED[name], name) == ROWS
 
 
@@ -130,18 +137,64 @@ def test_any_text_that_a_csv_writer_saves_is_read_back_as_it_was(rows, separator
     assert cells(written([HEADER, *rows], delimiter=separator)) == rows
 
 
-@pytest.mark.parametrize(
-    ("encoding", "sentence"),
-    [
-        ("cp1251", "Мой заказ не пришёл, помогите пожалуйста вернуть деньги за него"),
-        ("cp932", "注文した商品がまだ届いていません。返金をお願いします。"),
-        ("cp1252", "Die Größe ist falsch, und die Gebühr von 5 € wurde doppelt abgebucht"),
-    ],
-)
-def test_a_legacy_encoding_is_recognised_and_said(encoding, sentence):
-    read = table(written([HEADER, [sentence, "x"], [sentence, "y"]]).encode(encoding))
-    assert read.rows[0].cells["text"] == sentence
-    assert encoding in read.remarks[0]
+def test_a_guessed_encoding_is_said_and_a_plain_one_is_not():
+    (remark,) = table(CLEAN.encode("cp1252")).remarks
+    assert "cp1252; encoding=" in remark
+    assert table(CLEAN.encode("cp1252"), encoding="cp1252").remarks == []
+    assert table(CLEAN).remarks == table(CLEAN.encode("utf-16")).remarks == []
+
+
+def test_odd_quoting_is_found_however_far_down_it_starts():
+    filler = [["plain", "x"]] * 20_000
+    tabs = "\n".join(map("\t".join, [HEADER, *filler, ['"Hi" she said', "y"]]))
+    assert cells(tabs)[-1] == ['"Hi" she said', "y"]
+    escaped = written([HEADER, *filler]) + r'"a \"b\" in C:\\d",y'
+    assert cells(escaped)[-1] == [r'a "b" in C:\d', "y"]
+
+
+def test_rows_that_a_stray_quote_joins_are_pointed_out():
+    (remark,) = table('text,label\nok,a\n"Too wide,a\nToo tall,b\nIt is 30",c\n').remarks
+    assert "lines 3 to 5" in remark
+
+
+def test_labels_that_are_also_usual_column_names_do_not_make_a_header():
+    rows = ["Slow,bug,web", "Down,bug,web", "Nice,review,tweet", "Odd,bug,web"]
+    read = table("\n".join(["body,kind,via", *rows]))
+    assert (read.columns, len(read.rows)) == (["body", "kind", "via"], 4)
+
+
+def test_a_last_row_of_dashes_is_a_row():
+    assert cells("text,label\na,b\n-,-\n") == [["a", "b"], ["-", "-"]]
+
+
+def test_32_bit_floats_keep_their_short_spelling():
+    single = pyarrow.float32()
+    columns = {
+        "text": pyarrow.array([[0.3, None]], pyarrow.list_(single)),
+        "label": pyarrow.array([2.7], single),
+        "meta": pyarrow.array(
+            [{"by": "07", "p": 1e-7}], pyarrow.struct({"by": "utf8", "p": single})
+        ),
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), "p")
+    (row,) = read_table(Path("p"), Reading()).rows
+    assert row.cells == {
+        "text": ["0.3", ""],
+        "label": "2.7",
+        "meta.by": "07",
+        "meta.p": "0.0000001",
+    }
+
+
+def test_a_far_cell_is_named_unless_it_is_only_formatted():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=[HEADER, *ROWS])))
+    book["Data"]["AZ900000"].number_format = "0.00"
+    book.save("formatted.xlsx")
+    assert cells(Path("formatted.xlsx").read_bytes(), "a.xlsx") == ROWS
+    book["Data"]["AZ900000"] = "x"
+    book.save("stray.xlsx")
+    with pytest.raises(HolistError, match="cell AZ900000 is not empty"):
+        read_table(Path("stray.xlsx"), Reading())
 
 
 def test_tsv_without_quoting_keeps_its_quotes_and_its_rows():
@@ -213,7 +266,11 @@ def test_a_cell_may_be_long():
         ("a.csv", "text,Text\na,b\n", "2 columns named 'text'"),
         ("a.csv", "text,label\n", "no rows"),
         ("a.csv", " \n", "empty"),
-        ("a.csv", "text,label\né,é\n".encode() + b"\xe9,b\n", "line 3: a character is not valid"),
+        ("a.csv", "é,è\n".encode() * 300 + b"\xe9,b\n", "line 301: a character is not valid"),
+        ("a.csv", 'text,label\n"a \\"b\\"",x\nD:\\new,y\n', "line 2: a quoted cell"),
+        ("a.csv", "Vraag,Soort\nJa, graag,a\nNee, nu, niet,b\nHoi,c\n", "line 2: 'a' lies beyond"),
+        ("a.csv", "Vraag,Soort\n1,5 of 2,a\n2,5 of 3,b\nHoi,c\nDag,c\nJa,c\n", "line 2: 'a' lies"),
+        ("a.jsonl", '["a", "b"]\n["c", "d"]\n', "line 1: expected an object"),
         ("a.csv", bytes(range(128)).replace(b"a", b"\0" * 9), "not a text file"),
         ("a.jsonl", '{"a": 1}\n{"a": 2\n{"a": 3}\n', "line 2: not valid JSON"),
         ("a.jsonl", '{"a": 1}\n[1]\n', "line 2: expected an object"),

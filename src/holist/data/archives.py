@@ -1,8 +1,11 @@
 """The files inside an archive or a folder, read as streams. Nothing is unpacked to disk."""
 
+import bz2
 import gzip
 import io
+import lzma
 import zipfile
+import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from fnmatch import fnmatchcase
@@ -13,6 +16,9 @@ from typing import IO, Any
 Member = str | tuple[str, ...]
 """How a file's path ends, as in `data/train.jsonl` or `train/pos/*.txt`. A tuple gives
 alternatives. The file may have a further `.gz` or `.zst`, and is then decompressed."""
+
+DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError)
+"""What reading a file, perhaps compressed, may raise."""
 
 _COMPRESSED = (".gz", ".zst")
 _TAR = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -27,7 +33,7 @@ def members(path: Path, member: Member = "*") -> Generator[tuple[PurePosixPath, 
     for name, opener in _listing(path):
         hidden = name.name.startswith(".") or "__MACOSX" in name.parts
         if not hidden and any(_matches(name, pattern) for pattern in patterns):
-            with opener() as raw, _decompressed(name.suffix, raw) as stream:
+            with opener() as raw, _decompressed(raw) as stream:
                 yield name, stream
 
 
@@ -42,6 +48,12 @@ def open_member(path: Path, member: Member | None = None) -> Iterator[IO[bytes]]
         yield stream
         if second := next(found, None):
             raise ValueError(f"found more than one {wanted}: {name} and {second[0]}")
+
+
+@contextmanager
+def open_decompressed(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("rb") as raw, _decompressed(raw) as stream:
+        yield stream
 
 
 def _alternatives(member: Member) -> tuple[str, ...]:
@@ -79,11 +91,12 @@ def _starts_as_zip(path: Path) -> bool:
         return file.read(4) == b"PK\x03\x04"
 
 
-def _decompressed(suffix: str, raw: IO[bytes]) -> Any:
-    if suffix == ".gz":
-        return gzip.open(raw)
-    if suffix == ".zst":
+def _decompressed(raw: io.BufferedReader) -> Any:
+    """By the first bytes, since a browser may unpack a file and keep its suffix."""
+    start = raw.peek(4)
+    if start.startswith((b"\x28\xb5\x2f\xfd", b"P*M\x18")):
         import pyarrow
 
         return io.BufferedReader(pyarrow.input_stream(raw, compression="zstd"), 2**20)
-    return raw
+    openers: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
+    return next((opener(raw) for mark, opener in openers.items() if start.startswith(mark)), raw)

@@ -1,13 +1,8 @@
 """Streaming the text of a corpus that may be far larger than memory."""
 
-import bz2
-import codecs
-import gzip
 import io
 import json
-import lzma
 import os
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +10,8 @@ from typing import IO, Any, NamedTuple
 
 from holist.core.errors import DataError, UsageError, first_line, unknown
 from holist.core.progress import Progress
+from holist.data.archives import DAMAGED
+from holist.data.encodings import UNICODE, find_encoding, open_text
 
 _LONGEST_PASSAGE = 1 << 18
 _LONGEST_RECORD = 1 << 27
@@ -39,6 +36,7 @@ class Corpus:
         self._fields = fields
         self._fields_seen: dict[str, None] = {}
         self._binary: list[Path] = []
+        self._guessed: dict[str, list[Path]] = {}
         self._not_json: Counter[Path] = Counter()
 
     def passages(self, progress: Progress) -> Iterator[Passage]:
@@ -46,7 +44,7 @@ class Corpus:
             for file in self._files:
                 try:
                     yield from self._read(file)
-                except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+                except (*DAMAGED, ValueError) as error:
                     raise DataError(
                         f"Cannot read '{file}' ({first_line(error)}). Mend it, or leave it out "
                         "of --corpus."
@@ -62,6 +60,10 @@ class Corpus:
             f"{count:,} lines of {file} are not JSON, and were searched as plain text."
             for file, count in self._not_json.items()
         ]
+        notes += [
+            f"The encoding is taken to be {encoding} in {len(files):,} files, such as {files[0]}."
+            for encoding, files in self._guessed.items()
+        ]
         if self._binary:
             count, example = len(self._binary), self._binary[0]
             notes.append(f"Not searched, for not being text: {count:,} files, such as {example}.")
@@ -71,15 +73,14 @@ class Corpus:
         if file.suffix.lower() == ".parquet":
             yield from self._parquet(file)
             return
-        suffixes = {suffix.lower() for suffix in file.suffixes}
-        with _decompressed(file) as stream:
-            head = stream.read(4096)
-        utf_16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        if b"\0" in head and not utf_16:
+        if (encoding := find_encoding(file)) is None:
             self._binary.append(file)
             return
-        encoding = "utf-16" if utf_16 else "utf-8-sig"
-        with io.TextIOWrapper(_decompressed(file), encoding, errors="replace") as text:
+        if encoding not in UNICODE:
+            self._guessed.setdefault(encoding, []).append(file)
+        suffixes = {suffix.lower() for suffix in file.suffixes}
+        # A damaged character must not end the search of a whole corpus.
+        with open_text(file, encoding, errors="replace") as text:
             if suffixes & {".jsonl", ".ndjson", ".json"}:
                 yield from self._json(file, text, may_be_one_value=".json" in suffixes)
             else:
@@ -146,16 +147,6 @@ def _files_in(path: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
         yield from (file for file in files if file.is_file() or file.is_symlink())
-
-
-def _decompressed(file: Path) -> Any:
-    suffix = file.suffix.lower()
-    if suffix in (".zst", ".zstd"):
-        import pyarrow
-
-        return pyarrow.input_stream(file, compression="zstd")
-    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-    return openers.get(suffix, open)(file, "rb")
 
 
 def _lines(file: Path, text: IO[str]) -> Iterator[Passage]:

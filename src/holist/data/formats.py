@@ -3,19 +3,23 @@
 Each reads a file, perhaps compressed, or one `member` of an archive or a folder.
 """
 
+import codecs
 import csv
 import io
 import itertools
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from holist.data.archives import Member, open_member
+from holist.data.json_values import json_values
 
 Record = dict[str, Any]
 
 _PARQUET_MARK = b"PAR1"
+_BLOCK = 1 << 16
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -26,20 +30,17 @@ def stream_records(path: Path, member: Member | None = None) -> Iterator[Record]
 
 
 def records_in(stream: IO[bytes]) -> Iterator[Record]:
-    first = stream.readline()
-    if first.startswith(_PARQUET_MARK):
+    first = stream.read(len(_PARQUET_MARK))
+    if first == _PARQUET_MARK:
         import pyarrow.parquet
 
         stream.seek(0)
         for batch in pyarrow.parquet.ParquetFile(stream).iter_batches(256):
             yield from batch.to_pylist()
         return
-    for number, line in enumerate(itertools.chain([first], stream), start=1):
-        if line.strip():
-            try:
-                yield json.loads(line)
-            except ValueError as error:
-                raise ValueError(f"line {number} is not JSON") from error
+    blocks = itertools.chain([first], iter(partial(stream.read, _BLOCK), b""))
+    for _, record in json_values(codecs.iterdecode(blocks, "utf-8"), json.JSONDecoder()):
+        yield record
 
 
 def read_records(path: Path, member: Member | None = None) -> list[Record]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from holist.core.errors import UsageError, first_line, unknown
 from holist.core.hashing import digest
+from holist.data.encodings import read_text_file
 from holist.data.formats import read_json
 from holist.data.sources import Fetcher, Source, github, helm_file
 
@@ -223,7 +224,7 @@ class Lexicons:
             return Lexicon(kind.parse(text), BUNDLED, model_written=True)
         path = Path(choice).expanduser()
         try:
-            entries = kind.parse(_read_text(path))
+            entries = kind.parse(read_text_file(path))
             if not entries:
                 raise ValueError("it is empty")
         except (OSError, ValueError) as error:
@@ -232,8 +233,3 @@ class Lexicons:
                 f"It should hold {kind.format}."
             ) from error
         return Lexicon(entries, path.name)
-
-
-def _read_text(path: Path) -> str:
-    content = path.read_bytes()
-    return content.decode(json.detect_encoding(content))

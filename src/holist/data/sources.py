@@ -3,7 +3,6 @@
 import csv
 import os
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ import platformdirs
 from holist.core.errors import DataError, UnavailableError, UsageError, first_line
 from holist.core.hashing import file_sha256
 from holist.core.progress import SILENT, Progress
+from holist.data.archives import DAMAGED
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +132,7 @@ class Fetcher:
         """Turns a loader's failure to parse what it fetched into an error that names the file."""
         import tarfile
 
-        damaged = (OSError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, csv.Error)
+        damaged = (*DAMAGED, zipfile.BadZipFile, tarfile.TarError, csv.Error)
         self._latest = None
         try:
             yield

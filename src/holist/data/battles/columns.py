@@ -39,6 +39,9 @@ class Naming:
         usual = {name for pair in (*_SIDES, *_WINS) for name in pair if len(name) > 1}
         return {*usual, *_OTHERS, *(name_key(name) for name in vars(self).values() if name)}
 
+    def may_need(self, column: str) -> bool:
+        return _key(column) in map(_key, [*self.expected, "a", "b"])
+
 
 @dataclass(frozen=True)
 class Columns:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from holist.core.errors import UsageError
-from holist.data.battles.rows import open_text
+from holist.data.archives import DAMAGED
 from holist.data.battles.tally import A_WON, B_WON, TIED, Battles
+from holist.data.encodings import open_text
 
 _MOST_CHARACTERS = 32 << 20
 _SCORES = (A_WON, B_WON, TIED, TIED)
@@ -41,11 +42,11 @@ def add_indexed_counts(path: Path, battles: Battles) -> bool:
 
 def _document(path: Path) -> object:
     try:
-        with open_text(path) as file:
+        with open_text(path, "utf-8-sig") as file:
             head = file.read(100)
             return json.loads(head + file.read(_MOST_CHARACTERS)) if _START.match(head) else None
     # The table reader tries next, and says what is wrong.
-    except (OSError, EOFError, ValueError, RecursionError, UsageError):
+    except (*DAMAGED, ValueError, RecursionError):
         return None
 
 

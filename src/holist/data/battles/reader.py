@@ -6,14 +6,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 
 from holist.core.errors import UsageError, listed
 from holist.data.battles.columns import MAYBE_COUNTS, Columns, Naming, find_columns
 from holist.data.battles.indexed import add_indexed_counts
-from holist.data.battles.rows import open_rows
 from holist.data.battles.tally import A_WON, B_WON, TIED, Battle, Battles, counted
-from holist.data.tables.table import Reading, abbreviated, name_key
+from holist.data.tables.header import ROWS_SAMPLED
+from holist.data.tables.reader import stream_rows
+from holist.data.tables.table import Reading, Rows, Scan, abbreviated, name_key
 
 _VERDICTS = {
     **dict.fromkeys(["modela", "a", "left", "first"], A_WON),
@@ -29,7 +32,7 @@ class _Seen:
     """The rows that are alike in every column that matters."""
 
     place: str
-    times: int = 1
+    times: int
 
 
 def read_battles(paths: Sequence[Path], naming: Naming) -> Battles:
@@ -56,22 +59,35 @@ def read_battles(paths: Sequence[Path], naming: Naming) -> Battles:
     return battles
 
 
-def _add_table(path: Path, naming: Naming, battles: Battles) -> None:
-    rows = open_rows(path, Reading(names=naming.expected))
-    columns = find_columns(rows.table, naming)
-    seen: dict[tuple[str, ...], _Seen] = {}
-    for place, cells in rows.cells(columns.needed):
-        if cells in seen:
-            seen[cells].times += 1
-        else:
-            seen[cells] = _Seen(place)
-    log = _Log(str(path), columns)
+def _add_table(path: Path, naming: Naming, battles: Battles, known: Columns | None = None) -> None:
+    scan = Scan(str(path), Reading(names=naming.expected, needs=naming.may_need))
+    rows = stream_rows(path, scan)
+    head = list(islice(rows, ROWS_SAMPLED))
+    columns = known or find_columns(scan.table(), naming)
+    seen = _alike(chain(head, rows), columns.needed)
+    # JSON may leave a field out of its first records.
+    if (all_known := find_columns(scan.table(), naming)) != columns:
+        _add_table(path, naming, battles, all_known)
+        return
+    log = _Log(scan.name, columns)
     for cells, alike in seen.items():
         log.add(dict(zip(columns.needed, map(_tidy, cells), strict=True)), alike)
     _tidy.cache_clear()
     battles.counts += log.battles()
-    notes = [*rows.table.remarks, *log.notes(rows.table.columns)]
-    battles.notes += [f"{path}: {note}" for note in notes]
+    battles.notes += [f"{path}: {note}" for note in (*scan.remarks, *log.notes(scan.columns))]
+
+
+def _alike(rows: Rows, needed: Sequence[str]) -> dict[tuple[str, ...], _Seen]:
+    seen: dict[tuple[str, ...], _Seen] = {}
+    pick = itemgetter(*needed)
+    for place, cells in rows:
+        try:
+            seen[pick(cells)].times += 1
+        # The first of its kind, or one with a field that is absent or a list.
+        except (KeyError, TypeError):
+            texts = tuple([str(cells.get(column, "")) for column in needed])
+            seen.setdefault(texts, _Seen(place, 0)).times += 1
+    return seen
 
 
 class _Log:
@@ -97,7 +113,7 @@ class _Log:
             return
         for column in filter(None, [*columns.sides, columns.cluster]):
             if not cells[column]:
-                raise UsageError(f"{where}: '{column}' is empty. Fill it in, or remove the row.")
+                raise _empty(column, where)
         cluster = cells[columns.cluster] if columns.cluster else ""
         if not columns.winner:
             won, lost, *ties = (_count(cells, c, where) for c in (*columns.wins, *columns.ties))
@@ -106,6 +122,8 @@ class _Log:
                 self.by_side[a, b, score, cluster] += count * seen.times
                 self.by_name[a, b, score, cluster] += count * seen.times
         elif winner := cells[columns.winner]:
+            if columns.count and not cells[columns.count]:
+                raise _empty(columns.count, where)
             count = seen.times * (_count(cells, columns.count, where) if columns.count else 1)
             side, named = self._scores(a, b, winner, where)
             self.by_side[a, b, side, cluster] += count
@@ -171,6 +189,10 @@ def _tidy(text: str) -> str:
 
 def _word(text: str) -> str:
     return re.sub(r"[\s_\-()]", "", text.casefold())
+
+
+def _empty(column: str, where: str) -> UsageError:
+    return UsageError(f"{where}: '{column}' is empty. Fill it in, or remove the row.")
 
 
 def _is_true(cells: Mapping[str, str], column: str, where: str) -> bool:

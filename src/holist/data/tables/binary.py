@@ -1,24 +1,32 @@
 """Workbooks and Parquet files."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
 from holist.core.errors import UsageError, first_line, unknown
-from holist.data.tables.grid import Line, build_table, find_header, known_names, without_blanks
-from holist.data.tables.records import as_text, table_of_records
-from holist.data.tables.table import MOST_BYTES, Reading, Table, too_large
+from holist.data.tables.grid import grid_rows
+from holist.data.tables.header import Line, find_header, known_names
+from holist.data.tables.records import as_text, record_rows
+from holist.data.tables.table import MOST_BYTES, Rows, Scan, too_large
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^<>]*+(?<!/)><(?!/)')
+_MOST_EMPTY_CELLS = 2_000_000
+_ROWS_AT_A_TIME = 4096
 
 
-def read_workbook(name: str, path: Path, reading: Reading) -> Table:
+def workbook_rows(path: Path, scan: Scan) -> Rows:
+    name, reading = scan.name, scan.reading
     sheets = _sheets(name, path, reading.sheet)
     if reading.sheet:
         if reading.sheet not in sheets:
             raise unknown(f"sheet of {name}", reading.sheet, sheets)
-        return build_table(name, sheets[reading.sheet], reading, "row")
+        return grid_rows(sheets[reading.sheet], scan, "row")
 
     def familiar(lines: Sequence[Line]) -> bool:
         return known_names(lines[find_header(lines, reading.names)][1], reading.names) > 0
@@ -33,10 +41,9 @@ def read_workbook(name: str, path: Path, reading: Reading) -> Table:
             f"{name} has data on several sheets ({', '.join(chosen)}). Choose one, as in "
             f"'{name}:sheet={chosen[0]}'."
         )
-    table = build_table(name, sheets[chosen[0]] if chosen else [], reading, "row")
     if len(filled) > 1:
-        table.remarks.append(f"The sheet is '{chosen[0]}'.")
-    return table
+        scan.remarks.append(f"The sheet is '{chosen[0]}'.")
+    return grid_rows(sheets[chosen[0]] if chosen else [], scan, "row")
 
 
 def _sheets(name: str, path: Path, asked: str | None) -> dict[str, list[Line]]:
@@ -47,6 +54,9 @@ def _sheets(name: str, path: Path, asked: str | None) -> dict[str, list[Line]]:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
                     raise too_large(name)
+                for member in archive.namelist():
+                    if member.startswith("xl/worksheets/"):
+                        _refuse_a_stray_cell(name, archive.read(member))
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             grids = {
                 sheet.name: _grid(workbook.get_sheet_by_name(sheet.name))
@@ -58,10 +68,30 @@ def _sheets(name: str, path: Path, asked: str | None) -> dict[str, list[Line]]:
             f"{name} is not a workbook that can be read ({first_line(error)}). If it has a "
             "password, remove it; otherwise save it again as xlsx or CSV."
         ) from error
-    return {
-        title: without_blanks([(n, [*map(as_text, cells)]) for n, cells in enumerate(grid, 1)])
-        for title, grid in grids.items()
-    }
+    return {title: [*_lines(grid)] for title, grid in grids.items()}
+
+
+def _lines(grid: list[list[object]]) -> Iterator[Line]:
+    for number, values in enumerate(grid, start=1):
+        if "".join(cells := [*map(as_text, values)]).strip():
+            yield number, cells
+
+
+def _refuse_a_stray_cell(name: str, sheet: bytes) -> None:
+    """A sheet is loaded as a rectangle, which one far cell can make larger than memory."""
+    rows = columns = 0
+    for count, cell in enumerate(_FILLED_CELL.finditer(sheet)):
+        rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
+        if rows * columns > _MOST_EMPTY_CELLS + 100 * count:
+            raise UsageError(
+                f"{name}: cell {(cell[1] + cell[2]).decode()} is not empty, and lies far from the "
+                "rest of its sheet. Delete it, or save the table as CSV."
+            )
+
+
+@cache
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
 
 
 def _grid(sheet: Any) -> list[list[object]]:
@@ -74,31 +104,55 @@ def _grid(sheet: Any) -> list[list[object]]:
     return grid
 
 
-def read_parquet(name: str, paths: Sequence[Path]) -> Table:
-    import pyarrow
-
-    try:
-        records = [record for path in paths for record in _parquet_records(name, path)]
-    except (pyarrow.ArrowException, OSError) as error:
-        raise UsageError(
-            f"{name} is not a Parquet file that can be read ({first_line(error)}). Save it again."
-        ) from error
-    return table_of_records(name, ((f"row {n}", each) for n, each in enumerate(records, start=1)))
-
-
-def _parquet_records(name: str, path: Path) -> Iterator[dict[str, Any]]:
+def parquet_rows(path: Path, scan: Scan, most_bytes: float) -> Rows:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        if sum(group.total_byte_size for group in groups) > MOST_BYTES:
-            raise too_large(name)
-        class_names = _class_names(file.schema_arrow.metadata or {})
-        for record in file.read().to_pylist():
-            for column, names in class_names.items():
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            if sum(group.total_byte_size for group in groups) > most_bytes:
+                raise too_large(scan.name)
+            records = enumerate(_parquet_records(file, scan), start=1)
+            yield from record_rows(((f"row {n}", each) for n, each in records), scan)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise UsageError(
+            f"{scan.name} is not a Parquet file that can be read ({first_line(error)}). Save it "
+            "again."
+        ) from error
+
+
+def _parquet_records(file: Any, scan: Scan) -> Iterator[dict[str, Any]]:
+    import pyarrow
+
+    schema, needs = file.schema_arrow, scan.reading.needs
+    used = [f.name for f in schema if not needs or needs(f.name) or pyarrow.types.is_struct(f.type)]
+    scan.columns += [name for name in schema.names if name not in used]
+    class_names = _class_names(schema.metadata or {})
+    labels = {column: dict(enumerate(class_names[column])) for column in class_names.keys() & used}
+    for batch in file.iter_batches(_ROWS_AT_A_TIME, columns=used):
+        widened = pyarrow.RecordBatch.from_arrays(
+            [*map(_widened, batch.columns)], batch.schema.names
+        )
+        for record in widened.to_pylist():
+            for column, names in labels.items():
                 # The hub marks a withheld label with -1.
-                record[column] = dict(enumerate(names)).get(record.get(column))
+                record[column] = names.get(record[column])
             yield record
+
+
+def _widened(values: Any) -> Any:
+    """By way of text, a 32-bit 0.1 stays 0.1, and does not become 0.100000001490116."""
+    import pyarrow
+
+    def retyped(kind: Any, floats: Any) -> Any:
+        if pyarrow.types.is_struct(kind):
+            return pyarrow.struct([field.with_type(retyped(field.type, floats)) for field in kind])
+        if pyarrow.types.is_list(kind) or pyarrow.types.is_large_list(kind):
+            return pyarrow.large_list(retyped(kind.value_type, floats))
+        return floats if kind == pyarrow.float32() else kind
+
+    as_words, as_doubles = (retyped(values.type, k) for k in (pyarrow.string(), pyarrow.float64()))
+    return values if as_words == as_doubles else values.cast(as_words).cast(as_doubles)
 
 
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:

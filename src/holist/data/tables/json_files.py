@@ -1,28 +1,25 @@
 """JSON and JSON Lines. Either may have the other's suffix."""
 
 import json
-import re
-from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from holist.core.errors import UsageError
-from holist.data.tables.grid import known_names
-from holist.data.tables.records import table_of_records, too_deep
-from holist.data.tables.table import Reading, Table
+from holist.data.json_values import InvalidJsonError, json_values
+from holist.data.tables.header import known_names
+from holist.data.tables.records import record_rows
+from holist.data.tables.table import Rows, Scan
+from holist.data.tables.text import TableText
 
-_BETWEEN_VALUES = re.compile(r"[\s\ufeff,]*")
 _USUAL_KEYS = ("data", "rows", "examples", "items", "records", "test")
-
-
-class _RepeatedKeyError(Exception):
-    pass
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         keys = [key for key, _ in pairs]
-        raise _RepeatedKeyError(next(key for key in keys if keys.count(key) > 1))
+        repeated = next(key for key in keys if keys.count(key) > 1)
+        raise ValueError(f"an object has '{repeated}' twice. Remove one.")
     return record
 
 
@@ -36,43 +33,31 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_json_table(name: str, text: str, reading: Reading) -> Table:
-    values = list(_values(name, text if "\n" in text else text.replace("\r", "\n")))
-    first = values[0][1] if values else None
-    texts = [k for k, v in first.items() if isinstance(v, str)] if isinstance(first, dict) else []
-    one_row = name.lower().endswith(".jsonl") and known_names(texts, reading.names)
-    if len(values) == 1 and not one_row and (records := _records_in(name, first)) is not None:
-        values = [(f"record {number}", each) for number, each in enumerate(records, start=1)]
-    return table_of_records(name, values)
+def json_rows(text: TableText, scan: Scan) -> Rows:
+    blocks = text.blocks()
+    if "\n" not in text.start:
+        blocks = (block.replace("\r", "\n") for block in blocks)
+    values = json_values(blocks, _DECODER)
+    try:
+        first = list(islice(values, 2))
+        if len(first) == 1 and (records := _whole_table(*first[0], scan)) is not None:
+            first = [(f"record {number}", each) for number, each in enumerate(records, start=1)]
+        yield from record_rows(chain(first, values), scan)
+    except InvalidJsonError as error:
+        raise UsageError(f"{scan.name}, {error}") from error
 
 
-def _values(name: str, text: str) -> Iterator[tuple[str, Any]]:
-    """Each top-level value, with the line on which it starts."""
-    position, line, counted = 0, 1, 0
-    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
-        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
-        where = f"{name}, line {line}"
-        try:
-            value, position = _DECODER.raw_decode(text, gap.end())
-        except json.JSONDecodeError as error:
-            # In JSON Lines, a record that is left open is only noticed on the next line.
-            at_next_record = error.colno <= 3 and text[counted] == "{" and error.lineno == line + 1
-            raise UsageError(
-                f"{name}, line {line if at_next_record else error.lineno}: not valid JSON "
-                f"({error.msg.removesuffix(' at')}). Check its quotes, commas and brackets."
-            ) from error
-        except _RepeatedKeyError as error:
-            raise UsageError(f"{where}: an object has '{error}' twice. Remove one.") from error
-        except RecursionError as error:
-            raise too_deep(where) from error
-        yield f"line {line}", value
+def _whole_table(place: str, value: Any, scan: Scan) -> list[Any] | None:
+    """The rows that a file's only value holds. None if it is itself a row."""
+    if not place.startswith("line") or not isinstance(value, dict):
+        return None
+    texts = [key for key, each in value.items() if isinstance(each, str)]
+    one_row = scan.name.lower().endswith(".jsonl") and known_names(texts, scan.reading.names)
+    return None if one_row else _records_in(scan.name, value)
 
 
-def _records_in(name: str, document: Any) -> list[Any] | None:
-    """The rows of a whole document, in the shapes that people and pandas write. None if the
-    document is itself one row."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else None
+def _records_in(name: str, document: dict[str, Any]) -> list[Any] | None:
+    """The rows of a whole document, in the shapes that people and pandas write."""
     columns, data = document.get("columns"), document.get("data")
     if _all_of(columns, str) and _all_of(data, list):
         return [dict(zip(columns or (), row, strict=False)) for row in data or ()]

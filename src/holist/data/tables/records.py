@@ -4,9 +4,10 @@ import datetime
 import math
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import cache
 
 from holist.core.errors import UsageError
-from holist.data.tables.table import MOST_COLUMNS, MOST_NESTING, Cell, Row, Table, name_key
+from holist.data.tables.table import MOST_COLUMNS, MOST_NESTING, Cell, Rows, Scan, Table, name_key
 
 
 class TooDeepError(Exception):
@@ -14,51 +15,63 @@ class TooDeepError(Exception):
 
 
 def table_of_records(name: str, records: Iterable[tuple[str, object]]) -> Table:
+    scan = Scan(name)
+    return scan.table(record_rows(records, scan))
+
+
+def record_rows(records: Iterable[tuple[str, object]], scan: Scan) -> Rows:
     """Takes each record with its place. A nested object's fields become columns such as `a.b`."""
-    columns: dict[str, str] = {}
-    rows = []
+    name, needs = scan.name, scan.reading.needs
+    by_key: dict[str, str] = {}
+
+    @cache
+    def column_of(field: str) -> str | None:
+        if (key := name_key(field)) not in by_key:
+            by_key[key] = field.strip()
+            scan.columns.append(by_key[key])
+        if len(by_key) > MOST_COLUMNS:
+            raise UsageError(f"{name} has over {MOST_COLUMNS:,} fields. Keep the ones you need.")
+        return by_key[key] if needs is None or needs(by_key[key]) else None
+
     for place, record in records:
         if isinstance(record, str):
             record = {"text": record}
-        if not isinstance(record, Mapping):
+        if not isinstance(record, dict):
             raise UsageError(
                 f'{name}, {place}: expected an object, such as {{"text": "...", "label": "..."}}.'
             )
         cells: dict[str, Cell] = {}
         try:
             for field, value in _flattened(record, "", 0):
-                column = columns.setdefault(name_key(field), field.strip())
-                if column in cells:
+                if (column := column_of(field)) in cells:
                     raise UsageError(
                         f"{name}, {place}: two fields are named '{column}'. Rename one."
                     )
-                cells[column] = value
+                if column is not None:
+                    cells[column] = as_cell(value, 1)
         except TooDeepError as error:
-            raise too_deep(f"{name}, {place}") from error
-        if len(columns) > MOST_COLUMNS:
-            raise UsageError(f"{name} has over {MOST_COLUMNS:,} fields. Keep the ones you need.")
+            raise UsageError(
+                f"{name}, {place}: values are nested over {MOST_NESTING} deep. Flatten them."
+            ) from error
         if any(cells.values()):
-            rows.append(Row(place, cells))
-    return Table(name, list(columns.values()), rows)
+            yield place, cells
 
 
-def too_deep(where: str) -> UsageError:
-    return UsageError(f"{where}: values are nested over {MOST_NESTING} deep. Flatten them.")
-
-
-def _flattened(record: Mapping[object, object], prefix: str, depth: int) -> list[tuple[str, Cell]]:
+def _flattened(record: dict[object, object], prefix: str, depth: int) -> list[tuple[str, object]]:
     if depth > MOST_NESTING:
         raise TooDeepError
     fields = []
     for key, value in record.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, dict):
             fields += _flattened(value, f"{prefix}{key}.", depth + 1)
         else:
-            fields.append((f"{prefix}{key}", as_cell(value, depth + 1)))
+            fields.append((f"{prefix}{key}", value))
     return fields
 
 
 def as_cell(value: object, depth: int = 0) -> Cell:
+    if isinstance(value, str):
+        return value
     if depth > MOST_NESTING:
         raise TooDeepError
     if isinstance(value, list | tuple):

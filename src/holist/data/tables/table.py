@@ -1,13 +1,16 @@
 """A table of text, which remembers where each row came from."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 
 from holist.core.errors import UsageError, suggestion
 
 Cell = str | list["Cell"] | dict[str, "Cell"]
 """Text as it was written, or a list or mapping of it. An absent value is the empty string."""
+Rows = Iterator[tuple[str, Mapping[str, Cell]]]
+"""Each row's place and cells, as they are read."""
 
 MOST_BYTES = 1 << 30
 MOST_COLUMNS = 10_000
@@ -25,6 +28,8 @@ class Reading:
     header: bool = True
     names: Collection[str] = ()
     """The keys of column names to expect, which tell a header from a title above it."""
+    needs: Callable[[str], bool] | None = None
+    """Whether a column is of any use. A reader may leave out the cells of the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +74,22 @@ class Table:
 
     def error(self, row: Row, problem: str) -> UsageError:
         return UsageError(f"{self.name}, {row.place}: {problem}")
+
+
+@dataclass
+class Scan:
+    """One pass over a file. A reader yields the rows, and notes here what else it finds, some of
+    which is known only at the end."""
+
+    name: str
+    reading: Reading = Reading()
+    columns: list[str] = field(default_factory=list)
+    separator: str | None = None
+    remarks: list[str] = field(default_factory=list)
+
+    def table(self, rows: Iterable[tuple[str, Mapping[str, Cell]]] = ()) -> Table:
+        held = list(starmap(Row, rows))
+        return Table(self.name, self.columns, held, self.separator, self.remarks)
 
 
 def name_key(name: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError, listed
 from holist.core.instances import Instance
+from holist.data.encodings import read_text_file
 from holist.data.sources import Fetcher
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import ALL, LIKELIHOOD
@@ -136,7 +137,5 @@ def _header_entries(headers: Path) -> Iterator[tuple[str, str]]:
 
 
 def _decoded(file: Path) -> str:
-    try:
-        return file.read_text("utf-8")
-    except UnicodeDecodeError:
-        return file.read_text("latin-1")
+    """The corpus has files of both kinds, and HELM reads them so."""
+    return read_text_file(file, among=("utf-8", "latin-1"))

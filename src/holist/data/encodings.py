@@ -1,0 +1,71 @@
+"""The one place where a user's bytes become text."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, TextIO
+
+from holist.data.archives import open_decompressed
+
+UNICODE = tuple(
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()
+)
+"""These show in the bytes. Any other encoding is a guess, which the user must be told."""
+_LEGACY = tuple(
+    """cp1252 mac_roman cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp874 gb18030 big5 cp949 cp932
+    euc_jp""".split()
+)
+"""What spreadsheets save. With rarer ones to choose from, short files are misread more often."""
+_BLOCK = 1 << 14
+_PIECE = 64
+"""Bytes. A multiple of four, so that pieces of UTF-16 or UTF-32 still line up when joined."""
+_PIECES_SAMPLED = 256
+
+
+def find_encoding(path: Path, among: Sequence[str] = UNICODE + _LEGACY) -> str | None:
+    """None if the file is not text."""
+    with open_decompressed(path) as stream:
+        sample = b"".join(islice(_telling_pieces(stream), _PIECES_SAMPLED))
+    # Plain ASCII leaves nothing to choose, and loading chardet would add a tenth to a short run.
+    if sample.isascii() and b"\0" not in sample[:_PIECE]:
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(
+        sample,
+        # A piece short of a full sample, so that a character cut in two is not held against it.
+        max_bytes=(_PIECES_SAMPLED - 1) * _PIECE,
+        include_encodings=among,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )["encoding"]
+
+
+@contextmanager
+def open_text(
+    path: Path, encoding: str, errors: str = "strict", newline: str | None = None
+) -> Iterator[TextIO]:
+    with open_decompressed(path) as stream:
+        yield io.TextIOWrapper(stream, encoding, errors, newline)
+
+
+def read_text_file(path: Path, among: Sequence[str] = UNICODE) -> str:
+    if (encoding := find_encoding(path, among)) is None:
+        raise ValueError("it is not text")
+    with open_text(path, encoding) as text:
+        return text.read()
+
+
+def _telling_pieces(stream: IO[bytes]) -> Iterator[bytes]:
+    """The start, and all that is not ASCII with what follows it. chardet weighs only the first
+    16 KB that it is given, and a file's first accent may lie far beyond that."""
+    yield stream.read(_PIECE)
+    follows_one = True
+    while block := stream.read(_BLOCK):
+        for start in range(0, _PIECE if block.isascii() else len(block), _PIECE):
+            piece = block[start : start + _PIECE]
+            if follows_one or not piece.isascii():
+                yield piece
+            follows_one = not piece.isascii()
