@@ -92,6 +92,12 @@ def test_a_large_log_is_never_held_whole(save):
     assert (counts.total(), peak < size / 4) == (len(records), True)
 
 
+def test_a_guessed_encoding_is_noted_and_can_be_overridden(capsys):
+    assert "cp1252" in read(FORMS["cp1252"], "log.csv").notes[0]
+    ratings = cli(capsys, "arena", "log.csv:encoding=cp1251", "--json", "--rounds", 100).json
+    assert [each["model"] for each in ratings["ratings"]] == ["ant", "bйe"]
+
+
 def test_a_field_that_first_comes_late_is_still_read():
     record = {"model_a": "x", "model_b": "y", "wins": 1, "losses": 0}
     found = read(lines([*[record] * 300, record | {"ties": 4}]))
@@ -158,10 +164,11 @@ def test_a_likely_misreading_is_pointed_out(content, said):
         ("model_a,model_b,wins,losses\nx,y,-1,2\n", "not plainly a count"),
         ("model_a,model_b,wins,losses\nx,y,0,0\n", "no battle to rate"),
         ("model_a,model_b,winner,count\nx,y,a,3\nx,y,b,\n", "line 3: 'count' is empty"),
+        ("[]", "has no rows"),
         (json.dumps(RECORDS)[:-1], "not valid JSON"),
         ('{"models": ["a"], "X": [[0, 1]], "Y": [[1, 2]]}', r"X\[0\] must be"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_bad_input_is_refused_with_its_place(content, said, either_way):
     with pytest.raises(UsageError, match=said):

@@ -266,7 +266,7 @@ def test_a_cell_may_be_long():
         ("a.csv", "text,Text\na,b\n", "2 columns named 'text'"),
         ("a.csv", "text,label\n", "no rows"),
         ("a.csv", " \n", "empty"),
-        ("a.csv", "é,è\n".encode() * 300 + b"\xe9,b\n", "line 301: a character is not valid"),
+        ("a.csv", "é,è\n".encode() * 5000 + b"\xe9,b\n", "line 5001: a character is not valid"),
         ("a.csv", 'text,label\n"a \\"b\\"",x\nD:\\new,y\n', "line 2: a quoted cell"),
         ("a.csv", "Vraag,Soort\nJa, graag,a\nNee, nu, niet,b\nHoi,c\n", "line 2: 'a' lies beyond"),
         ("a.csv", "Vraag,Soort\n1,5 of 2,a\n2,5 of 3,b\nHoi,c\nDag,c\nJa,c\n", "line 2: 'a' lies"),

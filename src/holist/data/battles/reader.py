@@ -16,7 +16,7 @@ from holist.data.battles.indexed import add_indexed_counts
 from holist.data.battles.tally import A_WON, B_WON, TIED, Battle, Battles, counted
 from holist.data.tables.header import ROWS_SAMPLED
 from holist.data.tables.reader import stream_rows
-from holist.data.tables.table import Reading, Rows, Scan, abbreviated, name_key
+from holist.data.tables.table import Reading, Rows, Scan, abbreviated, name_key, no_rows
 
 _VERDICTS = {
     **dict.fromkeys(["modela", "a", "left", "first"], A_WON),
@@ -60,21 +60,24 @@ def read_battles(paths: Sequence[Path], naming: Naming) -> Battles:
 
 
 def _add_table(path: Path, naming: Naming, battles: Battles, known: Columns | None = None) -> None:
-    scan = Scan(str(path), Reading(names=naming.expected, needs=naming.may_need))
-    rows = stream_rows(path, scan)
+    name, _, encoding = str(path).partition(":encoding=")
+    scan = Scan(name, Reading(encoding or None, names=naming.expected, needs=naming.may_need))
+    rows = stream_rows(Path(name), scan)
     head = list(islice(rows, ROWS_SAMPLED))
+    if not head and not scan.columns:
+        raise no_rows(name)
     columns = known or find_columns(scan.table(), naming)
     seen = _alike(chain(head, rows), columns.needed)
     # JSON may leave a field out of its first records.
     if (all_known := find_columns(scan.table(), naming)) != columns:
         _add_table(path, naming, battles, all_known)
         return
-    log = _Log(scan.name, columns)
+    log = _Log(name, columns)
     for cells, alike in seen.items():
         log.add(dict(zip(columns.needed, map(_tidy, cells), strict=True)), alike)
     _tidy.cache_clear()
     battles.counts += log.battles()
-    battles.notes += [f"{path}: {note}" for note in (*scan.remarks, *log.notes(scan.columns))]
+    battles.notes += [f"{name}: {note}" for note in (*scan.remarks, *log.notes(scan.columns))]
 
 
 def _alike(rows: Rows, needed: Sequence[str]) -> dict[tuple[str, ...], _Seen]:

@@ -9,7 +9,7 @@ from holist.data.archives import DAMAGED
 from holist.data.tables.binary import parquet_rows, workbook_rows
 from holist.data.tables.delimited import delimited_rows
 from holist.data.tables.json_files import json_rows
-from holist.data.tables.table import MOST_BYTES, Reading, Rows, Scan, Table, too_large
+from holist.data.tables.table import MOST_BYTES, Reading, Rows, Scan, Table, no_rows, too_large
 from holist.data.tables.text import TableText
 
 SUFFIXES = tuple(".csv .tsv .tab .txt .json .jsonl .ndjson .xlsx .xls .ods .parquet .gz".split())
@@ -22,9 +22,7 @@ def read_table(path: Path, reading: Reading, name: str | None = None) -> Table:
     scan = Scan(name or str(path), reading)
     table = scan.table(stream_rows(path, scan, MOST_BYTES))
     if not table.rows:
-        raise UsageError(
-            f"{table.name} has no rows. It needs a header and at least one row below it."
-        )
+        raise no_rows(table.name)
     return table
 
 

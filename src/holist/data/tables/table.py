@@ -101,6 +101,10 @@ def abbreviated(text: str, longest: int = 40) -> str:
     return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
 
+def no_rows(name: str) -> UsageError:
+    return UsageError(f"{name} has no rows. It needs a header and at least one row below it.")
+
+
 def too_large(name: str) -> UsageError:
     return UsageError(
         f"{name} holds more than {MOST_BYTES >> 30} GiB of data. Save a sample of its rows."
