@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from holist.api.report import report
+from holist.core.evaluation import annotation_key
 from holist.core.instances import Instance
 from holist.metrics.base import REGISTER
-from holist.metrics.functions import score_key
+from holist.metrics.functions import question_for
 from holist.report.site import files, runs
 from holist.store.store import open_store
 from support.command import cli
@@ -113,7 +114,7 @@ def test_workers_write_the_same_site_even_with_a_users_own_metric(monkeypatch, o
     with open_store(out, create=True) as store:
         own = {"metrics": ("shouts",), "annotators": {"shouts": "its source"}}
         save(store, "greeting", "lab/ace", [(None, instance, reply("HELLO"))], **own)
-        store.save_annotation(score_key("its source", instance, "HELLO"), 1.0)
+        store.save_annotation(annotation_key("its source", question_for(instance, "HELLO")), 1.0)
     alone = report(out, to="alone").read_bytes()
     assert b'"metric":"shouts"' in alone
 

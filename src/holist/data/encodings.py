@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
 
+import chardet
+
 from holist.data.archives import open_decompressed
 
 UNICODE = tuple(
@@ -28,11 +30,6 @@ def find_encoding(path: Path, among: Sequence[str] = UNICODE + _LEGACY) -> str |
     """None if the file is not text."""
     with open_decompressed(path) as stream:
         sample = b"".join(islice(_telling_pieces(stream), _PIECES_SAMPLED))
-    # Plain ASCII leaves nothing to choose, and loading chardet would add a tenth to a short run.
-    if sample.isascii() and b"\0" not in sample[:_PIECE]:
-        return "utf-8"
-    import chardet
-
     return chardet.detect(
         sample,
         # A piece short of a full sample, so that a character cut in two is not held against it.
@@ -59,13 +56,15 @@ def read_text_file(path: Path, among: Sequence[str] = UNICODE) -> str:
 
 
 def _telling_pieces(stream: IO[bytes]) -> Iterator[bytes]:
-    """The start, and all that is not ASCII with what follows it. chardet weighs only the first
-    16 KB that it is given, and a file's first accent may lie far beyond that."""
-    yield stream.read(_PIECE)
-    follows_one = True
+    """What is not plain ASCII, with some text on either side. chardet weighs only the first 16 KB
+    that it is given, and a file's first accent may lie far beyond that."""
+    before = stream.read(_PIECE)
+    if follows_one := not before.isascii() or b"\0" in before:
+        yield before
+        before = b""
     while block := stream.read(_BLOCK):
         for start in range(0, _PIECE if block.isascii() else len(block), _PIECE):
             piece = block[start : start + _PIECE]
-            if follows_one or not piece.isascii():
-                yield piece
-            follows_one = not piece.isascii()
+            if shown := follows_one or not piece.isascii():
+                yield from filter(None, (before, piece))
+            before, follows_one = b"" if shown else piece, not piece.isascii()
