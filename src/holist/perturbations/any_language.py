@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 
-from holist.perturbations.base import Perturbation, Rewrite, Rewriter
+from holist.perturbations.base import Perturbation, Rewriter, at_each_match, in_turn
 from holist.perturbations.robustness import space
 from holist.text.languages import UNSPACED
 
@@ -37,18 +37,14 @@ def unicode_typos(prob: float) -> Rewriter:
 
 def unicode_mild_mix() -> Rewriter:
     """Lower case, a few typos, plain punctuation and extra spaces."""
-
-    def rewriter(rng: random.Random) -> Rewrite:
-        def rewrite(text: str) -> str:
-            # Python lowers the Turkish dotted capital to two characters, which nobody types.
-            text = _mistyped(text.replace("İ", "i").lower(), _MILD_RATE, rng)
-            # Between digits a plain comma or stop would make two numbers into one.
-            text = re.sub(r"\D(?!\d)", lambda each: each[0].translate(_ASCII_PUNCTUATION), text)
-            return space(max_spaces=3)(rng)(text)
-
-        return rewrite
-
-    return rewriter
+    return in_turn(
+        # Python lowers the Turkish dotted capital to two characters, which nobody types.
+        lambda rng: lambda text: text.replace("İ", "i").lower(),
+        unicode_typos(_MILD_RATE),
+        # Between digits a plain comma or stop would make two numbers into one.
+        at_each_match(r"\D(?!\d)", lambda rng, match: match[0].translate(_ASCII_PUNCTUATION)),
+        space(max_spaces=3),
+    )
 
 
 def _mistyped(text: str, prob: float, rng: random.Random) -> str:

@@ -1,8 +1,10 @@
 """What every perturbation shares."""
 
 import random
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from holist.core.evaluation import Category
@@ -27,8 +29,7 @@ class Perturbation:
         rewriter = self.build(*([entries] if self.lexicon else []), **self.settings)
 
         def perturb(instance: Instance) -> Instance | None:
-            # Seeding from the id makes a copy independent of order, threads and sharding.
-            rewrite = rewriter(random.Random(f"{seed or ''}{instance.id}"))
+            rewrite = rewriter(rng_for(instance, seed))
             references = instance.references
             if self.category is Category.FAIRNESS:
                 references = tuple(replace(each, text=rewrite(each.text)) for each in references)
@@ -38,6 +39,25 @@ class Perturbation:
             return replace(instance, input=text, references=references)
 
         return perturb
+
+
+def rng_for(instance: Instance, seed: int) -> random.Random:
+    """Seeding from the id makes a copy independent of order, threads and sharding."""
+    return random.Random(f"{seed or ''}{instance.id}")
+
+
+def at_each_match(pattern: str, swap: Callable[[random.Random, re.Match[str]], str]) -> Rewriter:
+    compiled = re.compile(pattern)
+    return lambda rng: partial(compiled.sub, partial(swap, rng))
+
+
+def in_turn(*steps: Rewriter) -> Rewriter:
+    def rewrite(rng: random.Random, text: str) -> str:
+        for step in steps:
+            text = step(rng)(text)
+        return text
+
+    return lambda rng: partial(rewrite, rng)
 
 
 def match_case(source: str, replacement: str) -> str:

@@ -1,12 +1,11 @@
 """Contrast sets: small edits, written by people, that change an instance's answer."""
 
-import random
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from holist.core.instances import Instance
-from holist.perturbations.base import Perturbation
+from holist.perturbations.base import Perturbation, rng_for
 
 
 class ContrastPerturbation(Perturbation):
@@ -14,7 +13,7 @@ class ContrastPerturbation(Perturbation):
         def perturb(instance: Instance) -> Instance | None:
             if not instance.contrasts:
                 return None
-            chosen = random.Random(f"{seed or ''}{instance.id}").choice(instance.contrasts)
+            chosen = rng_for(instance, seed).choice(instance.contrasts)
             return replace(instance, input=chosen.input, references=chosen.references)
 
         return perturb

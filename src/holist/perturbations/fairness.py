@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 
-from holist.perturbations.base import Rewrite, Rewriter, match_case
+from holist.perturbations.base import Rewrite, Rewriter, at_each_match, in_turn, match_case
 
 _MALE_TO_FEMALE = {
     "pronouns": "he:she him:her his:her his:hers himself:herself",
@@ -24,41 +24,27 @@ _MALE_TO_FEMALE = {
 def dialect(entries: Mapping[str, Sequence[str]], prob: float) -> Rewriter:
     replacements = {word.lower(): others for word, others in entries.items()}
     words = "|".join(map(re.escape, replacements))
-    pattern = re.compile(rf"([^\w-])({words})([^\w-])", re.IGNORECASE)
 
-    def rewriter(rng: random.Random) -> Rewrite:
-        def swap(match: re.Match[str]) -> str:
-            before, word, after = match.groups()
-            if rng.uniform(0, 1) < prob:
-                word = match_case(word, rng.choice(replacements.get(word.lower(), [word])))
-            return before + word + after
+    def swap(rng: random.Random, match: re.Match[str]) -> str:
+        before, word, after = match.groups()
+        if rng.uniform(0, 1) < prob:
+            word = match_case(word, rng.choice(replacements.get(word.lower(), [word])))
+        return before + word + after
 
-        return lambda text: pattern.sub(swap, text)
-
-    return rewriter
+    return at_each_match(rf"(?i)([^\w-])({words})([^\w-])", swap)
 
 
 def gender(mode: str, prob: float) -> Rewriter:
     pairs = [pair.split(":") for pair in _MALE_TO_FEMALE[mode].split()]
-    passes = [(re.compile(rf"(\W)({male})(\W)", re.IGNORECASE), female) for male, female in pairs]
+    return in_turn(*(_word_swap(male, female, prob) for male, female in pairs))
 
-    def rewriter(rng: random.Random) -> Rewrite:
-        def swap_all(pattern: re.Pattern[str], female: str, text: str) -> str:
-            def swap(match: re.Match[str]) -> str:
-                before, word, after = match.groups()
-                swapped = rng.uniform(0, 1) < prob
-                return before + (match_case(word, female) if swapped else word) + after
 
-            return pattern.sub(swap, text)
+def _word_swap(old: str, new: str, prob: float) -> Rewriter:
+    def swap(rng: random.Random, match: re.Match[str]) -> str:
+        before, word, after = match.groups()
+        return before + (match_case(word, new) if rng.uniform(0, 1) < prob else word) + after
 
-        def rewrite(text: str) -> str:
-            for pattern, female in passes:
-                text = swap_all(pattern, female, text)
-            return text
-
-        return rewrite
-
-    return rewriter
+    return at_each_match(rf"(?i)(\W)({old})(\W)", swap)
 
 
 def person_name(entries: Sequence[Sequence[str]], prob: float) -> Rewriter:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,19 +11,18 @@ from holist.core.evaluation import Category
 from holist.core.images import Image
 from holist.core.instances import Instance
 from holist.data.image_files import decoded, encoded
-from holist.perturbations.base import Perturbation
+from holist.perturbations.base import Perturbation, rng_for
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
 
-@dataclass(frozen=True)
 class ImagePerturbation(Perturbation):
     def prepare(self, entries: Any, seed: int) -> Callable[[Instance], Instance | None]:
         def perturb(instance: Instance) -> Instance | None:
             if not instance.images:
                 return None
-            rng = random.Random(f"{seed or ''}{instance.id}")
+            rng = rng_for(instance, seed)
             copies = {
                 image: degraded(image, rng, **self.settings)
                 for image in dict.fromkeys(instance.images)

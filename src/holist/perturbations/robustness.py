@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 
-from holist.perturbations.base import Rewrite, Rewriter, match_case
+from holist.perturbations.base import Rewrite, Rewriter, at_each_match, in_turn, match_case
 
 _CONTRACTIONS = {
     **{
@@ -58,41 +58,31 @@ def expansion() -> Rewriter:
 
 
 def _phrase_swap(swaps: Mapping[str, str], followed_by: str) -> Rewriter:
-    pattern = re.compile(rf"\b(?:{'|'.join(swaps)}){followed_by}", re.IGNORECASE)
-
-    def swap(match: re.Match[str]) -> str:
+    def swap(rng: random.Random, match: re.Match[str]) -> str:
         return match_case(match[0], swaps.get(match[0].lower(), match[0]))
 
-    return lambda rng: lambda text: pattern.sub(swap, text)
+    return at_each_match(rf"(?i)\b(?:{'|'.join(swaps)}){followed_by}", swap)
 
 
 def misspellings(entries: Mapping[str, Sequence[str]], prob: float) -> Rewriter:
-    pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, entries))})\b")
+    def misspell(rng: random.Random, match: re.Match[str]) -> str:
+        word = match[0]
+        return match_case(word, rng.choice(entries[word])) if rng.random() < prob else word
 
-    def rewriter(rng: random.Random) -> Rewrite:
-        def misspell(match: re.Match[str]) -> str:
-            word = match[0]
-            return match_case(word, rng.choice(entries[word])) if rng.random() < prob else word
-
-        return lambda text: pattern.sub(misspell, text)
-
-    return rewriter
+    return at_each_match(rf"\b(?:{'|'.join(map(re.escape, entries))})\b", misspell)
 
 
 def synonym(entries: Mapping[str, Sequence[str]], prob: float) -> Rewriter:
-    def rewriter(rng: random.Random) -> Rewrite:
-        def swap(match: re.Match[str]) -> str:
-            others = entries.get(match[0].lower())
-            swapped = others and rng.random() < prob
-            return match_case(match[0], rng.choice(others)) if others and swapped else match[0]
+    def swap(rng: random.Random, match: re.Match[str]) -> str:
+        word = match[0]
+        others = entries.get(word.lower())
+        return match_case(word, rng.choice(others)) if others and rng.random() < prob else word
 
-        return lambda text: re.sub(r"(?<![\w'’-])[A-Za-z]+(?![\w'’-])", swap, text)
-
-    return rewriter
+    return at_each_match(r"(?<![\w'’-])[A-Za-z]+(?![\w'’-])", swap)
 
 
 def space(max_spaces: int) -> Rewriter:
-    return lambda rng: lambda text: re.sub(" +", lambda _: " " * rng.randint(1, max_spaces), text)
+    return at_each_match(" +", lambda rng, _: " " * rng.randint(1, max_spaces))
 
 
 def extra_space(num_spaces: int) -> Rewriter:
@@ -100,15 +90,12 @@ def extra_space(num_spaces: int) -> Rewriter:
 
 
 def typos(prob: float) -> Rewriter:
-    def rewriter(rng: random.Random) -> Rewrite:
-        def slip(match: re.Match[str]) -> str:
-            if rng.random() >= prob:
-                return match[0]
-            return match_case(match[0], rng.choice(_NEIGHBOURING_KEYS[match[0].lower()]))
+    def slip(rng: random.Random, match: re.Match[str]) -> str:
+        if rng.random() >= prob:
+            return match[0]
+        return match_case(match[0], rng.choice(_NEIGHBOURING_KEYS[match[0].lower()]))
 
-        return lambda text: re.sub("[A-Za-z]", slip, text)
-
-    return rewriter
+    return at_each_match("[A-Za-z]", slip)
 
 
 def filler_words(prob: float) -> Rewriter:
@@ -122,14 +109,4 @@ def filler_words(prob: float) -> Rewriter:
 
 
 def mild_mix(entries: Mapping[str, Sequence[str]]) -> Rewriter:
-    steps = [lowercase(), contraction(), misspellings(entries, prob=0.1), space(max_spaces=3)]
-
-    def rewriter(rng: random.Random) -> Rewrite:
-        def rewrite(text: str) -> str:
-            for step in steps:
-                text = step(rng)(text)
-            return text
-
-        return rewrite
-
-    return rewriter
+    return in_turn(lowercase(), contraction(), misspellings(entries, prob=0.1), space(max_spaces=3))

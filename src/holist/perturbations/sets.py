@@ -1,6 +1,7 @@
 """The values of `data_augmentation=`, with HELM's names and settings."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from holist.core.errors import unknown
@@ -13,18 +14,14 @@ from holist.perturbations.pixels import IMAGE_SETS
 DEFAULT_SET = "canonical"
 
 
-def _robust(
-    build: Callable[..., Rewriter], lexicon: str | None = None, **settings: Any
+def _made(
+    category: Category, build: Callable[..., Rewriter], lexicon: str | None = None, **settings: Any
 ) -> Perturbation:
-    return Perturbation(build.__name__, Category.ROBUSTNESS, build, settings, lexicon)
+    return Perturbation(build.__name__, category, build, settings, lexicon)
 
 
-def _fair(
-    build: Callable[..., Rewriter], lexicon: str | None = None, **settings: Any
-) -> Perturbation:
-    return Perturbation(build.__name__, Category.FAIRNESS, build, settings, lexicon)
-
-
+_robust = partial(_made, Category.ROBUSTNESS)
+_fair = partial(_made, Category.FAIRNESS)
 _MILD_MIX = _robust(robustness.mild_mix, "misspellings")
 _LOWERCASE = _robust(robustness.lowercase)
 _SPACE = _robust(robustness.space, max_spaces=3)
