@@ -14,7 +14,7 @@ import transformers
 from torch import Tensor
 from torch.nn.functional import pad
 
-from holist.backends.hf.cpu.kernels import Kernel, partial_attention, torch_attention
+from holist.backends.hf.cpu.kernels import Kernel, add_trunk, partial_attention, torch_attention
 from holist.backends.hf.tree import Group, Pack
 
 _IMPLEMENTATION = "holist_shared_prefix"
@@ -126,9 +126,8 @@ class SplitTreeAttention(TreeAttention):
         output = torch.cat([part.transpose(0, 1) for part, _ in parts])
         weight = torch.cat([each for _, each in parts], dim=1)
         trunk = cache[:, :, : self._trunk]
-        from_trunk, trunk_weight = partial_attention(query, trunk[0], trunk[1], None, scale)
-        share = (trunk_weight - weight).sigmoid_()
-        return output.lerp_(from_trunk.transpose(0, 1), share.T[..., None])
+        add_trunk(output.transpose(0, 1), weight, query, trunk[0], trunk[1], scale)
+        return output
 
 
 TreeAttentionFactory = Callable[[int, int, torch.device], TreeAttention]

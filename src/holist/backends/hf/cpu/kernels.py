@@ -68,6 +68,14 @@ def partial_attention(
     return output.reshape(heads, tokens, size), weight.reshape(heads, tokens)
 
 
+def add_trunk(
+    output: Tensor, weight: Tensor, query: Tensor, key: Tensor, value: Tensor, scale: float
+) -> None:
+    """Completes a partial attention's output in place, with keys that every query sees."""
+    from_trunk, trunk_weight = partial_attention(query, key, value, None, scale)
+    output.lerp_(from_trunk, (trunk_weight - weight).sigmoid_()[..., None])
+
+
 def onednn_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float
 ) -> Tensor:

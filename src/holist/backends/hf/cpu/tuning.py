@@ -24,6 +24,7 @@ from holist.backends.hf.cpu.kernels import (
     Kernel,
     PackedLinear,
     SigmoidGelu,
+    add_trunk,
     onednn_attention,
     partial_attention,
     torch_attention,
@@ -93,9 +94,9 @@ def fuse_activations(model: Any, where_faster: bool = False) -> None:
 
 
 def _in_two_parts(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float) -> Tensor:
-    trunk, trunk_weight = partial_attention(query, key[:, :2], value[:, :2], None, scale)
-    rest, weight = partial_attention(query, key[:, 2:], value[:, 2:], mask[:, 2:], scale)
-    return rest.lerp(trunk, (trunk_weight - weight).sigmoid()[..., None])
+    output, weight = partial_attention(query, key[:, 2:], value[:, 2:], mask[:, 2:], scale)
+    add_trunk(output, weight, query, key[:, :2], value[:, :2], scale)
+    return output
 
 
 def _attends_rightly(kernel: Kernel) -> bool:
