@@ -1,11 +1,21 @@
 """The options of an `hf/` model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
 
 from holist.core.entries import boolean, check_keys, one_of, whole_number
 
-_DTYPES = ("float32", "bfloat16", "float16", "float64")
+_READERS: dict[str, Callable[[str, str], Any]] = {
+    "dtype": partial(one_of, choices=("float32", "bfloat16", "float16", "float64")),
+    "chat": boolean,
+    "window": partial(whole_number, minimum=4),
+    "thinking_tokens": partial(whole_number, minimum=0),
+    "share": boolean,
+    "image_splitting": boolean,
+}
+"""The other options are any text."""
 
 
 @dataclass(frozen=True)
@@ -24,21 +34,5 @@ class LocalOptions:
 
 def parse_options(given: Mapping[str, str]) -> LocalOptions:
     check_keys(given, [*(field.name for field in fields(LocalOptions)), "label"], "hf option")
-
-    def number(key: str, minimum: int) -> int | None:
-        return whole_number(key, given[key], minimum) if key in given else None
-
-    def switch(key: str) -> bool | None:
-        return boolean(key, given[key]) if key in given else None
-
-    return LocalOptions(
-        revision=given.get("revision"),
-        dtype=one_of("dtype", given.get("dtype", LocalOptions.dtype), _DTYPES),
-        device=given.get("device"),
-        chat=switch("chat"),
-        system=given.get("system", ""),
-        window=number("window", minimum=4),
-        thinking_tokens=number("thinking_tokens", minimum=0),
-        share=boolean("share", given.get("share", "true")),
-        image_splitting=switch("image_splitting"),
-    )
+    read = {key: reader(key, given[key]) for key, reader in _READERS.items() if key in given}
+    return LocalOptions(**{**given, **read})

@@ -1,7 +1,7 @@
 """Anthropic's messages and message batches."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import quote
 
 from holist.backends.remote.batches import RemoteBatches
@@ -25,7 +25,7 @@ _CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
 class AnthropicModel(RemoteModel):
-    optional: ClassVar[Mapping[str, str]] = {"temperature": "temperature"}
+    optional = ("temperature",)
 
     def normal_url(self, url: str) -> str:
         return url.removesuffix("/v1")

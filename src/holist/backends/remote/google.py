@@ -1,7 +1,7 @@
 """Gemini's generateContent."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.model import Body, Raw, RemoteModel
@@ -17,11 +17,7 @@ _FINISHES = {"MAX_TOKENS": Finish.LENGTH, "CONTINUATION": Finish.LENGTH} | dict.
 
 
 class GoogleModel(RemoteModel):
-    optional: ClassVar[Mapping[str, str]] = {
-        "logprobs": "logprobs",
-        "temperature": "temperature",
-        "seed": r"\bseed\b",
-    }
+    optional = ("logprobs", "temperature", "seed")
 
     def normal_url(self, url: str) -> str:
         return url if urlsplit(url).path else f"{url}/v1beta"

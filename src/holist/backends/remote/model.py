@@ -5,7 +5,7 @@ import math
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn
@@ -38,6 +38,13 @@ _UNSUPPORTED = re.compile(
     r"|may only be|only .{0,30}(?:allowed|supported)",
     re.IGNORECASE,
 )
+_IN_AN_ERROR = {
+    "logprobs": "logprobs",
+    "temperature": "temperature",
+    "seed": r"\bseed\b",
+    "stop": r"\bstop\b",
+}
+"""A pattern for the name of each parameter that may be optional."""
 _WITHOUT = {
     "temperature": "The server refused temperature, so the model sampled at its own default.",
     "seed": "The server refused seed, so samples cannot be repeated exactly.",
@@ -66,8 +73,8 @@ class Raw:
 
 
 class RemoteModel(Endpoint):
-    optional: ClassVar[Mapping[str, str]] = {}
-    """Each parameter that can be done without, and a pattern for its name in an error."""
+    optional: tuple[str, ...] = ()
+    """The parameters that can be done without."""
     blind: ClassVar[str] = ""
     """Why this wire format cannot carry images."""
 
@@ -182,8 +189,8 @@ class RemoteModel(Endpoint):
         if refusal := sight.refusal_of_images(error):
             return refusal
         message = str(error)
-        for name, pattern in self.optional.items():
-            if name not in refused and refuses(error, pattern):
+        for name in self.optional:
+            if name not in refused and refuses(error, _IN_AN_ERROR[name]):
                 self.refused.add(name)
                 return EndpointError(Fault.ADAPTED, message)
         if refuses(error, r"parameter|argument|\bfield|effort|thinking|max_\w*tokens"):

@@ -1,7 +1,7 @@
 """Ollama's native routes. Its OpenAI routes would cut a long prompt short without saying so."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any
 
 from holist.backends.remote.model import Body, Raw, RemoteModel
 from holist.backends.remote.openai import read_logprobs
@@ -12,7 +12,7 @@ from holist.data.image_files import in_base64
 
 
 class OllamaModel(RemoteModel):
-    optional: ClassVar[Mapping[str, str]] = {"logprobs": "logprobs"}
+    optional = ("logprobs",)
 
     def normal_url(self, url: str) -> str:
         return url.removesuffix("/v1").removesuffix("/api")

@@ -3,7 +3,7 @@
 import codecs
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.batches import RemoteBatches
@@ -17,12 +17,7 @@ _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 
 
 class OpenAIModel(RemoteModel):
-    optional: ClassVar[Mapping[str, str]] = {
-        "logprobs": "logprobs",
-        "temperature": "temperature",
-        "seed": r"\bseed\b",
-        "stop": r"\bstop\b",
-    }
+    optional = ("logprobs", "temperature", "seed", "stop")
 
     def normal_url(self, url: str) -> str:
         return url if urlsplit(url).path else f"{url}/v1"

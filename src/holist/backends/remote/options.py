@@ -67,7 +67,8 @@ def parse_options(
     chat = boolean("chat", given.get("chat", "true"))
     if given.get("system") and not chat:
         raise UsageError("system= needs a chat model. Remove it, or chat=false.")
-    if "timeout" in given and not non_negative("timeout", given["timeout"]):
+    timeout = non_negative("timeout", given["timeout"]) if "timeout" in given else None
+    if timeout == 0:
         raise UsageError("timeout must be more than 0 seconds.")
     named = given.get("api_key_env")
     ceilings = [ceiling for ceiling in (concurrency, number("concurrency")) if ceiling]
@@ -78,7 +79,7 @@ def parse_options(
             min(ceilings, default=service.concurrency),
             number("requests_per_minute"),
             number("tokens_per_minute"),
-            float(given["timeout"]) if "timeout" in given else None,
+            timeout,
         ),
         chat=chat,
         system=given.get("system", ""),

@@ -25,10 +25,9 @@ def list_prices(provider: str, name: str) -> list[Price] | None:
         listed.cache_read_mtok or listed.input_mtok,
         listed.cache_write_mtok or listed.input_mtok,
     ]
+    starts = {0, *(tier.start for rate in rates for tier in getattr(rate, "tiers", ()))}
     tiers = []
-    for above in sorted(
-        {0, *(tier.start for rate in rates for tier in getattr(rate, "tiers", ()))}
-    ):
+    for above in sorted(starts):
         prompt, output, read, write = (_rate(rate, above) for rate in rates)
         tiers.append(
             Price(above=above, input=prompt, output=output, cache_read=read, cache_write=write)

@@ -27,45 +27,40 @@ class TextCodec:
     @property
     def anchor(self) -> list[int]:
         """What precedes a text that has no other context."""
-        tokens = [*self.opening, self._tokenizer.bos_token_id, self.end_of_text]
-        for token in tokens:
+        for token in (*self.opening, self._tokenizer.bos_token_id, self.end_of_text):
             if token is not None:
                 return self.opening or [token]
         raise UsageError("The tokenizer has no start or end token to put before an empty prompt.")
 
     def plain(self, text: str) -> list[int]:
         """No token is added, and text that looks like a special token is not taken for one."""
-        return self._encode(text, split_special_tokens=True)
+        return list(self._encode(text, split_special_tokens=True)["input_ids"])
 
     def marked_up(self, text: str) -> list[int]:
         """For what a template wrote, in which special tokens count."""
-        return self._encode(text)
+        return list(self._encode(text, split_special_tokens=False)["input_ids"])
 
     def chat(self, turns: Sequence[Message], system: str, answer: str = "") -> list[int]:
         """A conversation in the chat template, then the start of the assistant's answer."""
         texts = [*(each.text for each in turns), answer]
         if not any(special in text for special in self.specials for text in texts):
-            tokens = self._encode(self.template.render(as_pairs(turns), system) + answer)
+            tokens = self.marked_up(self.template.render(as_pairs(turns), system) + answer)
         else:
             frame = self.template.render([(each.role, _PLACEHOLDER) for each in turns], system)
             tokens = []
             for markup, text in zip(frame.rsplit(_PLACEHOLDER, len(turns)), texts, strict=False):
-                tokens += self._encode(markup) + self.plain(text)
+                tokens += self.marked_up(markup) + self.plain(text)
         return tokens if tokens[: len(self.opening)] == self.opening else self.opening + tokens
 
     def with_ends(self, text: str) -> tuple[list[int], list[int]]:
         """A text's tokens, and the character position at which each ends."""
-        encoded = self._call(text, split_special_tokens=True, return_offsets_mapping=True)
+        encoded = self._encode(text, split_special_tokens=True, return_offsets_mapping=True)
         return encoded["input_ids"], [end for _, end in encoded["offset_mapping"]]
 
     def decode(self, tokens: Sequence[int]) -> str:
         text: str = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
         return text
 
-    def _encode(self, text: str, split_special_tokens: bool = False) -> list[int]:
-        tokens: list[int] = self._call(text, split_special_tokens=split_special_tokens)["input_ids"]
-        return tokens
-
-    def _call(self, text: str, **settings: bool) -> Any:
+    def _encode(self, text: str, **settings: bool) -> Any:
         text = LONE_SURROGATE.sub("\ufffd", text)
         return self._tokenizer(text, add_special_tokens=False, verbose=False, **settings)
