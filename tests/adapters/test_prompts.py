@@ -93,8 +93,10 @@ def test_a_fitted_prompt_fits_and_keeps_its_question(examples, passage, limit, m
             fit_prompt(prompt, words, limit, max_tokens)
         return
     fitted = fit_prompt(prompt, words, limit, max_tokens)
-    assert fitted.max_tokens >= 1
-    assert len(fitted.tokens) + fitted.max_tokens <= limit
+    lowered = fitted.fit and fitted.fit.max_tokens
+    allowed = max_tokens if lowered is None else lowered
+    assert allowed >= 1
+    assert len(fitted.tokens) + allowed <= limit
     assert prompt.text(fitted.fit).endswith(question)
     assert words(prompt.text(fitted.fit)) == fitted.tokens
     assert (fitted.fit is None) == (len(words(prompt.text())) + max_tokens <= limit)

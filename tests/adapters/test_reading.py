@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 
 from holist.adapters.answers import read_answers
 from holist.adapters.presets import generation, multiple_choice
-from holist.adapters.reading import read_label, read_letters, read_number, read_phrase
+from holist.adapters.reading.labels import read_label
+from holist.adapters.reading.letters import read_letters
+from holist.adapters.reading.numbers import read_number
+from holist.adapters.reading.phrases import read_phrase
 from holist.core.adaptation import Expects, Method
 from holist.core.instances import Instance, options_with_answer
 from holist.core.requests import Reply

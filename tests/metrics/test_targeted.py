@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from holist.adapters.presets import multiple_choice
-from holist.adapters.reading import read_concluding_letters, read_letters
+from holist.adapters.reading.conclusions import read_concluding_letters
+from holist.adapters.reading.letters import read_letters
 from holist.core.adaptation import Method
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance, Reference, facts, options_with_answer

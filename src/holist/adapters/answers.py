@@ -6,16 +6,13 @@ from dataclasses import replace
 
 from holist.adapters.confidence import own_replies, split_statement
 from holist.adapters.prompts import option_letter
-from holist.adapters.reading import (
-    Found,
-    read_concluding_letters,
-    read_conclusion,
-    read_label,
-    read_letters,
-    read_number,
-    read_phrase,
-)
+from holist.adapters.reading.common import Found
+from holist.adapters.reading.conclusions import read_concluding_letters, read_conclusion
+from holist.adapters.reading.labels import read_label
 from holist.adapters.reading.latex import read_math
+from holist.adapters.reading.letters import read_letters
+from holist.adapters.reading.numbers import read_number
+from holist.adapters.reading.phrases import read_phrase
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Confidence, Expects, Method
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance
@@ -33,16 +30,14 @@ def read_answers(
     passages to rank give one each, in their order."""
     if adaptation.method is Method.LANGUAGE_MODELING:
         return []
+    read = _stated if adaptation.confidence == Confidence.STATED else _generated
     if adaptation.method is Method.RANKING:
         verdicts = replace(adaptation, expects=Expects.LABEL, labels=(RELEVANT, IRRELEVANT))
-        read = _stated if adaptation.confidence == Confidence.STATED else _generated
         return [read(verdicts, instance, reply) for reply in replies]
     if adaptation.method in (Method.GENERATION, Method.JOINT):
         own = own_replies(adaptation, replies)
         likeliest_first = sorted(own, key=_total, reverse=True)
-        if adaptation.confidence == Confidence.STATED:
-            return [_stated(adaptation, instance, reply) for reply in likeliest_first]
-        answers = [_generated(adaptation, instance, reply) for reply in likeliest_first]
+        answers = [read(adaptation, instance, reply) for reply in likeliest_first]
         if adaptation.confidence == Confidence.SAMPLED:
             samples = [_generated(adaptation, instance, reply) for reply in replies[len(own) :]]
             return [replace(each, confidence=_agreement(each, samples)) for each in answers]

@@ -39,9 +39,8 @@ def judge_request(
         "reference": "\n\n".join(instance.answers),
         **_by_turn("question", [first, *instance.follow_ups][:turns]),
     }
-    for name, side in zip(
-        ["answer_a", "answer_b"] if sides[1:] else ["answer"], sides, strict=True
-    ):
+    names = ["answer_a", "answer_b"] if sides[1:] else ["answer"]
+    for name, side in zip(names, sides, strict=True):
         fields |= _by_turn(name, side)
     text = _filled(wording, fields | instance.fact("for_judge", {}), rubric)
     if judge.chat:

@@ -45,9 +45,7 @@ class Strategy:
         if not found or (before and not preamble.instructions):
             return replace(prompt, input=rewritten, prefix="", suffix="", preamble=Preamble())
         if before:
-            preamble = Preamble(
-                before + preamble.instructions, preamble.examples, preamble.separator
-            )
+            preamble = replace(preamble, instructions=before + preamble.instructions)
         return replace(prompt, suffix=after, preamble=preamble)
 
 

@@ -18,7 +18,6 @@ class PromptTooLongError(Exception):
 @dataclass(frozen=True, slots=True)
 class Fitted:
     tokens: list[int]
-    max_tokens: int
     fit: Fit | None
 
 
@@ -57,7 +56,7 @@ def fit_prompt(
 
     allowed = min(max_tokens, limit - len(tokens))
     fit = Fit(kept, cut, allowed if allowed < max_tokens else None)
-    return Fitted(tokens, allowed, None if fit == Fit(examples) else fit)
+    return Fitted(tokens, None if fit == Fit(examples) else fit)
 
 
 def _places_to_cut(text: str) -> list[int]:

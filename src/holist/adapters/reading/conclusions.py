@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from holist.adapters.reading.common import ANSWER_MARKERS, Found, first_answer, lines
+from holist.adapters.reading.common import Found, first_answer, lines
 from holist.adapters.reading.letters import read_letters
 
 _LONGEST_BARE_REPLY = 2
@@ -30,4 +30,4 @@ def read_conclusion(reply: str, finished: bool) -> list[Found]:
         whole = finished or end < len(reply)
         return found[-1:] if whole and len(found) <= _LONGEST_BARE_REPLY else []
 
-    return first_answer(reply, stated, [bare], ANSWER_MARKERS)
+    return first_answer(reply, stated, [bare])
