@@ -41,7 +41,7 @@ class Sandbox:
     ) -> Generator[Execution]:
         """Runs the program afresh on each case, as each result is asked for.
 
-        Whatever the program does is a `Run`. Anything else raises `SandboxError`.
+        Whatever the program does is an `Execution`. Anything else raises `SandboxError`.
         """
         job = asdict(program) | {"limits": asdict(limits) | {"wall_seconds": limits.wall_seconds}}
         with self.engine.launch(limits) as launch, tempfile.TemporaryFile() as errors:

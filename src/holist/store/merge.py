@@ -10,9 +10,7 @@ from holist.core.requests import Reply
 from holist.store import codec
 from holist.store.connection import connect
 from holist.store.faults import decoded
-from holist.store.sources import Row, SourceStore, open_source
-
-_EVALUATION = "run_id, scenario, model, created, holist_version, body"
+from holist.store.sources import EVALUATION, Row, SourceStore, open_source
 
 
 @dataclass
@@ -68,8 +66,8 @@ def _add_evaluations(source: SourceStore, target: sqlite3.Connection, merged: Me
         _, run_id = max(candidate, ours.get(names, candidate))
         if current[names][1] != run_id:
             target.execute(
-                f"INSERT OR REPLACE INTO evaluations ({_EVALUATION}) "
-                f"SELECT {_EVALUATION} FROM evaluations WHERE run_id = ?",
+                f"INSERT OR REPLACE INTO evaluations ({EVALUATION}) "
+                f"SELECT {EVALUATION} FROM evaluations WHERE run_id = ?",
                 [run_id],
             )
 
@@ -95,7 +93,7 @@ def _add_evaluation(row: Row, items: list[Row], target: sqlite3.Connection) -> b
         if not fuller:
             return False
     else:
-        target.execute(f"INSERT INTO evaluations ({_EVALUATION}) VALUES (?, ?, ?, ?, ?, ?)", row)
+        target.execute(f"INSERT INTO evaluations ({EVALUATION}) VALUES (?, ?, ?, ?, ?, ?)", row)
     target.execute("DELETE FROM items WHERE run_id = ?", [run_id])
     target.executemany("INSERT INTO items VALUES (?, ?, ?)", items)
     return not known

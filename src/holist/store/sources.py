@@ -8,18 +8,16 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from holist.core.requests import Preamble
 from holist.store import codec, faults, image_table, schema
 from holist.store.connection import connect, existing_store_file, open_untouched
 from holist.store.faults import DamageError, decoded
+from holist.store.store import read_preamble
 
 Row = tuple[Any, ...]
 
+EVALUATION = "run_id, scenario, model, created, holist_version, body"
 _TABLES: dict[str, tuple[str, Callable[[str], object]]] = {
-    "evaluations": (
-        "run_id, scenario, model, created, holist_version, body",
-        codec.decode_evaluation,
-    ),
+    "evaluations": (EVALUATION, codec.decode_evaluation),
     "preambles": ("digest, body", codec.decode_preamble),
     "replies": ("key, failed, body", codec.decode_reply),
     "annotations": ("key, body", json.loads),
@@ -56,7 +54,7 @@ class SourceStore:
     def __init__(self, connection: sqlite3.Connection, path: Path, salvage: bool) -> None:
         self.path, self._connection, self._salvage = path, connection, salvage
         self.damaged_tables: set[str] = set()
-        self._preamble = lru_cache(maxsize=256)(self._read_preamble)
+        self._preamble = lru_cache(maxsize=256)(partial(read_preamble, connection))
         self._image = partial(image_table.read_image, connection)
         self._sound_images: set[str] = set()
 
@@ -104,10 +102,6 @@ class SourceStore:
             if image.digest not in self._sound_images:
                 image.read()
                 self._sound_images.add(image.digest)
-
-    def _read_preamble(self, digest: str) -> Preamble:
-        rows = self._connection.execute("SELECT body FROM preambles WHERE digest = ?", [digest])
-        return codec.decode_preamble(rows.fetchone()[0])
 
     def _pass_over(self, error: sqlite3.DatabaseError, table: str) -> None:
         if not (self._salvage and faults.is_damage(error)):

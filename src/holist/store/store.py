@@ -44,7 +44,7 @@ def open_store(folder: Path, create: bool = False) -> Iterator["Store"]:
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
-        self._preamble = cache(self._read_preamble)
+        self._preamble = cache(partial(read_preamble, connection))
         self._image = partial(image_table.read_image, connection)
 
     def save_plan(
@@ -171,6 +171,7 @@ class Store:
             marks = ",".join("?" * len(some))
             yield from self.connection.execute(f"{query} key IN ({marks})", some).fetchall()
 
-    def _read_preamble(self, digest: str) -> Preamble:
-        rows = self.connection.execute("SELECT body FROM preambles WHERE digest = ?", [digest])
-        return codec.decode_preamble(rows.fetchone()[0])
+
+def read_preamble(connection: sqlite3.Connection, digest: str) -> Preamble:
+    rows = connection.execute("SELECT body FROM preambles WHERE digest = ?", [digest])
+    return codec.decode_preamble(rows.fetchone()[0])

@@ -49,6 +49,13 @@ class Translator:
         latency = self._latency(state["result"])
         return Reply(latency=latency, fit=Fit(0) if state.get("prompt_truncated") else None)
 
+    def _scored(self, state: Json, context: int) -> Reply:
+        tokens = _tokens(state)
+        logprobs = _logprobs(tokens[context:])
+        return replace(
+            self._reply(state), logprobs=logprobs, prompt_tokens=len(tokens), output_tokens=0
+        )
+
     def _latency(self, result: Json) -> float | None:
         """The first request loads the model, and those that begin meanwhile wait for it."""
         if not result.get("request_time") or result.get("batch_size") or result is self._first:
@@ -96,13 +103,7 @@ class Translator:
         text = b"".join(_bytes(token["text"]) for token in tokens[context:])
         # HELM keeps no token ids. A stray byte becomes one character, so the size is kept.
         spelt = text.decode(errors="surrogateescape").encode(errors="replace").decode()
-        reply = replace(
-            self._reply(state),
-            logprobs=_logprobs(tokens[context:]),
-            prompt_tokens=len(tokens),
-            output_tokens=0,
-        )
-        return Window((), context, spelt), reply
+        return Window((), context, spelt), self._scored(state, context)
 
     def _options(self, states: Sequence[Json], scores: Mapping[str, float]) -> list[Exchange]:
         exchanges: list[Exchange] = []
@@ -111,15 +112,9 @@ class Translator:
             rivals.sort(key=lambda state: state["reference_index"])
             context = _context_tokens(rivals) if rivals else 0
             for state in rivals:
-                tokens, option = _tokens(state), _option(state)
+                option = _option(state)
                 before = state["request"]["prompt"].removesuffix(option)
-                reply = replace(
-                    self._reply(state),
-                    logprobs=_logprobs(tokens[context:]),
-                    prompt_tokens=len(tokens),
-                    output_tokens=0,
-                )
-                exchanges.append((Score(Prompt(before), option), reply))
+                exchanges.append((Score(Prompt(before), option), self._scored(state, context)))
         if not states[0]["instance"]["input"]["text"] and "max_prob" in scores:
             return _with_helms_lengths(exchanges, scores["max_prob"])
         return exchanges

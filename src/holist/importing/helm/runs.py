@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -96,9 +97,5 @@ def _save(imported: Imported, store: Store) -> StoredEvaluation:
         [digest([run_id, position, place]) for place in range(len(replies))]
         for position, replies in enumerate(imported.replies)
     ]
-    store.save_replies(
-        pair
-        for each in zip(keys, imported.replies, strict=True)
-        for pair in zip(*each, strict=True)
-    )
+    store.save_replies(zip(chain(*keys), chain(*imported.replies), strict=True))
     return store.save_plan(imported.evaluation, imported.items, keys)

@@ -17,11 +17,7 @@ def grouped_by_cutoff(material: Material, model: ModelInfo) -> Material:
     def grouped(instance: Instance) -> Instance:
         return replace(instance, group=NEWER if instance.fact(RELEASED) > cutoff else OLDER)
 
-    sections = [
-        replace(section, variants=[(name, grouped(each)) for name, each in section.variants])
-        for section in material.sections
-    ]
-    return replace(material, sections=sections)
+    return material.with_each(grouped)
 
 
 def freshness_notes(material: Material, model: ModelInfo) -> list[str]:
@@ -39,5 +35,4 @@ def freshness_notes(material: Material, model: ModelInfo) -> list[str]:
 def _dates(material: Material) -> list[str]:
     if material.target.benchmark.group != RELEASED:
         return []
-    variants = (pair for section in material.sections for pair in section.variants)
-    return [instance.fact(RELEASED) for name, instance in variants if name is None]
+    return [instance.fact(RELEASED) for instance in material.originals]

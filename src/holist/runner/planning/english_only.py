@@ -44,10 +44,8 @@ def in_its_languages(
                 notes.append(f"Left out: {why}.")
         perturbations = kept
     benchmark = replace(benchmark, notes=tuple(notes))
-    return replace(target, benchmark=benchmark, perturbations=perturbations), {
-        **reasons,
-        **unmeasured,
-    }
+    target = replace(target, benchmark=benchmark, perturbations=perturbations)
+    return target, {**reasons, **unmeasured}
 
 
 def _named(codes: tuple[str, ...]) -> str:

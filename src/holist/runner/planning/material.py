@@ -12,6 +12,7 @@ from holist.core.adaptation import Adaptation, Method
 from holist.core.evaluation import Category, Item
 from holist.core.hashing import digest
 from holist.core.images import numbered
+from holist.core.instances import Instance
 from holist.core.judging import Rubric
 from holist.core.progress import Progress
 from holist.core.requests import Window
@@ -45,12 +46,26 @@ class Material:
     rubric: Rubric | None
 
     @property
-    def instances(self) -> int:
-        return sum(name is None for section in self.sections for name, _ in section.variants)
+    def originals(self) -> list[Instance]:
+        return [
+            each for section in self.sections for name, each in section.variants if name is None
+        ]
 
     @property
     def has_conversations(self) -> bool:
         return any(each.follow_ups for section in self.sections for _, each in section.variants)
+
+    def with_each(self, change: Callable[[Instance], Instance]) -> "Material":
+        """Changes every instance, copy and example."""
+        sections = [
+            Section(
+                section.adaptation,
+                [list(map(change, examples)) for examples in section.examples_by_trial],
+                [(name, change(each)) for name, each in section.variants],
+            )
+            for section in self.sections
+        ]
+        return replace(self, sections=sections)
 
     def items(self, adapt: Callable[[Adaptation], Adaptation], chat: bool) -> Iterator[Item]:
         """`adapt` fits an adaptation to a model. A document's windows are left to the backend."""

@@ -62,7 +62,7 @@ def make_plan(
     if method is Method.LABELS and not falls_back:
         unmeasured |= no_prose("the model only scores the labels")
     if falls_back and method is not Method.LABELS:
-        material = _for_picking(material)
+        material = material.with_each(lambda instance: for_picking(instance, material.seed))
 
     def adapt(adaptation: Adaptation) -> Adaptation:
         adaptation = as_generation(adaptation) if falls_back else adaptation
@@ -81,7 +81,7 @@ def make_plan(
         adaptation=adaptation,
         metrics=tuple(benchmark.metrics),
         main_split=benchmark.main_split,
-        instances=material.instances,
+        instances=len(material.originals),
         unmeasured=unmeasured,
         perturbations={each.name: each.category for each in material.perturbations},
         bias_targets=material.bias_targets,
@@ -106,22 +106,6 @@ def _completed(item: Item, adaptation: Adaptation, model: Model) -> Item:
     if adaptation.confidence == Confidence.SAMPLED and not item.perturbation:
         return replace(item, requests=item.requests + witnesses(item.requests[0]))
     return item
-
-
-def _for_picking(material: Material) -> Material:
-    seed = material.seed
-    sections = [
-        replace(
-            section,
-            examples_by_trial=[
-                [for_picking(example, seed) for example in examples]
-                for examples in section.examples_by_trial
-            ],
-            variants=[(name, for_picking(each, seed)) for name, each in section.variants],
-        )
-        for section in material.sections
-    ]
-    return replace(material, sections=sections)
 
 
 def _recipe(material: Material, adapt: Callable[[Adaptation], Adaptation]) -> Mapping[str, Any]:

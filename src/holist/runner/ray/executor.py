@@ -1,9 +1,10 @@
 """A local model's backend, with its work done on a Ray cluster. Ray is imported on first use."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from holist.backends.hf.backend import LocalModel
+from holist.core.endpoint import Model
 from holist.core.errors import UsageError, missing_extra
 from holist.core.requests import Reply, Request, Window
 from holist.runner.ray.addresses import checked_address
@@ -13,12 +14,8 @@ from holist.runner.ray.worker import Blueprint
 if TYPE_CHECKING:
     from holist.runner.ray.pool import Pool
 
-AnyBackend = TypeVar("AnyBackend")
 
-
-def on_ray(
-    backends: Sequence[AnyBackend], address: str | None = None
-) -> list["AnyBackend | RayModel"]:
+def on_ray(models: Sequence[Model], address: str | None = None) -> list[Model]:
     """Local models move to the cluster at `address`, or else to one started on this machine.
 
     Other models pass through unchanged. Ray starts only when there is something to compute.
@@ -26,7 +23,7 @@ def on_ray(
     if advice := missing_extra("ray"):
         raise UsageError(f"--executor ray {advice}")
     address = checked_address(address)
-    return [RayModel(each, address) if isinstance(each, LocalModel) else each for each in backends]
+    return [RayModel(each, address) if isinstance(each, LocalModel) else each for each in models]
 
 
 class RayModel:

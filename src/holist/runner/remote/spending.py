@@ -13,9 +13,8 @@ _BYTES_PER_TOKEN = 4
 
 def estimated_tokens(endpoint: Endpoint, request: Generate | Score) -> int:
     """Of the prompt. It is about right for English, and needs no tokenizer."""
-    return math.ceil(endpoint.prompt_bytes(request) / _BYTES_PER_TOKEN) + endpoint.image_tokens(
-        request
-    )
+    text = math.ceil(endpoint.prompt_bytes(request) / _BYTES_PER_TOKEN)
+    return text + endpoint.image_tokens(request)
 
 
 def price_of(endpoint: Endpoint, request: Generate | Score, batched: bool) -> float:
