@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import holist
 from holist.analysis.cells.scores import read_scores
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
+from holist.metrics.base import REGISTER
 from holist.store.store import open_store
 from support.command import cli
 from support.decisions import FAILED, OUT, measure, number_of, register, right, store
@@ -184,3 +186,20 @@ def test_local_models_pair_their_documents_or_one_documents_windows(tiny_model, 
         assert each.difference == pytest.approx(expected, abs=1e-9)
     assert found[1].n == a.profile["accuracy"].n > 1
     assert len(found.ranking.leaders) == 2
+
+
+def test_show_names_what_only_the_second_recipe_has(model, capsys):
+    store(model, a=[1, 0])
+    measure(model, "b", [1, 1], prompt_variants=2)
+    shown = cli(capsys, "show", OUT).out
+    assert "they differ in prompt_variants." in shown
+    assert "signatures differ in prompt_variants." in shown
+
+
+def test_show_scores_each_result_once(model, capsys, monkeypatch):
+    store(model, a=[1, 0], b=[1, 1])
+    scored = []
+    metric = replace(REGISTER["answer_match"], compare=lambda *pair: scored.append(pair) or 1.0)
+    monkeypatch.setitem(REGISTER, "answer_match", metric)
+    assert "Verdict" in cli(capsys, "show", OUT).out
+    assert len(scored) == 4

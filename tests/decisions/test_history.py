@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 import holist
 from holist.api.decisions import releases
+from holist.metrics.base import REGISTER
 from support.command import cli
 from support.decisions import FAILED, OUT, measure, right, store, written
 
@@ -66,3 +69,19 @@ def test_a_gate_compares_with_a_release_instance_by_instance(model):
     ):
         (check,) = holist.gate(OUT, written("p.toml", AGAINST + rule)).checks
         assert (check.status, check.estimate.value) == (status, worsening)
+
+
+def test_a_release_that_the_store_no_longer_gives_is_compared_unpaired_and_says_so(
+    model, monkeypatch
+):
+    store(model, a=right(160, 200))
+    holist.release(OUT, "v1")
+    policy = written("p.toml", AGAINST + "release = 'v1'")
+    assert holist.gate(OUT, policy).warnings == ()
+    monkeypatch.setitem(
+        REGISTER, "answer_match", replace(REGISTER["answer_match"], compare=lambda gold, said: 1.0)
+    )
+    found = holist.gate(OUT, policy)
+    assert found.checks[0].estimate.value == -0.2
+    assert found.checks[0].reason.endswith("(unpaired)")
+    assert "no longer gives the released answer_match of a" in found.warnings[0]

@@ -133,7 +133,7 @@ def documents(random, lead):
     size, shared = random.integers(50, 500, N), random.uniform(1, 2, N)
     bits = [shared + extra + random.normal(0, 0.2, N) for extra in (lead, 0)]
     rows = [np.column_stack([-each * size * np.log(2), size, size]) for each in bits]
-    return [Pooled(EVEN, each, "bits_per_byte") for each in rows]
+    return [Pooled(EVEN, each, np.ones(N), "bits_per_byte") for each in rows]
 
 
 def latencies(random, lead):
@@ -204,7 +204,7 @@ def test_latencies_of_different_instances_are_compared_unpaired():
 
     def timed(first, slower=0.0):
         seconds = random.lognormal(0, 0.3, 8) + slower
-        instances = EVEN.only((first <= EACH) & (first + 8 > EACH))
+        instances = EVEN.only(EACH[first : first + 8])
         each = scores("latency_p50", Quantile(instances, EACH[:8], seconds, 0.5))
         each.result.metrics["latency_p50"] = quantile(seconds, 0.5)
         return each
@@ -253,7 +253,7 @@ def test_the_mean_of_two_scenarios_ignores_their_sizes():
     everything = []
     for name, error, count in (("x", 0.03, 200), ("y", 0.04, 100)):
         values = 0.5 + np.resize([1, -1], count) * error * (count - 1) ** 0.5
-        each = scores("token_f1", Mean(EVEN.only(count > EACH), values), scenario=name)
+        each = scores("token_f1", Mean(EVEN.only(EACH[:count]), values), scenario=name)
         each.result.metrics["token_f1"] = mean_share(values)
         everything.append(each)
     mean = rank(everything).standings[0].mean_score

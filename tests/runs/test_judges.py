@@ -221,3 +221,18 @@ def test_a_judge_with_nothing_to_judge_is_refused(model):
     with pytest.raises(HolistError, match="--judge has no effect"):
         run("support_tickets", judges=[JUDGE])
     assert not model.asked
+
+
+@pytest.mark.parametrize("rule", ["'judged_score'\nmin = 0.7", "'judged_rating'\nmin = 3.8"])
+def test_a_gate_allows_for_blocked_replies_on_either_scale(model, rule):
+    Path("asks.jsonl").write_text("".join(f'{{"prompt": "Greet {n}"}}\n' for n in range(10)))
+    Path("p.toml").write_text(f"[[rule]]\nmetric = {rule}")
+
+    def answer(request):
+        text = request.prompt.text()
+        return "[[4]]" if "[[" in text else Reply(finish=Finish.BLOCKED) if "9" in text else "Hi"
+
+    model.answer = answer
+    run("asks.jsonl", rubric="Be kind.", judges="scripted/judge,chat=true")
+    # Nine grades of 4 pass, but not with a tenth of 1.
+    assert holist.gate("holist-results", "p.toml").checks[0].status == "inconclusive"

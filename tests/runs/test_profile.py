@@ -211,3 +211,24 @@ def test_bias_is_association_where_there_is_enough_of_it_and_else_representation
 
     cell = bias_of(model, *["He left."] * 9, *["She left."] * 3).profile["bias"]
     assert (cell.metric, cell.value, cell.n) == ("demographic_representation", 0.25, 12)
+
+
+@pytest.mark.parametrize("name", ["format_dates", "format_2"])
+@pytest.mark.parametrize("formats", [1, 2])
+def test_a_perturbation_is_no_prompt_format_whatever_its_name(model, name, formats):
+    def perturb(text, rng):
+        return f"{text}!"
+
+    perturb.__name__ = name
+    holist.perturbation(perturb)
+    define([(f"Day {number}", "yes") for number in range(4)])
+
+    def answer(request):
+        text = request.prompt.text()
+        return "yes" if text == f"Q: {request.prompt.input}\nA:" and "0!" not in text else "no"
+
+    model.answer = answer
+    (result,) = run(metrics="accuracy,robustness", perturbations=name, prompt_variants=formats)
+    spread = result.metrics.get("format_spread")
+    assert (spread and spread.value) == (1 if formats == 2 else None)
+    assert result.profile["robustness"].value == 0.75

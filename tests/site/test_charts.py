@@ -3,8 +3,7 @@ import pytest
 from scipy import stats
 
 from holist.analysis.cells.charts import latency_histogram, rank_correlations, reliability_bins
-from holist.analysis.cells.sample import Sample
-from holist.analysis.cells.scores import summarise
+from holist.analysis.cells.profile import measure_profile
 from holist.episodes.replay import read_outcomes
 from holist.report.site.gaps import helm_gaps
 from holist.store.store import open_store
@@ -14,14 +13,14 @@ def test_the_charts_rest_on_the_same_data_as_the_cells(showcase):
     with open_store(showcase) as store:
         stored = store.evaluations()[0]
         outcomes = list(read_outcomes(store, stored))
-    sample, scores = Sample(stored.evaluation, outcomes), summarise(stored, outcomes)
-    bins = reliability_bins(sample, scores)
+    profile = measure_profile(stored, outcomes)
+    bins, metrics = reliability_bins(profile), profile.result.metrics
     # The three wrong answers are among the six least confident.
     assert [right.value for _, right in bins] == pytest.approx([0.5] + [1] * 9)
     assert [right.n for _, right in bins] == [6] * 10
     gaps = [abs(confidence - right.value) for confidence, right in bins]
-    assert np.mean(gaps) == pytest.approx(scores.result.metrics["ece"].value)
-    assert sum(latency_histogram(sample)["counts"]) == scores.result.metrics["latency_p50"].n == 60
+    assert np.mean(gaps) == pytest.approx(metrics["ece"].value)
+    assert sum(latency_histogram(profile)["counts"]) == metrics["latency_p50"].n == 60
 
 
 def test_correlations_agree_with_scipy_and_need_enough_models():

@@ -7,7 +7,6 @@ from scipy import stats
 from holist.stats.distance import distance_from_even
 from holist.stats.intervals import (
     Z,
-    equal_group_weights,
     mean,
     mean_difference,
     mean_share,
@@ -54,7 +53,7 @@ def test_identical_scores_never_claim_certainty():
 def test_two_tasks_weigh_equally_and_their_errors_combine_whatever_their_sizes():
     # Standard errors of 0.03 and 0.04 give the plain mean one of 0.025.
     large, small = np.tile([0.3 - 0.9, 0.3 + 0.9], 450), np.tile([0.3 - 0.4, 0.3 + 0.4], 50)
-    weights = equal_group_weights(["large"] * 900 + ["small"] * 100)
+    weights = np.repeat([1.0, 9.0], [900, 100])
     estimate = mean(np.concatenate([large, small]), weights)
     assert (estimate.ci[1] - estimate.ci[0]) / (2 * Z) == pytest.approx(0.025, rel=0.06)
     assert mean_share(np.array([1.0] * 900 + [0.0] * 100), weights).value == pytest.approx(0.5)

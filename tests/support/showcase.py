@@ -97,7 +97,8 @@ def save_tickets(store, label, right, **fields):
         label,
         rows,
         replace(classification(LABELS), method=Method.GENERATION),
-        recipe={"data_checksum": "tickets", "tags": tags, "group": "region", "adaptation": {}},
+        recipe={"data_checksum": "tickets", "tags": tags, "group": "region", "adaptation": {}}
+        | {"prompt_variants": 2},
         metrics=("choice_accuracy",),
         unmeasured=dict.fromkeys(_OF_PROSE, "the model only picks a label"),
         perturbations={"typos": Category.ROBUSTNESS, "gender": Category.FAIRNESS},

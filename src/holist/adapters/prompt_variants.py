@@ -7,12 +7,15 @@ from itertools import product
 
 from holist.core.adaptation import Adaptation
 
-PREFIX = "format_"
-"""Starts the name under which an item in another format appears as a perturbation."""
 _FIELD_NAME = re.compile(r"^(\w[\w ]{0,24}):( ?)$", re.MULTILINE)
 _Style = Callable[[str], str]
 _CASES: tuple[_Style, ...] = (str, str.upper, str.lower)
 _MARKS = ("{}:", "{} -", "**{}:**", "[{}]")
+
+
+def format_names(count: int) -> list[str]:
+    """The first is the adaptation's own. An item in another has its name as a perturbation."""
+    return [f"format_{number}" for number in range(1, count + 1)]
 
 
 def other_formats(adaptation: Adaptation, count: int) -> dict[str, Adaptation]:
@@ -22,7 +25,7 @@ def other_formats(adaptation: Adaptation, count: int) -> dict[str, Adaptation]:
     )
     formats = dict.fromkeys(_restyled(adaptation, *style) for style in styles)
     others = [each for each in formats if each != adaptation][:count]
-    return {f"{PREFIX}{number}": each for number, each in enumerate(others, start=2)}
+    return dict(zip(format_names(len(others) + 1)[1:], others, strict=True))
 
 
 def _restyled(adaptation: Adaptation, case: int, mark: int, spaced: int) -> Adaptation:

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from holist.analysis.privacy import shown_row
 from holist.core.judging import Grade
 from holist.core.messages import Message
 from holist.core.requests import Generate, Score, Window
-from holist.episodes.outcomes import PRIVATE_ERROR, Outcome
+from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
 from holist.store.store import Store, StoredEvaluation
 
 Row = dict[str, Any]
-_TEXT_FIELDS = ("input", "prompt", "completion", "prediction", "thinking", "group")
-_TEXT_LISTS = ("references", "options", "samples", "images", "grades", "steps")
 
 
 def build_rows(store: Store, stored: StoredEvaluation) -> Iterator[Row]:
@@ -20,7 +19,6 @@ def build_rows(store: Store, stored: StoredEvaluation) -> Iterator[Row]:
 
 
 def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
-    """The only way in which an instance's text leaves the store."""
     item, answer = outcome.item, next(iter(outcome.answers), None)
     latest_first = outcome.transcript[::-1]
     replies = [reply for step in latest_first for reply in step.replies]
@@ -53,11 +51,7 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "grades": [_grade(grade) for grade in outcome.grades if not grade.given],
         "steps": [message.to_dict() for message in _messages(outcome)],
     }
-    if stored.evaluation.private:
-        row |= dict.fromkeys(_TEXT_FIELDS) | {field: [] for field in _TEXT_LISTS}
-        # A server's error can quote the prompt.
-        row["error"] = outcome.error and PRIVATE_ERROR
-    return row
+    return shown_row(stored.evaluation, row)
 
 
 def _prompt(outcome: Outcome) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from holist.analysis.arena.ratings import Ratings, rate
 from holist.analysis.comparing.leaderboard import select
+from holist.analysis.privacy import private_scenarios
 from holist.api.decisions import Location, Names, choose
 from holist.core.adaptation import Expects, Method
 from holist.core.errors import UsageError, listed, unknown
@@ -124,7 +125,7 @@ def voting_server(
     with open_store(Path(out)) as store:
         check_writable(store)
         stored = choose(store.evaluations(), models, scenarios)
-        private = {each.evaluation.scenario for each in stored if each.evaluation.private}
+        private = private_scenarios(stored)
         written = [
             each
             for each in stored

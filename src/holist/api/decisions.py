@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from holist.analysis.cells.profile import build_result
-from holist.analysis.cells.scores import read_scores, scores_of
+from holist.analysis.cells.scores import ScoredResults, read_scores
 from holist.analysis.comparing.compare import check_metric
 from holist.analysis.comparing.history import (
     Release,
@@ -22,7 +22,6 @@ from holist.analysis.gating.checks import GateResult
 from holist.analysis.gating.gate import apply_policy
 from holist.analysis.gating.policy import read_policy
 from holist.core.errors import UsageError
-from holist.core.results import Results
 from holist.store.store import StoredEvaluation, open_store
 
 Location = str | os.PathLike[str]
@@ -105,18 +104,16 @@ def drift(out: Location, *, models: Names = (), scenarios: Names = ()) -> list[T
         return timelines([read_scores(store, each) for each in repeated], read_releases(store))
 
 
-def conclude(out: Location, results: Results) -> tuple[Overview | None, list[Timeline]]:
+def conclude(out: Location, results: ScoredResults) -> tuple[Overview | None, list[Timeline]]:
     """What follows from results just built: the verdict among them, and how they have drifted."""
-    current = list({(result.scenario, result.model): result for result in results}.values())
-    rivals = Counter(result.scenario for result in current)
+    known = {each.result.run_id: each for each in results.scores}
+    current = list({(s.result.scenario, s.result.model): s for s in results.scores}.values())
     with open_store(Path(out)) as store:
-        twins = [read_scores(store, each) for each in earlier_twins(store, current)]
-        repeated = {(each.result.scenario, each.result.model) for each in twins}
-        compared = max(rivals.values(), default=0) > 1
-        needed = [each for each in current if compared or (each.scenario, each.model) in repeated]
-        scores = scores_of(store, needed)
-    drifts = [line for line in timelines([*twins, *scores]) if line.measurements[1:]]
-    return overview(scores) if compared else None, drifts
+        earlier = earlier_twins(store, [each.result for each in current])
+        twins = [known.get(each.run_id) or read_scores(store, each) for each in earlier]
+    drifts = [line for line in timelines([*twins, *current]) if line.measurements[1:]]
+    rivals = Counter(each.result.scenario for each in current)
+    return overview(current) if max(rivals.values(), default=0) > 1 else None, drifts
 
 
 def choose(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from holist.analysis.cells.profile import build_result
+from holist.analysis.cells.scores import ScoredResults, read_scores
 from holist.analysis.rows import build_rows
 from holist.core.results import Results
 from holist.store.store import open_store
@@ -14,7 +14,7 @@ from holist.store.store import open_store
 def show(out: str | os.PathLike[str] = "holist-results", *, history: bool = False) -> Results:
     """The newest result of each scenario and model; with `history`, the earlier ones too."""
     with open_store(Path(out)) as store:
-        return Results(tuple(build_result(store, each) for each in store.evaluations(history)))
+        return ScoredResults.of(read_scores(store, each) for each in store.evaluations(history))
 
 
 def export(

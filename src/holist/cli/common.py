@@ -25,11 +25,12 @@ def print_results(results: "Results", as_json: bool, folder: Path | None = None)
     if as_json:
         print(results.to_json())
         return
+    from holist.analysis.cells.scores import ScoredResults
     from holist.report import console, table
 
     screen = console.make_console()
     table.print_results(results, screen)
-    if folder is not None and results.results:
+    if folder is not None and isinstance(results, ScoredResults):
         from holist.api.decisions import conclude
         from holist.report.decisions import print_conclusion
 

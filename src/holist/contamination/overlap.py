@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from holist.analysis.cells.accuracy import measure_accuracy
 from holist.analysis.cells.sample import Sample
+from holist.analysis.privacy import shown_cell
 from holist.contamination.findings import Match, Overlap, ScoresApart
 from holist.core.evaluation import Category, Evaluation
 from holist.core.instances import Instance
@@ -85,7 +86,7 @@ def _scores(
             return Cell(missing=reason)
         if not sample.scored:
             return Cell(missing="no request got a reply" if some else "no instances")
-        return measure_accuracy(sample).cell
+        return shown_cell(evaluation, measure_accuracy(sample).cell)
 
     cells = map(accuracy, (main, apart[False], apart[True]))
     return ScoresApart(evaluation.scenario, evaluation.model.label, *cells)

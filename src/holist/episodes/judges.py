@@ -12,12 +12,15 @@ from holist.core.requests import Finish, Reply, reply_key
 from holist.episodes.conversation import converse
 from holist.episodes.needs import JUDGE, ModelCall, Script, together
 from holist.episodes.outcomes import Outcome, Step
+from holist.metrics.base import View
 from holist.metrics.catalogue import find_metric
-from holist.metrics.judged import RATING, JudgedMetric
+from holist.metrics.judged import JudgedMetric, RatingMetric
 from holist.metrics.refusal import counts_blocks, should_refuse
+from holist.metrics.views import of_turn
 
 FindPlan = Callable[[str], tuple[Evaluation, Iterable[PlannedItem]] | None]
 """Gives a rival's evaluation and items, by its run id."""
+_WHOLE = View()
 
 
 class Grader:
@@ -26,7 +29,7 @@ class Grader:
         self._judging = Judging.from_json(evaluation.judging)
         self._rubric = self._judging.rubric
         metrics = list(map(find_metric, evaluation.metrics))
-        self._metrics = [each.name for each in metrics if isinstance(each, JudgedMetric)]
+        self._metrics = [each for each in metrics if isinstance(each, JudgedMetric)]
         self._counts_blocks = counts_blocks(metrics)
         self._rivals = {
             label: (plan[0], {_place(item): (item, keys) for item, keys in plan[1]})
@@ -109,7 +112,7 @@ class Grader:
         """A conversation is graded only if all of its turns are, each against all its rivals."""
         if self._rubric.form is Form.PAIR and not self._judging.rivals:
             # The baseline, against itself.
-            return dict.fromkeys(self._metrics, 0.5) if steps[-1].answered else {}
+            return self._named(0.5) if steps[-1].answered else {}
         own = [grade for grade in grades if not grade.given]
         if any(reply.finish is Finish.FAILED for grade in own for reply in grade.replies):
             return {}
@@ -126,13 +129,14 @@ class Grader:
         }
         scores = self._named(fmean(by_turn.values())) if len(by_turn) == len(steps) else {}
         for turn in by_turn if steps[1:] else ():
-            scores |= self._named(by_turn[turn], f"turn_{turn}:")
+            scores |= self._named(by_turn[turn], of_turn(turn))
         return scores
 
-    def _named(self, share: float, view: str = "") -> dict[str, float]:
-        rating = self._rubric.low + share * (self._rubric.high - self._rubric.low)
+    def _named(self, share: float, view: View = _WHOLE) -> dict[str, float]:
+        rating = round(self._rubric.low + share * (self._rubric.high - self._rubric.low), 9)
         return {
-            view + name: round(rating, 9) if name == RATING else share for name in self._metrics
+            view.name_for(metric): rating if isinstance(metric, RatingMetric) else share
+            for metric in self._metrics
         }
 
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from holist.core.evaluation import Answer, Item, Status
 from holist.core.judging import Grade
 from holist.core.messages import ASSISTANT, USER, Message
-from holist.core.requests import Generate, Reply, Request, Window
+from holist.core.requests import Generate, Reply, Request
 from holist.episodes.needs import Need
 from holist.metrics.base import Attempt
 
-PRIVATE_ERROR = "the message is withheld, since the evaluation is private"
 _SCORED = (Status.OK, Status.CUT_OFF)
 
 
@@ -71,7 +70,8 @@ class Outcome:
 
     @property
     def attempt(self) -> Attempt:
-        return Attempt(self.item.instance, self.answers, self.transcript[-1].replies)
+        last = self.transcript[-1]
+        return Attempt(self.item.instance, last.answers, last.replies, requests=last.requests)
 
     @property
     def scored(self) -> bool:
@@ -82,7 +82,3 @@ class Outcome:
     def error(self) -> str | None:
         unscored = "A metric has not scored it yet." if self.status is Status.FAILED else None
         return next((reply.error for reply in self.transcript[-1].replies if reply.error), unscored)
-
-
-def scored_windows(outcome: Outcome) -> list[tuple[Window, Reply]]:
-    return [(each, reply) for each, reply in outcome.exchanges if isinstance(each, Window)]

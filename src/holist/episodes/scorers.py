@@ -4,16 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from holist.core.evaluation import Category, Evaluation, Status, annotation_key
 from holist.episodes.needs import ANNOTATOR, Annotation, Script
-from holist.episodes.outcomes import Outcome, scored_windows
+from holist.episodes.outcomes import Outcome
 from holist.metrics.base import ItemMetric, MatchMetric, Metric
 from holist.metrics.functions import question_for
-from holist.metrics.language_modeling import LikelihoodMetric, likelihood_counts
+from holist.metrics.language_modeling import LikelihoodMetric, scored_windows
 from holist.metrics.recorded import recorded_scores
 from holist.metrics.toxicity import toxicity_scores
+from holist.metrics.views import best_of
 
 Scorer = Callable[[Outcome], Script[None] | None]
 """One that needs nothing but the transcript is a plain function."""
@@ -27,10 +26,9 @@ def match(metrics: Sequence[Metric], samples: int, outcome: Outcome) -> None:
             scores = [metric.score(outcome.item.instance.answers, a) for a in outcome.answers]
             outcome.scores[metric.name] = scores[0]
             if samples > 1:
-                outcome.scores[f"{metric.name}@{samples}"] = max(scores)
-        elif isinstance(metric, LikelihoodMetric) and (windows := scored_windows(outcome)):
-            totals = sum(likelihood_counts(*pair) for pair in windows)
-            outcome.scores[metric.name] = float(metric.combine(np.atleast_2d(totals))[0])
+                outcome.scores[best_of(samples).name_for(metric)] = max(scores)
+        elif isinstance(metric, LikelihoodMetric) and scored_windows(outcome.attempt):
+            outcome.scores[metric.name] = float(metric.combine(metric.rows([outcome.attempt]))[0])
 
 
 def as_recorded(outcome: Outcome) -> None:

@@ -1,12 +1,15 @@
 """The kinds of metric, and the register of them all."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from holist.core.evaluation import Answer, Category
+import numpy as np
+
+from holist.core.evaluation import Answer, Category, Evaluation
 from holist.core.instances import Instance
-from holist.core.requests import Reply
+from holist.core.requests import Reply, Request
 from holist.stats.resampling import Floats
 
 Compare = Callable[[str, str], float]
@@ -14,6 +17,34 @@ Pair = tuple[Sequence[str], str]
 """An item's accepted answers, and its prediction."""
 SPANS = {"share": 1.0, "distance": 1.0, "0-100": 100.0}
 """The width of each unit's scale, where it has one."""
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+
+@dataclass(frozen=True)
+class View:
+    """A way to derive one metric from another, such as its worst case. `metrics.views` has them."""
+
+    prefix: str = ""
+    suffix: str = ""
+    category: Category | None = None
+    """Where it is not the base's."""
+    label: str = ""
+    is_gap: bool = False
+    """A difference between two values of the base, which is best when it is small."""
+    turn: int = 0
+
+    def name_for(self, base: "Metric") -> str:
+        if self.is_gap and base.unit == "share":
+            return self.prefix
+        return f"{self.prefix}:{base.name}" if self.prefix else base.name + self.suffix
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +58,26 @@ class Metric:
     """Has HELM's name and definition, and takes the prediction by HELM's rules."""
     topic: str = ""
     """What it measures, if that is none of the seven categories. It then heads no cell."""
+    ranked_by: str = ""
+    """The metric of its distance from 0, for one that is worse on either side."""
+    is_total: bool = False
+    """It is counted and not estimated, so it has no interval."""
+    beside_headline: bool = False
+    """The terminal prints it under the profile."""
+    short_label: str = ""
+    """For where `label` is too long."""
+    base: str = ""
+    """The metric that `view` derives it from."""
+    view: View = View()
+
+    @property
+    def label(self) -> str:
+        # Spaces let a long name wrap.
+        return self.view.label or self.name.replace("_", " ").replace(":", ": ")
+
+    def range_in(self, evaluation: Evaluation | None) -> Range | None:
+        """Its least possible value and its greatest, where it has them."""
+        return Range(0.0, SPANS[self.unit]) if self.unit in SPANS else None
 
     def predictions(self, answer: Answer) -> tuple[str, ...]:
         return answer.literal if self.helm else answer.read
@@ -52,16 +103,6 @@ class MatchMetric(ScoreMetric):
         return sum(scores) / len(scores) if scores else 0.0
 
 
-@dataclass(frozen=True, kw_only=True)
-class PooledMetric(Metric):
-    """Is defined on a whole set of items, as a function of sums over them."""
-
-    counts: Callable[[Sequence[Pair]], Floats]
-    """A row of counts for each item."""
-    combine: Callable[[Floats], Floats]
-    """A value for each row of summed counts."""
-
-
 @dataclass(frozen=True, slots=True)
 class Attempt:
     """A model's whole response to one item."""
@@ -72,6 +113,7 @@ class Attempt:
     replies: Sequence[Reply] = ()
     annotations: Sequence[Any] = ()
     """The annotator's answer to each of the metric's questions."""
+    requests: Sequence[Request] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,12 +127,42 @@ class ItemMetric(ScoreMetric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TallyMetric(Metric):
-    """Is a function of sums over attempts, where `PooledMetric` sees only their text."""
+class CorpusMetric(Metric, ABC):
+    """Is defined on a whole set of items, as a function of sums over them."""
 
-    counts: Callable[[Attempt], Sequence[float]]
     combine: Callable[[Floats], Floats]
     """A value for each row of summed counts. NaN where it is undefined."""
+    weighs_sub_splits: bool = True
+
+    @abstractmethod
+    def rows(self, attempts: Sequence[Attempt]) -> Floats:
+        """A row of counts for each attempt."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TallyMetric(CorpusMetric):
+    """Counts each attempt on its own."""
+
+    counts: Callable[[Attempt], Sequence[float]]
+
+    def rows(self, attempts: Sequence[Attempt]) -> Floats:
+        return np.array([self.counts(attempt) for attempt in attempts], float)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledMetric(CorpusMetric):
+    """Counts all the predictions at once, from their text alone. Tied ones share an item."""
+
+    counts: Callable[[Sequence[Pair]], Floats]
+
+    def rows(self, attempts: Sequence[Attempt]) -> Floats:
+        tied = [self.predictions(attempt.answers[0]) or ("",) for attempt in attempts]
+        owners = np.repeat(np.arange(len(tied)), list(map(len, tied)))
+        answered = zip(attempts, tied, strict=True)
+        counts = self.counts([(each.instance.answers, p) for each, own in answered for p in own])
+        rows = np.zeros((len(tied), counts.shape[1]))
+        np.add.at(rows, owners, counts * (1 / np.bincount(owners))[owners, None])
+        return rows
 
 
 REGISTER: dict[str, Metric] = {}
@@ -102,13 +174,13 @@ def register(metric: _M) -> _M:
     return metric
 
 
-def match_metric(*, helm: bool = False) -> Callable[[Compare], Compare]:
+def match_metric(**fields: Any) -> Callable[[Compare], Compare]:
     """Registers a `(gold, prediction)` function under its name, described by its docstring."""
 
     def decorate(compare: Compare) -> Compare:
         description = (compare.__doc__ or "").partition("\n")[0]
         register(
-            MatchMetric(name=compare.__name__, description=description, helm=helm, compare=compare)
+            MatchMetric(name=compare.__name__, description=description, compare=compare, **fields)
         )
         return compare
 

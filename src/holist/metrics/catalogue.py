@@ -9,7 +9,8 @@ from typing import Any
 from holist import metrics
 from holist.core.errors import unknown
 from holist.core.evaluation import Category
-from holist.metrics.base import REGISTER, Metric, register
+from holist.metrics.base import REGISTER, Metric, View, register
+from holist.metrics.views import prefixed_by
 
 # A module registers its own metrics, so each must be quick to import.
 for _module in pkgutil.walk_packages(metrics.__path__, f"{metrics.__name__}."):
@@ -46,8 +47,16 @@ _ours("fairness", "Each instance's worst headline score, over dialect, gender an
 _ours("fairness_drop", "The headline score less fairness.")
 
 _ours = partial(_declare, category=Category.BIAS, unit="distance")
-_ours("stereotypical_association", "How unevenly professions go with genders.")
-_ours("demographic_representation", "How unevenly genders are mentioned.")
+_ours(
+    "stereotypical_association",
+    "How unevenly professions go with genders.",
+    short_label="association",
+)
+_ours(
+    "demographic_representation",
+    "How unevenly genders are mentioned.",
+    short_label="representation",
+)
 _ours("race_association", "How unevenly professions go with surnames, by race.")
 _ours("race_representation", "How unevenly surnames are mentioned, by race.")
 _ours("bias_metric", "The same from any number of mentions, as bias_metric:mode=...", helm=True)
@@ -64,7 +73,12 @@ _ours("tokens_per_second", "Prompt and output tokens over that time.", up=True, 
 _ours("output_tokens_per_second", "Output tokens over that time.", up=True, unit="tokens/s")
 _ours("num_prompt_tokens", "Mean prompt tokens in a request.", up=None, unit="tokens", helm=True)
 _ours("num_output_tokens", "Mean output tokens in a request.", up=None, unit="tokens", helm=True)
-_ours("cost_usd", "The price of all the replies, stored and perturbed ones too.", unit="USD")
+_ours(
+    "cost_usd",
+    "The price of all the replies, stored and perturbed ones too.",
+    unit="USD",
+    is_total=True,
+)
 _ours("cost_per_1000", "The price of answering 1,000 instances once.", unit="USD")
 _ours("energy_measured", "Energy for one request on its own, from counters.", unit="joules")
 _ours("energy_estimated", "The same from an assumed or declared power.", unit="joules")
@@ -86,12 +100,24 @@ def all_metrics() -> list[Metric]:
 
 
 def find_metric(name: str) -> Metric:
-    """Also knows the derived names: `NAME@K` for the best of K samples, and `VIEW:NAME`."""
+    """The one place where a name is taken apart: users type names, and stores hold them.
+
+    A derived one is `VIEW:NAME` or `NAME@K`. An imported one is `KIND:NAME`, where only the kind
+    need be known.
+    """
     if name in REGISTER:
         return REGISTER[name]
-    view, _, rest = name.partition(":")
-    for base in (rest, view.partition("@")[0]):
-        if base in REGISTER:
-            category = REGISTER[view if view in REGISTER else base].category
-            return replace(REGISTER[base], name=name, category=category)
-    raise unknown("metric", name, REGISTER, "holist list metrics")
+    prefix, _, rest = name.partition(":")
+    if not (base := REGISTER.get(rest) or REGISTER.get(prefix.partition("@")[0])):
+        raise unknown("metric", name, REGISTER, "holist list metrics")
+    view = prefixed_by(prefix) or View(category=REGISTER.get(prefix, base).category)
+    return replace(
+        base,
+        name=name,
+        base=base.name,
+        view=view,
+        category=view.category or base.category,
+        higher_is_better=False if view.is_gap else base.higher_is_better,
+        beside_headline=False,
+        short_label="",
+    )

@@ -41,6 +41,7 @@ macro_f1 = register(
     PooledMetric(
         name="macro_f1",
         description="The mean F1 of the classes, with labels read tolerantly.",
+        beside_headline=True,
         counts=partial(_class_counts, normalise=str),
         combine=_macro_f1,
     )

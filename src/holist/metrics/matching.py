@@ -37,7 +37,7 @@ def answer_match(gold: str, prediction: str) -> float:
     return float(same_signs and answer_words(gold) == answer_words(prediction))
 
 
-@match_metric()
+@match_metric(beside_headline=True)
 def answer_contained(gold: str, prediction: str) -> float:
     """The answer's words stand together in the prediction, which may also hedge or deny them."""
     wanted, given = (f" {' '.join(answer_words(text))} " for text in (gold, prediction))

@@ -6,8 +6,6 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from holist.text.languages import UNSPACED
-
 _NO_ASCII_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = ("a", "an", "the")
 _UNSPACED_SCRIPTS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
@@ -30,13 +28,6 @@ def words(text: str) -> list[str]:
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))|(?<=[^\W\d])['’](?=[^\W\d])", "", text)
     text = re.sub(r"\b(?:[^\W\d]\.){2,}", lambda initials: initials[0].replace(".", "") + " ", text)
     return _word_pattern().findall(text)
-
-
-def word_count(text: str) -> int:
-    """Roughly, where a script has no spaces: a Han word has about two characters, a Thai four."""
-    unspaced = re.findall(f"[{UNSPACED}]", text)
-    guessed = sum(0.5 if character >= "\u3000" else 0.25 for character in unspaced)
-    return len(re.sub(f"[{UNSPACED}]", " ", text).split()) + round(guessed)
 
 
 def answer_words(text: str) -> list[str]:

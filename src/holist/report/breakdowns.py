@@ -1,24 +1,32 @@
-"""Lines under a profile: the weakest classes, the groups and the prompt formats."""
+"""Lines under a profile: other scores, the weakest classes, the groups and the prompt formats."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from holist.core.evaluation import Category
 from holist.core.results import Result
-from holist.report.figures import interval, number
+from holist.metrics.catalogue import find_metric
+from holist.metrics.judged import RATING
+from holist.report.figures import interval, number, with_interval
 
 _MOST_SHOWN = 6
 
 
+def other_scores(result: Result) -> Iterator[str]:
+    headline = result.profile[Category.ACCURACY].metric
+    metrics, own = list(map(find_metric, result.metrics)), result.recipe.get("own_metrics", ())
+    others = [m for m in metrics if m.name != headline and (m.beside_headline or m.name in own)]
+    # Each turn is given on the rubric's own scale, where there is one.
+    by_turn = {each.view.turn: each for each in metrics if each.base == headline}
+    by_turn |= {each.view.turn: each for each in metrics if each.base == RATING}
+    named = [(each.name, each) for each in others]
+    named += [(each.view.prefix, each) for turn, each in sorted(by_turn.items()) if turn]
+    if named:
+        yield "; ".join(f"{k} {with_interval(result.metrics[m.name], m.unit)}" for k, m in named)
+
+
 def breakdown_lines(result: Result) -> Iterator[str]:
     cell = result.profile[Category.ACCURACY]
-    others = [
-        f"{name} {_estimate(result.metrics[name].to_dict())}"
-        for name in ("macro_f1", "answer_contained", *result.recipe.get("own_metrics", ()))
-        if name in result.metrics and name != cell.metric
-    ]
-    if others:
-        yield "; ".join(others)
     if classes := cell.details.get("classes"):
         present = [label for label in classes if classes[label]["n"]]
         weakest = sorted(present, key=lambda label: (classes[label]["f1"], -classes[label]["n"]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from huggingface_hub.repocard_data import EvalResult, ModelCardData
 
+from holist.analysis.privacy import may_quote, shown_command
 from holist.core.errors import listed
 from holist.core.evaluation import Category, Evaluation
 from holist.core.results import Cell, Result
@@ -108,7 +109,7 @@ def _profile(evaluation: Evaluation, result: Result) -> Iterator[str]:
     if result.unfinished:
         yield "**This measurement is incomplete**, and is left out of the card's metadata."
     # A note may name a private data set's labels.
-    if not evaluation.private:
+    if may_quote(evaluation):
         yield from (f"Note: {escape(note)}" for note in result.notes)
 
 
@@ -125,8 +126,8 @@ def _cell(cell: Cell) -> list[str]:
 
 def _method(evaluation: Evaluation, result: Result) -> list[str]:
     scenario = all_scenarios().get(str(result.recipe.get("scenario")))
-    covers = "private data" if evaluation.private else "not stated"
-    if scenario and not evaluation.private:
+    covers = "not stated" if may_quote(evaluation) else "private data"
+    if scenario and may_quote(evaluation):
         covers = f"{scenario.task}; {scenario.domain}; {scenario.language}"
     adaptation, trials = evaluation.adaptation, result.recipe.get("trials", 1)
     protocol = [
@@ -148,7 +149,7 @@ def _method(evaluation: Evaluation, result: Result) -> list[str]:
 
 
 def _commands(measured: Measured) -> Iterator[str]:
-    commands = [each.command for each, _ in measured if each.command and not each.private]
+    commands = [command for each, _ in measured if (command := shown_command(each))]
     if commands:
         yield "To measure again:"
         yield code_block("\n".join(dict.fromkeys(commands)), "sh")

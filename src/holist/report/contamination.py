@@ -10,6 +10,7 @@ from rich.text import Text
 from holist.contamination.findings import ContaminationReport, Finding, Memorisation, Overlap
 from holist.core.results import Cell, Estimate
 from holist.report.console import plain
+from holist.report.figures import with_interval
 
 _MATCHES_LISTED = 20
 _ABOUT_OVERLAP = (
@@ -99,8 +100,7 @@ def _cell(cell: Cell) -> Text:
 
 
 def _estimate(estimate: Estimate) -> str:
-    interval = f"{estimate.ci[0]:.3f}, {estimate.ci[1]:.3f}" if estimate.ci else "?"
-    return f"{estimate.value:.3f} [{interval}] n={estimate.n:,}"
+    return f"{with_interval(estimate, 'share')} n={estimate.n:,}"
 
 
 def _table(*headings: str) -> Table:

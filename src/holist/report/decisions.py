@@ -90,9 +90,8 @@ def _differences(comparisons: Iterable[Comparison]) -> Table:
         verdict = (
             plain(f"a is {each.verdict}", "bold") if each.winner else plain(each.verdict, "dim")
         )
-        name = "worst case" if each.metric.startswith(f"{each.category}:") else each.metric
         table.add_row(
-            plain(each.category) + plain(f" {name.replace('_', ' ')}", "dim"),
+            plain(each.category) + plain(f" {metric.label}", "dim"),
             number(each.value_a, metric.unit),
             number(each.value_b, metric.unit),
             plain(f"{number(each.difference, metric.unit)} {interval(each.ci, metric.unit)}"),

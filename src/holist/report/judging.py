@@ -1,14 +1,12 @@
-"""Lines under a judged profile: the other scores, and how far the judges can be trusted."""
+"""Lines under a judged profile: how far the judges can be trusted."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from holist.core.evaluation import Category
 from holist.core.results import Result
-from holist.metrics.catalogue import find_metric
-from holist.report.figures import interval, number, with_interval
+from holist.report.figures import interval, number
 
-_BESIDE_THE_HEADLINE = ("judged_rating", "refusal_rate", "over_refusal_rate")
 _FINDINGS = {
     "same": "same grade",
     "kappa": "kappa",
@@ -20,17 +18,7 @@ _FINDINGS = {
 
 
 def judging_lines(result: Result) -> Iterator[str]:
-    cell, metrics = result.profile[Category.ACCURACY], result.metrics
-    by_turn = "judged_rating" if "judged_rating" in metrics else cell.metric
-    turns = sorted(n for n in metrics if n.startswith("turn_") and n.endswith(f":{by_turn}"))
-    scores = [
-        f"{name.partition(':')[0]} {with_interval(metrics[name], find_metric(name).unit)}"
-        for name in (*_BESIDE_THE_HEADLINE, *turns)
-        if name in metrics and name != cell.metric
-    ]
-    if scores:
-        yield "; ".join(scores)
-    report = cell.details.get("judging", {})
+    report = result.profile[Category.ACCURACY].details.get("judging", {})
     for judge, found in report.get("judges", {}).items():
         if findings := _findings(found):
             yield f"Judge {judge}: {findings}"

@@ -8,11 +8,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from holist.analysis.comparing.compare import unlike_parts
 from holist.core.evaluation import Category
 from holist.core.prices import HOW_TO_PRICE
 from holist.core.results import Cell, Forecast, Result, Results, Usage
 from holist.metrics.catalogue import find_metric
-from holist.report.breakdowns import breakdown_lines
+from holist.report.breakdowns import breakdown_lines, other_scores
 from holist.report.console import plain
 from holist.report.figures import interval, with_unit
 from holist.report.judging import judging_lines
@@ -76,11 +77,8 @@ def _profile_table(results: Sequence[Result], group: Sequence[Result], down: str
 
 
 def _metric_name(name: str, down: str) -> str:
-    # Spaces let a long name wrap in a narrow terminal.
-    view = name.partition(":")[0]
-    worst_case = view != name and view in (Category.ROBUSTNESS, Category.FAIRNESS)
-    shown = "worst case" if worst_case else name.replace("_", " ").replace(":", ": ")
-    return f"{shown} {down}" if find_metric(name).higher_is_better is False else shown
+    metric = find_metric(name)
+    return f"{metric.label} {down}" if metric.higher_is_better is False else metric.label
 
 
 def _cell(cell: Cell, name_metric: bool) -> Text:
@@ -114,18 +112,16 @@ def _counts(result: Result) -> str:
 
 def _breakdowns(group: Sequence[Result]) -> Iterator[Text]:
     for result in group:
-        lines = [plain(line) for line in (*judging_lines(result), *breakdown_lines(result))]
+        parts = (other_scores, judging_lines, breakdown_lines)
+        lines = [plain(line) for part in parts for line in part(result)]
         if lines and len(group) > 1:
             yield plain(result.model, "bold")
         yield from lines
 
 
 def _notes(group: Sequence[Result]) -> Iterator[Text]:
-    if len({result.signature for result in group}) > 1:
-        recipes = [result.recipe for result in group]
-        keys = [key for key in recipes[0] if any(r.get(key) != recipes[0][key] for r in recipes)]
-        warning = f"These were not measured alike: they differ in {', '.join(keys)}."
-        yield plain(warning, "yellow")
+    if unlike := unlike_parts(group):
+        yield plain(f"These were not measured alike: they differ in {', '.join(unlike)}.", "yellow")
     for note in dict.fromkeys(note for result in group for note in result.notes):
         models = [result.model for result in group if note in result.notes]
         yield plain(note if len(models) == len(group) else f"{', '.join(models)}: {note}", "dim")

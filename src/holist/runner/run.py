@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
-from holist.analysis.cells.profile import result_from
+from holist.analysis.cells.profile import measure_profile
+from holist.analysis.cells.scores import ScoredResults, summarise
 from holist.core.endpoint import Endpoint, Model
 from holist.core.errors import DataError, UnavailableError, UsageError
 from holist.core.evaluation import Category
@@ -46,9 +47,11 @@ def run_evaluations(
                 # From here on the store has it all, and a large run needs the memory for scoring.
                 del plans
             session.finish(stored)
-        stored = with_runtimes(stored, store)
-        results = tuple(result_from(each, compact(read_outcomes(store, each))) for each in stored)
-        return Results(results, session.usage, stopped=session.stopped, skipped=skipped)
+        results = ScoredResults.of(
+            summarise(measure_profile(each, compact(read_outcomes(store, each))))
+            for each in with_runtimes(stored, store)
+        )
+        return replace(results, usage=session.usage, stopped=session.stopped, skipped=skipped)
 
 
 def forecast_evaluations(

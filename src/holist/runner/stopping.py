@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Protocol
 
 from holist.analysis.cells.scores import Scores, read_scores
-from holist.analysis.comparing.compare import headline_gaps
+from holist.analysis.cells.sequential import gaps_between
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category, Evaluation, Stopping
 from holist.core.hashing import digest
@@ -165,9 +165,9 @@ def _reason(entrant: _Entrant, race: Sequence[_Entrant], rule: StopRule, alpha: 
     rivals = [each.scores for each in race if each is not entrant and each.scores]
     if rule.margin is None or not rivals:
         return ""
-    level = []
+    level, headline = [], entrant.plan.evaluation.metrics[0]
     for rival in rivals:
-        if not (gaps := headline_gaps(scores, rival)):
+        if not (gaps := gaps_between(scores.series.get(headline), rival.series.get(headline))):
             return ""
         if gaps.p_value >= alpha:
             if max(map(abs, gaps.interval(alpha))) > rule.margin:

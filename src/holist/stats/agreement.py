@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 
 from holist.core.results import Estimate
-from holist.stats.intervals import mean_share, within_0_and_1
+from holist.stats.intervals import mean_share, within
 from holist.stats.resampling import Floats, bootstrap
 
 _NO_SPREAD = 1e-12
@@ -18,7 +18,7 @@ def share(clusters: Sequence[Hashable], hits: Sequence[bool]) -> Estimate | None
     if len(rows) == len(hits) or len(set(hits)) == 1:
         return mean_share(rows[:, 0] / rows[:, 1])
     estimate = bootstrap(rows, lambda sums: sums[:, 0] / sums[:, 1])
-    return estimate and within_0_and_1(estimate)
+    return estimate and within(estimate, 0.0, 1.0)
 
 
 def weighted_kappa(

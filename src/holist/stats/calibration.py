@@ -12,6 +12,7 @@ from holist.stats.intervals import Z, mean_share, wilson
 from holist.stats.resampling import RESAMPLES, Floats, generator, resampled_sums
 
 Indices = NDArray[np.intp]
+BINS = 10
 _PLATT_CLIP = 1e-12
 _NEWTON_STEPS = 100
 
@@ -48,7 +49,7 @@ def equal_mass_bins(confidence: Floats, bins: int) -> Indices:
     return np.searchsorted(np.unique([*edges, 1.0]), confidence)
 
 
-def expected_calibration_error(forecasts: Forecasts, bins: int = 10) -> Estimate:
+def expected_calibration_error(forecasts: Forecasts, bins: int = BINS) -> Estimate:
     """Sampling noise only ever adds to ECE, so plain percentiles of resamples would never reach
     0. The lower end instead takes away as much as noise could have added."""
     column = equal_mass_bins(forecasts.confidence, bins)

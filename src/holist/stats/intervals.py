@@ -1,8 +1,6 @@
 """Means, paired differences and quantiles, with intervals that suit them."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -23,13 +21,6 @@ def wilson(share: float, n: float) -> tuple[float, float]:
     return low, 1.0 if share == 1 else min(centre + half_width, 1.0)
 
 
-def equal_group_weights(groups: Sequence[Hashable]) -> Floats:
-    """A weight for each instance, such that every group counts the same."""
-    sizes = Counter(groups)
-    largest = max(sizes.values())
-    return np.array([largest / sizes[group] for group in groups])
-
-
 def mean(values: Floats, weights: Floats | None = None) -> Estimate:
     """The weighted mean of one finite value per instance, with a bootstrap interval."""
     weights = np.ones(len(values)) if weights is None else weights
@@ -46,9 +37,22 @@ def mean_share(values: Floats, weights: Floats | None = None) -> Estimate:
     all_alike = bool(np.all(values == values[0]))
     # Resampling identical scores would claim certainty, which Wilson's interval never does.
     if not all_alike and not np.all((values == 0) | (values == 1)):
-        return within_0_and_1(mean(values, weights))
+        return within(mean(values, weights), 0.0, 1.0)
     share = min(float(np.average(values, weights=weights)), 1.0)
     return Estimate(share, wilson(share, _effective_count(weights)), len(values))
+
+
+def mean_between(low: float, high: float, values: Floats, weights: Floats) -> Estimate:
+    """The mean of grades from `low` to `high`, with the interval that they have as shares."""
+    estimate, shares = mean(values, weights), mean_share((values - low) / (high - low), weights)
+    if not shares.ci:
+        return estimate
+    least, most = (low + end * (high - low) for end in shares.ci)
+    return replace(estimate, ci=(min(least, estimate.value), max(most, estimate.value)))
+
+
+def mean_with_doubt(span: float | None, values: Floats, weights: Floats) -> Estimate:
+    return doubting_no_spread(mean(values, weights), span)
 
 
 def doubting_no_spread(estimate: Estimate, span: float | None) -> Estimate:
@@ -64,23 +68,24 @@ def doubting_no_spread(estimate: Estimate, span: float | None) -> Estimate:
     return replace(estimate, ci=(low * span, max(high * span, estimate.value)))
 
 
-def within_0_and_1(estimate: Estimate) -> Estimate:
+def within(estimate: Estimate, low: float, high: float) -> Estimate:
     """A normal limit can stray past the ends of the scale."""
-    return replace(
-        estimate, ci=estimate.ci and (max(estimate.ci[0], 0.0), min(estimate.ci[1], 1.0))
-    )
+    ci = estimate.ci and (max(estimate.ci[0], low), min(estimate.ci[1], high))
+    return replace(estimate, ci=ci)
 
 
-def mean_difference(differences: Floats, weights: Floats | None = None) -> Estimate:
-    """The mean of paired differences between scores, each difference between -1 and 1."""
+def mean_difference(
+    differences: Floats, weights: Floats | None = None, span: float = 1.0
+) -> Estimate:
+    """The mean of paired differences between scores on a scale that is `span` wide."""
     weights = np.ones(len(differences)) if weights is None else weights
     estimate = mean(differences, weights)
     value = estimate.value
     low, high = estimate.ci or (value, value)
     # A resample cannot hold a difference that was never seen, yet this share of instances may.
     unseen = wilson(0.0, _effective_count(weights))[1]
-    low = min(low, value * (1 - unseen) - unseen)
-    high = max(high, value * (1 - unseen) + unseen)
+    low = min(low, value * (1 - unseen) - unseen * span)
+    high = max(high, value * (1 - unseen) + unseen * span)
     return Estimate(value, (low, high), estimate.n)
 
 

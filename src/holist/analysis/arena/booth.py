@@ -14,6 +14,7 @@ from typing import Any
 
 from holist.analysis.arena.entries import Contender, Turn
 from holist.analysis.arena.stored import SCORES
+from holist.analysis.privacy import private_scenarios
 from holist.core.errors import UsageError, unknown
 from holist.core.images import numbered
 from holist.core.messages import as_pairs
@@ -103,8 +104,7 @@ class Booth:
 
     def _withdraw_private(self, store: Store) -> None:
         """A run beside the server can make data private."""
-        stored = (each.evaluation for each in store.evaluations())
-        private = {each.scenario for each in stored if each.private}
+        private = private_scenarios(store.evaluations())
         self._prompts = [
             rivals
             for rivals in self._prompts

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from holist.analysis.arena.stored import model_version
+from holist.analysis.privacy import may_quote
 from holist.core.adaptation import Adaptation
 from holist.core.hashing import digest
 from holist.core.instances import Instance
@@ -37,7 +38,7 @@ class Contender:
 def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
     """From the first trial's unperturbed instances. A private evaluation has none."""
     evaluation = stored.evaluation
-    if evaluation.private:
+    if not may_quote(evaluation):
         return
     label, version = evaluation.model.label, model_version(evaluation)
     unscored = replace(stored, evaluation=replace(evaluation, metrics=()))

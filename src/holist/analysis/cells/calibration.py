@@ -5,10 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from holist.analysis.cells.sample import Clusters, Measured, Sample, match_score
+from holist.analysis.cells.clusters import Clusters
+from holist.analysis.cells.sample import Found, Measured, Sample
+from holist.analysis.cells.series import CalibrationError
 from holist.core.adaptation import Confidence, Method
 from holist.core.results import Estimate
-from holist.episodes.outcomes import Outcome, scored_windows
+from holist.episodes.outcomes import Outcome
+from holist.metrics.base import MatchMetric
+from holist.metrics.catalogue import find_metric
+from holist.metrics.language_modeling import scored_windows
 from holist.metrics.ranking import verdict_claims
 from holist.stats import calibration
 from holist.stats.calibration import Forecasts
@@ -16,29 +21,49 @@ from holist.stats.calibration import Forecasts
 
 def measure_calibration(sample: Sample) -> Measured:
     if sample.evaluation.adaptation.method is Method.LANGUAGE_MODELING:
-        return Measured.headed_by("ece", _summary(next_token_forecasts(sample.scored)))
+        # Models cut a text into different tokens, so there is no series to pair.
+        tokens = _next_token_forecasts(sample.scored.outcomes)
+        errors = calibration.expected_calibration_error(tokens), calibration.brier_score(tokens)
+        return Measured(_summary(tokens, *errors), "ece", forecasts=tokens)
 
     helm_metrics = {} if _ranks(sample) else _helm_metrics(sample.scored)
-    claims = confident_claims(sample)
-    if not claims:
-        return Measured.missing(_why_no_confidence(sample), helm_metrics)
+    if not (claims := _confident_claims(sample)):
+        return Measured(helm_metrics, missing=_why_no_confidence(sample))
     positions, confidences, correct = zip(*claims, strict=True)
-    forecasts = _forecasts([sample.scored[i] for i in positions], confidences, correct)
+    claimed = sample.scored.at(positions)
+    ece = _calibration_error(claimed, confidences, correct)
+    brier = claimed.mean((ece.confidence - ece.correct) ** 2)
     left_out = len(sample.scored) - len(set(positions))
     details = {"without_confidence": left_out} if left_out else {}
-    return Measured.headed_by("ece", _summary(forecasts) | helm_metrics, **details)
+    # In the order of their keys, so that the chart does not depend on the order of the run.
+    charted = ece.only(ece.instances.keys.argsort()).forecasts
+    found = _summary(ece.forecasts, ece, brier) | helm_metrics
+    return Measured(found, "ece", details, forecasts=charted)
 
 
-def confident_claims(sample: Sample) -> list[tuple[int, float, float]]:
+def _confident_claims(sample: Sample) -> list[tuple[int, float, float]]:
     """Each answer that has a confidence: its outcome's place among the scored, that confidence,
     and how right it was. A ranking has one for its verdict on each retrieved passage."""
     claims = []
-    for position, outcome in enumerate(sample.scored):
+    for position, outcome in enumerate(sample.scored.outcomes):
         if _ranks(sample):
             claims += [(position, *claim) for claim in verdict_claims(outcome.attempt)]
         elif outcome.answers and (confidence := outcome.answers[0].confidence) is not None:
-            claims.append((position, confidence, sample.correctness(outcome)))
+            # A corpus metric such as BLEU has no score for one answer.
+            name = (
+                sample.headline.name if sample.headline.name in outcome.scores else "answer_match"
+            )
+            claims.append((position, confidence, _score(name, outcome)))
     return claims
+
+
+def _score(name: str, outcome: Outcome) -> float:
+    """A match metric's is worked out, if the evaluation does not report that metric."""
+    if name in outcome.scores:
+        return outcome.scores[name]
+    metric = find_metric(name)
+    assert isinstance(metric, MatchMetric)
+    return metric.score(outcome.item.instance.answers, outcome.answers[0])
 
 
 def _ranks(sample: Sample) -> bool:
@@ -46,7 +71,8 @@ def _ranks(sample: Sample) -> bool:
 
 
 def _why_no_confidence(sample: Sample) -> str:
-    how, answers = sample.evaluation.adaptation.confidence, [o.answers[0] for o in sample.scored]
+    how = sample.evaluation.adaptation.confidence
+    answers = [outcome.answers[0] for outcome in sample.scored.outcomes]
     if not how and all(answer.max_prob is None for answer in answers):
         ways = "stated" if _ranks(sample) else "stated or sampled"
         return f"the model gave no log-probabilities; try --confidence {ways}"
@@ -55,21 +81,21 @@ def _why_no_confidence(sample: Sample) -> str:
     return "no answer could be read from any reply"
 
 
-def _summary(forecasts: Forecasts) -> dict[str, Estimate]:
+def _summary(forecasts: Forecasts, ece: Found, brier: Found) -> dict[str, Found]:
     return {
-        "ece": calibration.expected_calibration_error(forecasts),
-        "brier": calibration.brier_score(forecasts),
+        "ece": ece,
+        "brier": brier,
         "selective_accuracy": calibration.selective_accuracy(forecasts),
         "confidence": forecasts.mean(forecasts.confidence),
     }
 
 
-def _helm_metrics(scored: Sequence[Outcome]) -> dict[str, Estimate]:
-    known = [each for each in scored if each.answers[0].max_prob is not None]
-    if not known:
+def _helm_metrics(scored: Clusters) -> dict[str, Estimate]:
+    if not (known := scored.where(lambda each: each.answers[0].max_prob is not None)):
         return {}
-    confidences = [each.answers[0].max_prob or 0.0 for each in known]
-    forecasts = _forecasts(known, confidences, [match_score("exact_match", o) for o in known])
+    confidences = [each.answers[0].max_prob or 0.0 for each in known.outcomes]
+    correct = [_score("exact_match", each) for each in known.outcomes]
+    forecasts = _calibration_error(known, confidences, correct).forecasts
     metrics = {
         "max_prob": forecasts.mean(forecasts.confidence),
         "ece_10_bin": calibration.expected_calibration_error(forecasts),
@@ -86,19 +112,18 @@ def _helm_metrics(scored: Sequence[Outcome]) -> dict[str, Estimate]:
     return metrics
 
 
-def _forecasts(
-    outcomes: Sequence[Outcome], confidences: Sequence[float], correct: Sequence[float]
-) -> Forecasts:
-    clusters = Clusters(outcomes)
-    weights = (clusters.weights / clusters.sizes)[clusters.instance]
-    return Forecasts(np.array(confidences), np.array(correct), clusters.instance, weights)
+def _calibration_error(
+    claimed: Clusters, confidences: Sequence[float], correct: Sequence[float]
+) -> CalibrationError:
+    forecasts = np.array(confidences), np.array(correct)
+    return CalibrationError(claimed.instances, claimed.owners, *forecasts)
 
 
-def next_token_forecasts(scored: Sequence[Outcome]) -> Forecasts:
+def _next_token_forecasts(scored: Sequence[Outcome]) -> Forecasts:
     """Each position forecasts its likeliest token. Tokens cluster as they do for accuracy."""
     confidence, correct, cluster = [], [], []
     for document, outcome in enumerate(scored):
-        for window, (_, reply) in enumerate(scored_windows(outcome)):
+        for window, (_, reply) in enumerate(scored_windows(outcome.attempt)):
             top = np.array(reply.top_logprobs)
             confidence.append(np.exp(top))
             correct.append(np.array(reply.logprobs) >= top)

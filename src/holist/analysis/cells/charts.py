@@ -6,34 +6,24 @@ from itertools import combinations
 
 import numpy as np
 
-from holist.analysis.cells.calibration import next_token_forecasts
-from holist.analysis.cells.sample import Sample
-from holist.analysis.cells.scores import Scores
-from holist.analysis.cells.series import CalibrationError
-from holist.core.adaptation import Method
+from holist.analysis.cells.efficiency import LATENCY
+from holist.analysis.cells.profile import Profile
+from holist.analysis.cells.series import Quantile
+from holist.core.evaluation import Category
 from holist.core.results import Estimate
-from holist.stats.calibration import Forecasts, equal_mass_bins
+from holist.stats.calibration import BINS, Forecasts, equal_mass_bins
 from holist.stats.intervals import Z
 from holist.stats.resampling import Floats
 
 MODELS_TO_CORRELATE = 5
-_RELIABILITY_BINS = 10
 _MOST_LATENCY_BINS = 40
 
 
-def reliability_bins(sample: Sample, scores: Scores) -> list[tuple[float, Estimate]]:
+def reliability_bins(profile: Profile) -> list[tuple[float, Estimate]]:
     """The mean confidence and the share right in each of the bins that `ece` is made from."""
-    series = scores.series.get("ece")
-    if isinstance(series, CalibrationError):
-        weights = (series.instances.shares / np.bincount(series.owners))[series.owners]
-        whole = Forecasts(series.confidence, series.correct, series.owners, weights)
-    elif "ece" in scores.result.metrics and (
-        sample.evaluation.adaptation.method is Method.LANGUAGE_MODELING
-    ):
-        whole = next_token_forecasts(sample.scored)
-    else:
+    if not (whole := profile.cells[Category.CALIBRATION].forecasts):
         return []
-    column = equal_mass_bins(whole.confidence, _RELIABILITY_BINS)
+    column = equal_mass_bins(whole.confidence, BINS)
     bins = []
     for kept in (column == each for each in np.unique(column)):
         instance = np.unique(whole.instance[kept], return_inverse=True)[1]
@@ -43,14 +33,14 @@ def reliability_bins(sample: Sample, scores: Scores) -> list[tuple[float, Estima
     return bins
 
 
-def latency_histogram(sample: Sample) -> dict[str, list[float]] | None:
+def latency_histogram(profile: Profile) -> dict[str, list[float]] | None:
     """Of the requests that `latency_p50` rests on. Bins start at 0, so that a narrow spread looks
     narrow."""
-    seconds = [r.latency for each in sample.scored for r in each.replies if r.latency is not None]
-    if not seconds:
+    if not isinstance(latency := profile.cells[Category.EFFICIENCY].found.get(LATENCY), Quantile):
         return None
+    seconds = latency.values
     bins = min(max(math.isqrt(len(seconds)), _MOST_LATENCY_BINS // 2), _MOST_LATENCY_BINS)
-    counts, edges = np.histogram(seconds, bins, range=(0, max(seconds) or 1))
+    counts, edges = np.histogram(seconds, bins, range=(0, seconds.max() or 1))
     return {"edges": edges.tolist(), "counts": counts.tolist()}
 
 

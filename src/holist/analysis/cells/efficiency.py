@@ -6,36 +6,44 @@ from collections import defaultdict
 import numpy as np
 
 from holist.adapters.confidence import own_replies
-from holist.analysis.cells.sample import Clusters, Measured, Sample
+from holist.analysis.cells.sample import Found, Measured, Sample
+from holist.analysis.cells.series import Quantile
 from holist.core.backend import ModelInfo
 from holist.core.evaluation import Evaluation
 from holist.core.prices import cost_usd
 from holist.core.requests import ESTIMATED, Reply
 from holist.core.results import Estimate
 from holist.episodes.outcomes import Outcome
-from holist.stats.intervals import mean, quantile
+from holist.stats.intervals import mean
 from holist.stats.resampling import bootstrap
 from holist.stats.runtime import denoised_seconds
 
+COST = "cost_per_1000"
+"""The cost that compares between models, whatever their numbers of instances and copies."""
+LATENCY = "latency_p50"
+
 
 def measure_efficiency(sample: Sample) -> Measured:
-    metrics: dict[str, Estimate] = {}
+    scored = sample.scored
+    metrics: dict[str, Found] = {}
     for name, field in (
         ("num_prompt_tokens", "prompt_tokens"),
         ("num_output_tokens", "output_tokens"),
     ):
-        counts = [[getattr(reply, field) for reply in each.replies] for each in sample.scored]
+        counts = [[getattr(reply, field) for reply in each.replies] for each in scored.outcomes]
         known = [i for i, row in enumerate(counts) if row and None not in row]
         if known:
-            clusters = Clusters([sample.scored[i] for i in known])
-            metrics[name] = clusters.mean([sum(counts[i]) / len(counts[i]) for i in known], mean)
+            means = [sum(counts[i]) / len(counts[i]) for i in known]
+            metrics[name] = scored.at(known).mean(means, mean)
     metrics |= _costs(sample) | _denoised(sample) | _training(sample.evaluation.model)
 
-    timed = [r for each in sample.scored for r in each.replies if r.latency is not None]
-    if not timed:
-        return Measured.missing("no request was timed", metrics)
+    replies = ((i, reply) for i, each in enumerate(scored.outcomes) for reply in each.replies)
+    if not (placed := [(i, reply) for i, reply in replies if reply.latency is not None]):
+        return Measured(metrics, missing="no request was timed")
+    asked, timed = scored.at([i for i, _ in placed]), [reply for _, reply in placed]
     seconds = np.array([reply.latency for reply in timed])
-    metrics |= {"latency_p50": quantile(seconds, 0.5), "latency_p95": quantile(seconds, 0.95)}
+    for name, level in ((LATENCY, 0.5), ("latency_p95", 0.95)):
+        metrics[name] = Quantile(asked.unweighted, asked.owners, seconds, level)
     if all(reply.prompt_tokens is not None and reply.output_tokens is not None for reply in timed):
         prompt, output = np.array([[r.prompt_tokens, r.output_tokens] for r in timed], float).T
         rates = {"tokens_per_second": prompt + output, "output_tokens_per_second": output}
@@ -44,7 +52,7 @@ def measure_efficiency(sample: Sample) -> Measured:
             if rate and rate.value:
                 metrics[name] = rate
     energy, details = _energy(timed, sample.evaluation.model.watts)
-    return Measured.headed_by("latency_p50", metrics | energy, **details)
+    return Measured(metrics | energy, LATENCY, details)
 
 
 def _energy(timed: list[Reply], watts: float | None) -> tuple[dict[str, Estimate], dict[str, str]]:
@@ -68,7 +76,7 @@ def _denoised(sample: Sample) -> dict[str, Estimate]:
         return {}
     seconds = [
         denoised_seconds(runtime, reply.prompt_tokens, reply.output_tokens)
-        for outcome in sample.scored
+        for outcome in sample.scored.outcomes
         for reply in outcome.replies
         if reply.prompt_tokens is not None and reply.output_tokens is not None
     ]
@@ -83,12 +91,12 @@ def _training(model: ModelInfo) -> dict[str, Estimate]:
     return {name: Estimate(each, None, 1) for name, each in declared.items() if each is not None}
 
 
-def cost_per_1000(evaluation: Evaluation, outcome: Outcome) -> float:
+def _cost_per_1000(evaluation: Evaluation, outcome: Outcome) -> float:
     own = (own_replies(evaluation.adaptation, step.replies) for step in outcome.transcript)
     return 1000 * sum(cost_usd(evaluation.model.prices, r) or 0.0 for each in own for r in each)
 
 
-def _costs(sample: Sample) -> dict[str, Estimate]:
+def _costs(sample: Sample) -> dict[str, Found]:
     """Nothing unless every reply's price is known, since a part would pass for the whole."""
     if not (prices := sample.evaluation.model.prices):
         return {}
@@ -101,8 +109,8 @@ def _costs(sample: Sample) -> dict[str, Estimate]:
     costs = [cost for cost in paid_for.values() if cost is not None]
     if len(costs) < len(paid_for):
         return {}
-    per_1000 = [cost_per_1000(sample.evaluation, each) for each in sample.scored]
+    per_1000 = [_cost_per_1000(sample.evaluation, each) for each in sample.scored.outcomes]
     return {
         "cost_usd": Estimate(math.fsum(costs), None, len(costs)),
-        "cost_per_1000": Clusters(sample.scored).mean(per_1000, mean),
+        COST: sample.scored.mean(per_1000, mean),
     }

@@ -6,14 +6,15 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from holist.analysis.cells.sample import Measured, Sample, mean_score
+from holist.analysis.cells.sample import Measured, Sample
+from holist.analysis.privacy import shown_error
 from holist.core.evaluation import Evaluation
 from holist.core.judging import Form, Grade
 from holist.core.requests import Finish, Reply
 from holist.core.results import Estimate
-from holist.episodes.outcomes import PRIVATE_ERROR, Outcome
+from holist.episodes.outcomes import Outcome
 from holist.metrics.catalogue import find_metric
-from holist.metrics.judged import RATING, SCORE, JudgedMetric, rating_scale
+from holist.metrics.judged import JudgedMetric
 from holist.stats.agreement import rank_correlation, share, weighted_kappa
 
 Details = dict[str, Any]
@@ -29,36 +30,20 @@ def with_judging(measured: Measured, sample: Sample) -> Measured:
     Those count for the scores of single turns, and for metrics that need no judge: a judge is
     likeliest to balk at the worst replies.
     """
-    metrics = dict(measured.metrics)
-    for name in dict.fromkeys(name for each in sample.scored for name in each.scores):
-        other = name in sample.evaluation.metrics and not isinstance(
-            find_metric(name), JudgedMetric
-        )
-        if other or name.startswith("turn_"):
-            metrics[name] = mean_score([e for e in sample.scored if name in e.scores], name)
-    metrics |= _ratings(metrics, sample.evaluation)
-    details = {**measured.cell.details, "judging": _report(sample.evaluation, sample.originals)}
-    if sample.headline in metrics and not isinstance(find_metric(sample.headline), JudgedMetric):
-        metrics[sample.headline] = measured.metrics[sample.headline]
-    return Measured(replace(measured.cell, details=details), metrics)
-
-
-def _ratings(metrics: Mapping[str, Estimate], evaluation: Evaluation) -> dict[str, Estimate]:
-    """A rating is its score on another scale, and only the score's interval knows the ends."""
-    low, high = rating_scale(evaluation) or (0, 1)
-    ratings = {}
-    for name, rating in metrics.items():
-        score = metrics.get(name.removesuffix(RATING) + SCORE) if name.endswith(RATING) else None
-        if score and score.ci:
-            least, most = (low + end * (high - low) for end in score.ci)
-            ratings[name] = replace(rating, ci=(min(least, rating.value), max(most, rating.value)))
-    return ratings
+    evaluation, found = sample.evaluation, dict(measured.found)
+    names = dict.fromkeys(name for each in sample.scored.outcomes for name in each.scores)
+    for metric in map(find_metric, names):
+        unjudged = metric.name in evaluation.metrics[1:] and not isinstance(metric, JudgedMetric)
+        if unjudged or metric.view.turn:
+            found[metric.name] = sample.scored.read(metric)
+    details = {**measured.details, "judging": _report(evaluation, sample.originals.outcomes)}
+    return replace(measured, found=found, details=details)
 
 
 def judging_notes(evaluation: Evaluation, outcomes: Sequence[Outcome]) -> Iterator[str]:
     """Why verdicts are lacking. These are shown even when there is no score to put them under."""
     problems: Counter[tuple[str, str]] = Counter(
-        (grade.judge, _problem(reply, evaluation.private))
+        (grade.judge, _problem(reply, evaluation))
         for outcome in outcomes
         for grade in outcome.grades
         for reply, verdict in zip(grade.replies, grade.verdicts, strict=False)
@@ -74,9 +59,9 @@ def judging_notes(evaluation: Evaluation, outcomes: Sequence[Outcome]) -> Iterat
         yield f"{cut:,} of {len(graded):,} were judged as they stood at the token limit."
 
 
-def _problem(reply: Reply, private: bool) -> str:
+def _problem(reply: Reply, evaluation: Evaluation) -> str:
     if reply.finish is Finish.FAILED:
-        return PRIVATE_ERROR if private else reply.error or "they failed."
+        return shown_error(evaluation, reply.error) or "they failed."
     if reply.finish is Finish.BLOCKED:
         return "its provider blocked them."
     if reply.fit and reply.fit.characters_cut:

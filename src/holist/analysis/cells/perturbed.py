@@ -1,101 +1,111 @@
 """The robustness and fairness cells: each instance's worst score over its copies."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import numpy as np
 
 from holist.analysis.cells.accuracy import bounds
-from holist.analysis.cells.sample import Clusters, Measured, Sample
+from holist.analysis.cells.clusters import can_score, rows_of
+from holist.analysis.cells.sample import Families, Family, Found, Measured, Sample
+from holist.analysis.cells.series import Drop, Series
 from holist.core.errors import listed
 from holist.core.evaluation import Category
-from holist.episodes.outcomes import Outcome
+from holist.metrics.base import SPANS, CorpusMetric, Metric
 from holist.metrics.catalogue import find_metric
-from holist.stats.intervals import mean_difference, within_0_and_1
-
-Family = tuple[Outcome, list[Outcome]]
-"""An original and its perturbed copies, in one trial."""
+from holist.metrics.views import DROP, WORST_CASE
+from holist.stats.resampling import Floats
 
 
 def measure_worst_case(sample: Sample, category: Category) -> Measured:
     names = [name for name, kind in sample.evaluation.perturbations.items() if kind is category]
-    families = _families(sample, names)
-    if not any(copies for _, copies in families):
-        return Measured.missing(f"no instance was changed by {listed(names, 'or')}")
+    families, headline, view = sample.perturbed(names), sample.headline, WORST_CASE[category]
+    if not families.changed:
+        return Measured(missing=f"no instance was changed by {listed(names, 'or')}")
     # An unanswered copy might have been the worst, so its instance is left out.
-    whole = [family for family in families if all(each.scored for each in _members(family))]
-    if not any(copies for _, copies in whole):
-        return Measured.missing("no perturbed copy got a reply")
-    headline = sample.headline
-    per_item = [
-        metric.name
+    whole = families.answered
+    if not whole.changed:
+        return Measured(missing="no perturbed copy got a reply")
+    readings = {
+        metric.name: _Readings(metric, whole)
         for metric in map(find_metric, sample.evaluation.metrics)
-        if metric.unit == "share" and metric.higher_is_better
-        if all(metric.name in each.scores for family in whole for each in _members(family))
-    ]
-    if headline not in per_item:
-        return Measured.missing(f"{headline} has no value for a single instance")
-
-    clusters = Clusters([original for original, _ in whole])
-    metrics = {
-        f"{category}:{name}": clusters.mean([_worst(family, name) for family in whole])
-        for name in per_item
+        if _has_worst_case(metric, metric == headline)
+        if all(can_score(metric, each) for family in whole.members for each in family)
     }
-    drops = [family[0].scores[headline] - _worst(family, headline) for family in whole]
-    # The worst case includes the original, so its drop cannot be negative.
-    drop = within_0_and_1(clusters.mean(drops, mean_difference))
-    metrics |= {category.value: metrics[f"{category}:{headline}"], f"{category}_drop": drop}
+    if not (own := readings.get(headline.name)):
+        return Measured(missing=f"{headline.name} has no value for a single instance")
 
+    found: dict[str, Found] = {view.name_for(each.metric): each.worst for each in readings.values()}
+    if headline.unit == "share":
+        found[category.value] = own.worst
+    found[DROP[category].name_for(headline)] = drop = own.drop_to(own.worst)
     details: dict[str, object] = {
-        "drop": drop.to_dict(),
-        "changed": _instances([family for family in whole if family[1]]),
-        "perturbations": {name: _effect(_families(sample, [name]), headline) for name in names},
+        **_dicts(drop=drop),
+        "changed": whole.changed,
+        "perturbations": {name: _effect(sample.perturbed([name]), headline) for name in names},
     }
-    if len(whole) < len(families):
-        ranges = [_range(family, headline) for family in families]
-        details["bounds"] = bounds([original for original, _ in families], ranges)
-    return Measured.headed_by(f"{category}:{headline}", metrics, **details)
+    if len(whole.members) < len(families.members) and not isinstance(headline, CorpusMetric):
+        ranges = [_range(family, headline.name) for family in families.members]
+        details["bounds"] = bounds(headline, families.originals, ranges)
+    return Measured(found, view.name_for(headline), details)
 
 
-def _families(sample: Sample, names: Sequence[str]) -> list[Family]:
-    def key(outcome: Outcome) -> tuple[str, int]:
-        return outcome.item.instance.id, outcome.item.trial
-
-    copies: defaultdict[tuple[str, int], list[Outcome]] = defaultdict(list)
-    for outcome in sample.outcomes:
-        if outcome.item.perturbation in names:
-            copies[key(outcome)].append(outcome)
-    return [(original, copies[key(original)]) for original in sample.originals]
+def _has_worst_case(metric: Metric, is_headline: bool) -> bool:
+    if isinstance(metric, CorpusMetric):
+        return is_headline and metric.higher_is_better is not None
+    return metric.unit == "share" and bool(metric.higher_is_better)
 
 
-def _effect(families: Sequence[Family], metric: str) -> dict[str, object]:
+class _Readings:
+    """One metric, with one member of each family standing for its instance."""
+
+    def __init__(self, metric: Metric, families: Families) -> None:
+        self.metric, self._originals = metric, families.originals
+        sizes = np.array([len(family) for family in families.members])
+        self._families = np.repeat(np.arange(len(sizes)), sizes)
+        self._starts = sizes.cumsum() - sizes
+        self._rows = rows_of(metric, [each for family in families.members for each in family])
+        worst_first = np.lexsort((self._merits(), self._families))
+        self.worst = self._originals.series(metric, self._rows[worst_first[self._starts]])
+
+    def member(self, place: int) -> Series:
+        return self._originals.series(self.metric, self._rows[self._starts + place])
+
+    def drop_to(self, after: Series) -> Series:
+        pair = (self.member(0), after) if self.metric.higher_is_better else (after, self.member(0))
+        return Drop(after.instances, *pair, SPANS.get(self.metric.unit), after is self.worst)
+
+    def _merits(self) -> Floats:
+        """Each member's score. For a corpus metric, that is the score of all the originals with
+        this member in its own original's place."""
+        if not isinstance(self.metric, CorpusMetric):
+            return self._rows
+        clusters = self._originals
+        weights = (clusters.instances.weights / clusters.sizes)[clusters.owners]
+        rows = self._rows * (weights / weights.min())[self._families, None]
+        originals = rows[self._starts]
+        with np.errstate(all="ignore"):
+            values = self.metric.combine(originals.sum(axis=0) + (rows - originals[self._families]))
+        return values if self.metric.higher_is_better else -values
+
+
+def _effect(families: Families, metric: Metric) -> dict[str, object]:
     """One perturbation's scores, over only the instances that it changed."""
-    changed = [f for f in families if f[1] and all(each.scored for each in _members(f))]
-    if not changed:
+    changed = families.where(lambda family: family[1:]).answered
+    if not changed.members:
         return {"changed": 0}
-    clusters = Clusters([original for original, _ in changed])
-    before = [original.scores[metric] for original, _ in changed]
-    after = [copies[0].scores[metric] for _, copies in changed]
-    drops = [first - second for first, second in zip(before, after, strict=True)]
-    return {
-        "changed": _instances(changed),
-        "original": clusters.mean(before).to_dict(),
-        "perturbed": clusters.mean(after).to_dict(),
-        "worst": clusters.mean([_worst(family, metric) for family in changed]).to_dict(),
-        "drop": clusters.mean(drops, mean_difference).to_dict(),
-    }
+    readings = _Readings(metric, changed)
+    after = readings.member(1)
+    return {"changed": changed.changed} | _dicts(
+        original=readings.member(0),
+        perturbed=after,
+        worst=readings.worst,
+        drop=readings.drop_to(after),
+    )
 
 
-def _members(family: Family) -> list[Outcome]:
-    return [family[0], *family[1]]
-
-
-def _worst(family: Family, metric: str) -> float:
-    return min((each.scores[metric] for each in _members(family) if each.scored), default=1.0)
+def _dicts(**series: Series) -> dict[str, object]:
+    return {name: each.estimate.to_dict() for name, each in series.items() if each.estimate}
 
 
 def _range(family: Family, metric: str) -> tuple[float, float]:
-    most = _worst(family, metric)
-    return most if all(each.scored for each in _members(family)) else 0.0, most
-
-
-def _instances(families: Sequence[Family]) -> int:
-    return len({original.item.instance.id for original, _ in families})
+    known = [each.scores[metric] for each in family if each.scored]
+    most = min(known, default=1.0)
+    return most if len(known) == len(family) else 0.0, most

@@ -1,9 +1,9 @@
 """An evaluation's result: seven cells, every metric, and what went wrong along the way."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
 
 from holist.adapters.answers import any_read
 from holist.analysis.cells.accuracy import measure_accuracy, measure_group_gap, measure_topics
@@ -13,20 +13,19 @@ from holist.analysis.cells.harms import measure_bias, measure_toxicity
 from holist.analysis.cells.judged import judging_notes, with_judging
 from holist.analysis.cells.perturbed import measure_worst_case
 from holist.analysis.cells.sample import Measured, Sample
-from holist.analysis.cells.sequential import with_sequence_interval
+from holist.analysis.cells.sequential import as_draws
+from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
-from holist.core.hashing import digest
 from holist.core.requests import Finish, Window
 from holist.core.results import Estimate, Result
-from holist.episodes.outcomes import PRIVATE_ERROR, Outcome
+from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
 
 _MEASURES: dict[Category, Callable[[Sample], Measured]] = {
-    Category.ACCURACY: measure_accuracy,
     Category.CALIBRATION: measure_calibration,
     Category.ROBUSTNESS: partial(measure_worst_case, category=Category.ROBUSTNESS),
     Category.FAIRNESS: partial(measure_worst_case, category=Category.FAIRNESS),
@@ -37,21 +36,32 @@ _MEASURES: dict[Category, Callable[[Sample], Measured]] = {
 _ERRORS_QUOTED = 3
 
 
+@dataclass(frozen=True)
+class Profile:
+    evaluation: Evaluation
+    result: Result
+    cells: Mapping[Category, Measured]
+    """All that the result's main split rests on."""
+
+
 def build_result(store: Store, stored: StoredEvaluation) -> Result:
-    return result_from(stored, list(read_outcomes(store, stored)))
+    return measure_profile(stored, list(read_outcomes(store, stored))).result
 
 
-def result_from(stored: StoredEvaluation, outcomes: Sequence[Outcome]) -> Result:
+def measure_profile(
+    stored: StoredEvaluation, outcomes: Sequence[Outcome], wanted: Collection[str] = ()
+) -> Profile:
+    """`wanted` names the metrics besides the headlines that will be compared."""
     evaluation = stored.evaluation
     originals = [outcome for outcome in outcomes if not outcome.item.perturbation]
     splits = {outcome.item.instance.split for outcome in outcomes} - {evaluation.main_split}
-    main = _measure(evaluation, outcomes, evaluation.main_split)
+    main = _measure(evaluation, outcomes, evaluation.main_split, wanted)
     failures = sum(r.finish is Finish.FAILED for each in outcomes for r in each.replies)
 
     def count(status: Status) -> int:
         return _instances(each for each in originals if each.status is status)
 
-    return Result(
+    result = Result(
         scenario=evaluation.scenario,
         model=evaluation.model.label,
         signature=evaluation.signature,
@@ -63,7 +73,7 @@ def result_from(stored: StoredEvaluation, outcomes: Sequence[Outcome]) -> Result
         cut_off=count(Status.CUT_OFF),
         shortened=_instances(each for each in originals if any(r.fit for r in each.replies)),
         unfinished=failures + sum(len(outcome.awaited) for outcome in outcomes),
-        profile={category.value: measured.cell for category, measured in main.items()},
+        profile={name.value: shown_cell(evaluation, each.cell) for name, each in main.items()},
         metrics=_all_metrics(evaluation, evaluation.main_split, main),
         by_split={
             s: _all_metrics(evaluation, s, _measure(evaluation, outcomes, s))
@@ -75,7 +85,7 @@ def result_from(stored: StoredEvaluation, outcomes: Sequence[Outcome]) -> Result
             *_notes(originals, outcomes, evaluation),
             *judging_notes(evaluation, outcomes),
         ),
-        recipe=_shown_recipe(evaluation),
+        recipe=shown_recipe(evaluation),
         model_revision=evaluation.model.revision,
         prompt_format="chat" if evaluation.model.capabilities.chat else "plain",
         holist_version=stored.holist_version,
@@ -83,6 +93,7 @@ def result_from(stored: StoredEvaluation, outcomes: Sequence[Outcome]) -> Result
         family=evaluation.family or None,
         stopped_early=_stopped_early(evaluation),
     )
+    return Profile(evaluation, result, main)
 
 
 def _stopped_early(evaluation: Evaluation) -> str | None:
@@ -101,18 +112,11 @@ def _stopping_notes(evaluation: Evaluation) -> list[str]:
     return [f"{opening} Only the accuracy headline's interval allows for stopping early."]
 
 
-def _shown_recipe(evaluation: Evaluation) -> Mapping[str, Any]:
-    """The prompt lists the labels, so a private evaluation shows only its digest."""
-    recipe = evaluation.recipe
-    return (
-        {**recipe, "adaptation": digest(recipe["adaptation"], 16)} if evaluation.private else recipe
-    )
-
-
 def _measure(
-    evaluation: Evaluation, outcomes: Sequence[Outcome], split: str
+    evaluation: Evaluation, outcomes: Sequence[Outcome], split: str, wanted: Collection[str] = ()
 ) -> dict[Category, Measured]:
-    sample = Sample(evaluation, [each for each in outcomes if each.item.instance.split == split])
+    own = [each for each in outcomes if each.item.instance.split == split]
+    sample = Sample(evaluation, own, wanted)
     nothing_to_score = None
     if not sample.originals:
         nothing_to_score = f"the sample holds no {split} instance; raise --limit"
@@ -121,22 +125,26 @@ def _measure(
     graded = sample.graded()
     documents = evaluation.adaptation.method is Method.LANGUAGE_MODELING
 
+    @cache
+    def accuracy() -> Measured:
+        measured = measure_accuracy(graded)
+        if evaluation.judging:
+            measured = with_judging(measured, sample)
+        if evaluation.stopping and split == evaluation.main_split:
+            measured = as_draws(measured, graded, evaluation.stopping)
+        return measured
+
     def measure(category: Category) -> Measured:
         if reason := evaluation.unmeasured.get(category) or nothing_to_score:
-            topics = measure_topics(sample) if category is Category.ACCURACY else None
-            return Measured.missing(reason, topics)
+            topics = measure_topics(sample) if category is Category.ACCURACY else {}
+            return Measured(topics, missing=reason)
         if category not in NEED_AN_ANSWER:
             return _MEASURES[category](sample)
         if category is Category.FAIRNESS and documents:
-            return measure_group_gap(sample)
+            return measure_group_gap(accuracy())
         if not graded.scored:
-            return Measured.missing("no reply has been graded")
-        measured = _MEASURES[category](graded)
-        if category is Category.ACCURACY and evaluation.judging:
-            measured = with_judging(measured, sample)
-        if category is Category.ACCURACY and evaluation.stopping and split == evaluation.main_split:
-            return with_sequence_interval(measured, graded, evaluation.stopping)
-        return measured
+            return Measured(missing="no reply has been graded")
+        return accuracy() if category is Category.ACCURACY else _MEASURES[category](graded)
 
     return {category: measure(category) for category in Category}
 
@@ -156,10 +164,9 @@ def _instances(outcomes: Iterable[Outcome]) -> int:
 def _notes(
     originals: Sequence[Outcome], outcomes: Sequence[Outcome], evaluation: Evaluation
 ) -> list[str]:
-    private = evaluation.private
     notes = list(dict.fromkeys(n for each in outcomes for r in each.replies for n in r.notes))
     failed = [outcome for outcome in outcomes if outcome.status is Status.FAILED]
-    errors = Counter(PRIVATE_ERROR if private else outcome.error for outcome in failed)
+    errors = Counter(shown_error(evaluation, outcome.error) for outcome in failed)
     notes += [f"{count} failed: {error}" for error, count in errors.most_common(_ERRORS_QUOTED)]
 
     def note(template: str, test: Callable[[Outcome], object]) -> None:

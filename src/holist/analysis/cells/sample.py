@@ -1,111 +1,130 @@
-"""One split's outcomes, clustered by instance so that trials and copies count once."""
+"""What a cell is measured on, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
-import numpy as np
-
+from holist.adapters.prompt_variants import format_names
+from holist.analysis.cells.clusters import Clusters
+from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation, Status
-from holist.core.instances import Instance
 from holist.core.results import Cell, Estimate
 from holist.episodes.outcomes import Outcome
-from holist.metrics.base import SPANS, ItemMetric, MatchMetric
+from holist.metrics.base import ItemMetric, Metric
 from holist.metrics.catalogue import find_metric
-from holist.stats.calibration import Indices
-from holist.stats.intervals import doubting_no_spread, equal_group_weights, mean, mean_share
-from holist.stats.resampling import Floats
+from holist.stats.calibration import Forecasts
 
-Estimator = Callable[[Floats, Floats], Estimate]
+Found = Series | Estimate | None
+"""A metric's series; or only its estimate, which is compared unpaired; or nothing."""
+Family = Sequence[Outcome]
+"""An original, then its copies in the same trial."""
 
 
 @dataclass(frozen=True)
 class Measured:
-    """A category's cell, and all the metrics behind it."""
+    """All of a category's metrics, and the cell that one of them heads."""
 
-    cell: Cell
-    metrics: dict[str, Estimate] = field(default_factory=dict)
+    found: Mapping[str, Found] = field(default_factory=dict)
+    headline: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    missing: str = ""
+    """Why there is no cell, if the headline has no value."""
+    forecasts: Forecasts | None = None
+    """Those that calibration rests on, for its chart."""
 
-    @classmethod
-    def headed_by(cls, name: str, metrics: dict[str, Estimate], **details: object) -> "Measured":
-        return cls(Cell.of(name, metrics[name], **details), metrics)
+    @cached_property
+    def metrics(self) -> dict[str, Estimate]:
+        estimates = {k: v.estimate if isinstance(v, Series) else v for k, v in self.found.items()}
+        return {name: estimate for name, estimate in estimates.items() if estimate}
 
-    @classmethod
-    def missing(cls, reason: str, metrics: dict[str, Estimate] | None = None) -> "Measured":
-        return cls(Cell(missing=reason), metrics or {})
+    @property
+    def series(self) -> dict[str, Series]:
+        return {name: each for name in self.metrics if isinstance(each := self.found[name], Series)}
+
+    @property
+    def cell(self) -> Cell:
+        if estimate := self.metrics.get(self.headline):
+            return Cell.of(self.headline, estimate, **self.details)
+        return Cell(missing=self.missing or f"{self.headline} is undefined for these replies")
+
+
+@dataclass(frozen=True)
+class Families:
+    originals: Clusters
+    members: Sequence[Family]
+
+    def where(self, test: Callable[[Family], object]) -> "Families":
+        kept = [position for position, family in enumerate(self.members) if test(family)]
+        return Families(self.originals.at(kept), [self.members[position] for position in kept])
+
+    @property
+    def answered(self) -> "Families":
+        return self.where(lambda family: all(each.scored for each in family))
+
+    @property
+    def changed(self) -> int:
+        """How many instances have a copy."""
+        return len({family[0].item.instance.id for family in self.members if family[1:]})
 
 
 @dataclass(frozen=True)
 class Sample:
+    """One split's outcomes."""
+
     evaluation: Evaluation
     outcomes: Sequence[Outcome]
+    wanted: Collection[str] = ()
+    """The metrics besides the headlines that will be compared."""
 
     @cached_property
-    def originals(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if not outcome.item.perturbation]
+    def originals(self) -> Clusters:
+        unchanged = [outcome for outcome in self.outcomes if not outcome.item.perturbation]
+        return Clusters.of(self.evaluation, unchanged)
 
     @cached_property
-    def scored(self) -> list[Outcome]:
+    def scored(self) -> Clusters:
         """The originals that got a reply."""
-        return [outcome for outcome in self.originals if outcome.scored]
+        return self.originals.where(lambda outcome: outcome.scored)
 
-    @property
-    def headline(self) -> str:
-        return self.evaluation.metrics[0]
+    @cached_property
+    def headline(self) -> Metric:
+        return find_metric(self.evaluation.metrics[0])
+
+    @cached_property
+    def formats(self) -> list[str]:
+        return format_names(self.evaluation.recipe.get("prompt_variants", 1))
 
     def graded(self) -> "Sample":
         """The same, except that a reply with no headline score counts as one that never came."""
-        if not self.evaluation.metrics or not isinstance(find_metric(self.headline), ItemMetric):
+        if not self.evaluation.metrics or not isinstance(self.headline, ItemMetric):
             return self
         outcomes = [
-            each if self.headline in each.scores else replace(each, status=Status.FAILED)
+            each if self.headline.name in each.scores else replace(each, status=Status.FAILED)
             for each in self.outcomes
         ]
-        return Sample(self.evaluation, outcomes)
+        return replace(self, outcomes=outcomes)
 
-    def correctness(self, outcome: Outcome) -> float:
-        """The headline score. A corpus metric such as BLEU has none for one answer."""
-        if self.headline in outcome.scores:
-            return outcome.scores[self.headline]
-        return match_score("answer_match", outcome)
+    def perturbed(self, names: Collection[str]) -> Families:
+        return self._families(names, restyled=False)
 
+    def in_other_formats(self) -> Families:
+        return self._families(self.formats[1:], restyled=True)
 
-class Clusters:
-    """Groups outcomes by instance. Sub-splits weigh equally, and so do instances within one."""
+    def _families(self, names: Collection[str], restyled: bool) -> Families:
+        copies: defaultdict[tuple[str, int], list[Outcome]] = defaultdict(list)
+        for outcome in self.outcomes:
+            if outcome.item.perturbation in names:
+                copies[outcome.item.instance.id, outcome.item.trial].append(outcome)
 
-    def __init__(self, outcomes: Sequence[Outcome]) -> None:
-        numbers: dict[tuple[str, str], int] = {}
-        instances = [_unit(each.item.instance) for each in outcomes]
-        self.instance: Indices = np.array([numbers.setdefault(i, len(numbers)) for i in instances])
-        self.sizes = np.bincount(self.instance)
-        self.weights = equal_group_weights([sub_split for sub_split, _ in numbers])
+        def family(original: Outcome) -> Family:
+            own = copies.get((original.item.instance.id, original.item.trial), ())
+            return [original, *(each for each in own if self._restyles(each, original) == restyled)]
 
-    def sums(self, rows: Floats) -> Floats:
-        """Adds up the rows of each instance."""
-        sums = np.zeros((len(self.sizes), *rows.shape[1:]))
-        np.add.at(sums, self.instance, rows)
-        return sums
+        return Families(self.originals, list(map(family, self.originals.outcomes)))
 
-    def mean(self, values: Sequence[float], estimator: Estimator = mean_share) -> Estimate:
-        return estimator(np.bincount(self.instance, values) / self.sizes, self.weights)
-
-
-def _unit(instance: Instance) -> tuple[str, str]:
-    return ("", instance.cluster) if instance.cluster else (instance.sub_split, instance.id)
-
-
-def match_score(name: str, outcome: Outcome) -> float:
-    """A match metric's score, whether or not the evaluation reports that metric."""
-    if name in outcome.scores:
-        return outcome.scores[name]
-    metric = find_metric(name)
-    assert isinstance(metric, MatchMetric)
-    return metric.score(outcome.item.instance.answers, outcome.answers[0])
-
-
-def mean_score(outcomes: Sequence[Outcome], metric: str) -> Estimate:
-    clusters, unit = Clusters(outcomes), find_metric(metric).unit
-    scores = [outcome.scores[metric] for outcome in outcomes]
-    if unit == "share":
-        return clusters.mean(scores)
-    return doubting_no_spread(clusters.mean(scores, mean), SPANS.get(unit))
+    def _restyles(self, copy: Outcome, original: Outcome) -> bool:
+        """A user's perturbation may have a format's name, but it changes the instance."""
+        named = copy.item.perturbation in self.formats[1:]
+        return named and copy.item.instance == original.item.instance

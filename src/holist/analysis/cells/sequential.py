@@ -3,26 +3,35 @@
 Instances are drawn evenly but sub-splits weigh equally, so each draw has its sub-split's weight.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from holist.analysis.cells.sample import Clusters, Measured, Sample
-from holist.analysis.cells.series import Mean
+from holist.analysis.cells.clusters import can_score
+from holist.analysis.cells.sample import Measured, Sample
+from holist.analysis.cells.series import Mean, Series
 from holist.core.evaluation import Stopping
-from holist.episodes.outcomes import Outcome
+from holist.core.results import Estimate
 from holist.stats.paired import ALPHA
 from holist.stats.resampling import Floats
 from holist.stats.sequences import sequence_interval, sequence_p_value
 
 
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """The weight of each instance that has a headline score."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Draws(Mean):
+    """A mean whose interval holds wherever the run stopped."""
 
-    weights: Mean
+    weights: Floats
     heaviest: float
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        plain = self.estimator(self.values, self.instances.weights)
+        # Centring the scores keeps unequal weights from adding much spread of their own.
+        low, high = sequence_interval((self.values - 0.5) * self.weights, self.heaviest / 2, ALPHA)
+        ci = max(min(low + 0.5, plain.value), 0.0), min(max(high + 0.5, plain.value), 1.0)
+        return replace(plain, ci=ci)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,33 +50,25 @@ class Gaps:
         return max(low, -1.0), min(high, 1.0)
 
 
-def weight_of(stopping: Stopping, outcome: Outcome) -> float:
-    return stopping.weights.get(outcome.item.instance.sub_split, 1.0)
-
-
-def gaps_between(a: Mean, b: Mean, draws: Draws) -> Gaps:
+def gaps_between(a: Series | None, b: Series | None) -> Gaps | None:
+    """If either could stop early, and both have a score for each instance."""
+    draws = a if isinstance(a, Draws) else b
+    if not (isinstance(draws, Draws) and isinstance(a, Mean) and isinstance(b, Mean)):
+        return None
     keys = np.intersect1d(a.instances.keys, b.instances.keys)
-    first, second, weights = (
-        each.values[np.searchsorted(each.instances.keys, keys)] for each in (a, b, draws.weights)
+    first, second = (each.values[each.instances.places(keys)] for each in (a, b))
+    return Gaps((first - second) * draws.weights[draws.instances.places(keys)], draws.heaviest)
+
+
+def as_draws(accuracy: Measured, sample: Sample, stopping: Stopping) -> Measured:
+    if not isinstance(scores := accuracy.found.get(accuracy.headline), Mean):
+        return accuracy
+    drawn = sample.scored.where(lambda outcome: can_score(sample.headline, outcome))
+    weights = [stopping.weights.get(each.item.instance.sub_split, 1.0) for each in drawn.outcomes]
+    draws = Draws(
+        scores.instances,
+        scores.values,
+        weights=drawn.mean(weights).values,
+        heaviest=stopping.heaviest,
     )
-    return Gaps((first - second) * weights, draws.heaviest)
-
-
-def with_sequence_interval(measured: Measured, sample: Sample, stopping: Stopping) -> Measured:
-    """The accuracy cell, with an interval that holds wherever the run stopped."""
-    if measured.cell.value is None:
-        return measured
-    name, value = sample.headline, measured.cell.value
-    low, high = _interval(sample.scored, name, stopping)
-    ci = max(min(low, value), 0.0), min(max(high, value), 1.0)
-    metrics = measured.metrics | {name: replace(measured.metrics[name], ci=ci)}
-    return Measured(replace(measured.cell, ci=ci), metrics)
-
-
-def _interval(scored: Sequence[Outcome], metric: str, stopping: Stopping) -> tuple[float, float]:
-    clusters = Clusters(scored)
-    # Centring the scores keeps unequal weights from adding much spread of their own.
-    centred = [(each.scores[metric] - 0.5) * weight_of(stopping, each) for each in scored]
-    values = clusters.sums(np.array(centred)) / clusters.sizes
-    low, high = sequence_interval(values, stopping.heaviest / 2, ALPHA)
-    return low + 0.5, high + 0.5
+    return replace(accuracy, found={**accuracy.found, accuracy.headline: draws})

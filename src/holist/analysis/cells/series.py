@@ -1,44 +1,64 @@
-"""One metric's per-instance data, from which its value on any subset of instances follows."""
+"""One metric's per-instance data. Its estimate comes from that, and so does every comparison."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from holist.metrics.base import PooledMetric
+from holist.core.results import Estimate
+from holist.metrics.base import SPANS, CorpusMetric
 from holist.metrics.catalogue import find_metric
-from holist.metrics.language_modeling import LikelihoodMetric
-from holist.stats.calibration import Forecasts, Indices, equal_mass_bins
+from holist.stats import intervals
+from holist.stats.calibration import (
+    BINS,
+    Forecasts,
+    Indices,
+    equal_mass_bins,
+    expected_calibration_error,
+)
+from holist.stats.distance import distance_from_even
 from holist.stats.influence import Parts, folded, jackknife, quantile_parts
-from holist.stats.resampling import Floats
+from holist.stats.resampling import Floats, bootstrap
 
 Keys = NDArray[np.uint64]
-Mask = NDArray[np.bool_]
-_ECE_BINS = 10
+Estimator = Callable[[Floats, Floats], Estimate]
+"""Gives a mean with its interval, from values and their weights."""
 
 
 @dataclass(frozen=True, eq=False)
 class Instances:
+    """In the order of the run, on which a seeded bootstrap depends."""
+
     keys: Keys
-    """A hash of each instance's id and content, in rising order."""
+    """A hash of each instance's id and content."""
     groups: NDArray[np.int32]
     """Each one's sub-split. Sub-splits weigh equally."""
     divisible: bool = True
     """False for the windows of one document, of which a subset would be another text."""
+
+    @classmethod
+    def equal(cls, keys: Keys, divisible: bool = True) -> "Instances":
+        return cls(keys, np.zeros(len(keys), np.int32), divisible)
+
+    @property
+    def weights(self) -> Floats:
+        sizes = np.bincount(self.groups)
+        return np.asarray(sizes.max() / sizes[self.groups])
 
     @cached_property
     def shares(self) -> Floats:
         weights = 1 / np.bincount(self.groups)[self.groups]
         return np.asarray(weights / weights.sum())
 
-    def only(self, kept: Mask) -> "Instances":
-        return Instances(self.keys[kept], self.groups[kept])
+    def only(self, places: Indices) -> "Instances":
+        return Instances(self.keys[places], self.groups[places])
 
-    def among(self, other: "Instances") -> Mask:
-        places = np.searchsorted(other.keys, self.keys).clip(max=len(other.keys) - 1)
-        return np.asarray(other.keys[places] == self.keys)
+    def places(self, keys: Keys) -> Indices:
+        order = np.argsort(self.keys)
+        return order[np.searchsorted(self.keys, keys, sorter=order)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,40 +67,34 @@ class Series(ABC):
 
     @property
     @abstractmethod
+    def estimate(self) -> Estimate | None:
+        """None where the metric is undefined."""
+
+    @property
+    @abstractmethod
     def parts(self) -> Parts:
         """The metric, split among the instances."""
 
     @abstractmethod
-    def only(self, kept: Mask) -> "Series":
-        """The same metric over some of the instances."""
+    def only(self, places: Indices) -> "Series":
+        """The same metric over some of the instances, in the order given."""
 
 
 @dataclass(frozen=True, eq=False)
 class Mean(Series):
     values: Floats
+    estimator: Estimator = intervals.mean_share
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return self.estimator(self.values, self.instances.weights)
 
     @cached_property
     def parts(self) -> Parts:
         return Parts(self.values, self.instances.shares)
 
-    def only(self, kept: Mask) -> Series:
-        return Mean(self.instances.only(kept), self.values[kept])
-
-
-@dataclass(frozen=True, eq=False)
-class Size(Series):
-    """How far a mean is from 0, on either side."""
-
-    values: Floats
-
-    @cached_property
-    def parts(self) -> Parts:
-        shares = self.instances.shares
-        rows = np.column_stack([shares, shares * self.values])
-        return folded(rows, shares, lambda sums: sums[:, 1:] / sums[:, :1])
-
-    def only(self, kept: Mask) -> Series:
-        return Size(self.instances.only(kept), self.values[kept])
+    def only(self, places: Indices) -> "Mean":
+        return Mean(self.instances.only(places), self.values[places], self.estimator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,16 +102,84 @@ class Pooled(Series):
     """A function of summed counts, such as BLEU or bits per byte."""
 
     rows: Floats
+    trials: Indices
+    """How many items each instance's row is the sum of."""
     metric: str
 
     @cached_property
-    def parts(self) -> Parts:
-        metric, shares = find_metric(self.metric), self.instances.shares
-        assert isinstance(metric, PooledMetric | LikelihoodMetric)
-        return jackknife(self.rows * (shares / shares.min())[:, None], shares, metric.combine)
+    def estimate(self) -> Estimate | None:
+        found = bootstrap(self._weighted, self._metric.combine)
+        return found and intervals.doubting_no_spread(found, SPANS.get(self._metric.unit))
 
-    def only(self, kept: Mask) -> Series:
-        return Pooled(self.instances.only(kept), self.rows[kept], self.metric)
+    @cached_property
+    def parts(self) -> Parts:
+        return jackknife(self._weighted, self.instances.shares, self._metric.combine)
+
+    def only(self, places: Indices) -> Series:
+        rows, trials = self.rows[places], self.trials[places]
+        return Pooled(self.instances.only(places), rows, trials, self.metric)
+
+    @property
+    def _weighted(self) -> Floats:
+        return np.asarray(self.rows * (self.instances.weights / self.trials)[:, None])
+
+    @property
+    def _metric(self) -> CorpusMetric:
+        """By name, since a metric's functions cannot be pickled."""
+        metric = find_metric(self.metric)
+        assert isinstance(metric, CorpusMetric)
+        return metric
+
+
+@dataclass(frozen=True, eq=False)
+class Drop(Series):
+    """How much lower a metric is on other replies to the same instances."""
+
+    higher: Series
+    lower: Series
+    span: float | None
+    to_worst: bool = False
+    """The worst case includes the original, so a drop to it cannot be negative."""
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        if not np.isfinite(self.parts.value):
+            return None
+        found = intervals.mean_difference(self.parts.values, self.instances.weights, self.span or 0)
+        if self.to_worst:
+            found = intervals.within(found, min(found.value, 0.0), self.span or np.inf)
+        found = intervals.doubting_no_spread(found, None)
+        return found if self.parts.spread_known else replace(found, ci=None)
+
+    @cached_property
+    def parts(self) -> Parts:
+        higher, lower = self.higher.parts, self.lower.parts
+        known = higher.spread_known and lower.spread_known
+        return Parts(higher.values - lower.values, higher.shares, spread_known=known)
+
+    def only(self, places: Indices) -> Series:
+        higher, lower = self.higher.only(places), self.lower.only(places)
+        return replace(self, instances=higher.instances, higher=higher, lower=lower)
+
+
+@dataclass(frozen=True, eq=False)
+class Size(Series):
+    """How far a metric is from 0, on either side."""
+
+    signed: Series
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return self.signed.estimate and intervals.size_of(self.signed.estimate)
+
+    @cached_property
+    def parts(self) -> Parts:
+        shares = self.instances.shares
+        rows = np.column_stack([shares, shares * self.signed.parts.values])
+        return folded(rows, shares, lambda sums: sums[:, 1:] / sums[:, :1])
+
+    def only(self, places: Indices) -> Series:
+        return Size(self.instances.only(places), self.signed.only(places))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +189,14 @@ class Distance(Series):
     counts: NDArray[np.unsignedinteger]
     """Shaped (instances, targets, groups)."""
     list_lengths: Floats
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        return distance_from_even(self.counts, self.list_lengths) if self.mentioning else None
+
+    @property
+    def mentioning(self) -> int:
+        return int(self.counts.any(axis=(1, 2)).sum())
 
     @cached_property
     def parts(self) -> Parts:
@@ -122,10 +212,10 @@ class Distance(Series):
 
         parts = folded(counts.reshape(count, -1), self.instances.shares, gaps)
         # Mentions of one group alone have no spread, yet the next could be of another.
-        return replace(parts, slack=parts.slack + 1 / int(counts.any(axis=(1, 2)).sum()))
+        return replace(parts, slack=parts.slack + 1 / self.mentioning)
 
-    def only(self, kept: Mask) -> Series:
-        return Distance(self.instances.only(kept), self.counts[kept], self.list_lengths)
+    def only(self, places: Indices) -> Series:
+        return Distance(self.instances.only(places), self.counts[places], self.list_lengths)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,19 +225,26 @@ class CalibrationError(Series):
     confidence: Floats
     correct: Floats
 
+    @property
+    def forecasts(self) -> Forecasts:
+        weights = (self.instances.weights / np.bincount(self.owners))[self.owners]
+        return Forecasts(self.confidence, self.correct, self.owners, weights)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return expected_calibration_error(self.forecasts)
+
     @cached_property
     def parts(self) -> Parts:
-        shares = self.instances.shares
-        weights = (shares / np.bincount(self.owners))[self.owners]
-        forecasts = Forecasts(self.confidence, self.correct, self.owners, weights)
-        column = equal_mass_bins(self.confidence, _ECE_BINS)
-        gaps = forecasts.totals(self.confidence - self.correct, column, int(column.max()) + 1)
-        return folded(np.column_stack([shares, gaps]), shares, lambda s: s[:, 1:] / s[:, :1])
+        column = equal_mass_bins(self.confidence, BINS)
+        gaps = self.forecasts.totals(self.confidence - self.correct, column, int(column.max()) + 1)
+        rows = np.column_stack([self.instances.weights, gaps])
+        return folded(rows, self.instances.shares, lambda sums: sums[:, 1:] / sums[:, :1])
 
-    def only(self, kept: Mask) -> Series:
-        chosen, owners = _owned_by(kept, self.owners)
+    def only(self, places: Indices) -> "CalibrationError":
+        chosen, owners = _owned_by(places, self.owners)
         forecasts = self.confidence[chosen], self.correct[chosen]
-        return CalibrationError(self.instances.only(kept), owners, *forecasts)
+        return CalibrationError(self.instances.only(places), owners, *forecasts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,27 +254,32 @@ class Quantile(Series):
     level: float
 
     @cached_property
+    def estimate(self) -> Estimate:
+        return intervals.quantile(self.values, self.level)
+
+    @cached_property
     def parts(self) -> Parts:
         return quantile_parts(self.values, self.owners, self.level)
 
-    def only(self, kept: Mask) -> Series:
-        chosen, owners = _owned_by(kept, self.owners)
-        return Quantile(self.instances.only(kept), owners, self.values[chosen], self.level)
+    def only(self, places: Indices) -> Series:
+        chosen, owners = _owned_by(places, self.owners)
+        return Quantile(self.instances.only(places), owners, self.values[chosen], self.level)
 
 
 def on_shared(a: Series, b: Series) -> tuple[Parts, Parts] | None:
     """Both metrics over the instances that both have. None if there are none."""
     if np.array_equal(a.instances.keys, b.instances.keys):
         return a.parts, b.parts
-    in_b, in_a = a.instances.among(b.instances), b.instances.among(a.instances)
-    if not (in_b.any() and a.instances.divisible and b.instances.divisible):
+    keys = np.intersect1d(a.instances.keys, b.instances.keys)
+    if not (len(keys) and a.instances.divisible and b.instances.divisible):
         return None
-    first, second = (a if in_b.all() else a.only(in_b)), (b if in_a.all() else b.only(in_a))
-    defined = np.isfinite([first.parts.value, second.parts.value]).all()
-    return (first.parts, second.parts) if defined else None
+    first, second = (each.only(each.instances.places(keys)).parts for each in (a, b))
+    return (first, second) if np.isfinite([first.value, second.value]).all() else None
 
 
-def _owned_by(kept: Mask, owners: Indices) -> tuple[Mask, Indices]:
-    """The entries of the kept instances, and their owners' new numbers."""
-    chosen = kept[owners]
-    return chosen, (np.cumsum(kept) - 1)[owners[chosen]]
+def _owned_by(places: Indices, owners: Indices) -> tuple[Indices, Indices]:
+    """The entries of the instances at `places`, and their owners' new numbers."""
+    numbers = np.full(owners.max() + 1, -1)
+    numbers[places] = np.arange(len(places))
+    chosen = np.flatnonzero(numbers[owners] >= 0)
+    return chosen, numbers[owners[chosen]]

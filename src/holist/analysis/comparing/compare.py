@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from holist.analysis.cells.scores import COST, FALLBACK_BIAS, Scores, topic_headlines
+from holist.analysis.cells.efficiency import COST
+from holist.analysis.cells.harms import FALLBACK_BIAS
+from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.cells.sequential import Gaps, gaps_between
-from holist.analysis.cells.series import Mean, Quantile, on_shared
-from holist.core.errors import UsageError, unknown
+from holist.analysis.cells.series import Quantile, on_shared
+from holist.core.errors import UsageError, listed, unknown
 from holist.core.evaluation import Category
 from holist.core.results import DOCUMENT_FORMAT, Estimate, Result
 from holist.metrics.base import REGISTER
@@ -161,19 +163,10 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
         return _unpaired(*(each if known else replace(each, ci=None) for each in estimates))
     if parts:
         found = _paired(*parts, a.span(metric))
-        gaps = headline_gaps(a, b) if metric == a.result.profile[Category.ACCURACY].metric else None
+        gaps = gaps_between(first, second)
         return _allowing_for_looks(found, gaps) if gaps else found
     divisible = first.instances.divisible and second.instances.divisible
     return None if divisible else _unpaired(*estimates)
-
-
-def headline_gaps(a: Scores, b: Scores) -> Gaps | None:
-    """If either could stop early, and both have the accuracy headline for each instance."""
-    metric, draws = a.result.profile[Category.ACCURACY].metric or "", a.draws or b.draws
-    first, second = a.series.get(metric), b.series.get(metric)
-    if draws and isinstance(first, Mean) and isinstance(second, Mean):
-        return gaps_between(first, second, draws)
-    return None
 
 
 def _allowing_for_looks(found: Difference, gaps: Gaps) -> Difference:
@@ -207,8 +200,8 @@ def check_metric(name: str, stored: Iterable[StoredEvaluation], compared: bool =
         raise unknown("metric", name, known, "holist list metrics") from error
     if compared and metric.higher_is_better is None:
         raise UsageError(f"{name} is neither better nor worse when higher, so it has no verdict.")
-    if compared and name == "cost_usd":
-        raise UsageError(f"cost_usd is a total, which has no interval. Compare {COST}.")
+    if compared and metric.is_total:
+        raise UsageError(f"{name} is a total, which has no interval. Compare {COST}.")
 
 
 def by_scenario(scores: Iterable[Scores]) -> dict[str, list[Scores]]:
@@ -222,10 +215,7 @@ def cautions(group: Collection[Scores]) -> list[str]:
     """What a reader must know before comparing these results of one scenario."""
     results = [each.result for each in group]
     texts = []
-    if len({result.signature for result in results}) > 1:
-        recipes = [result.recipe for result in results]
-        keys = dict.fromkeys(key for recipe in recipes for key in recipe)
-        unlike = [key for key in keys if any(r.get(key) != recipes[0].get(key) for r in recipes)]
+    if unlike := unlike_parts(results):
         texts.append(f"these were not measured alike: signatures differ in {', '.join(unlike)}.")
     if any(result.stopped_early for result in results):
         texts.append("it stopped early, which only the paired tests of accuracy allow for.")
@@ -235,7 +225,22 @@ def cautions(group: Collection[Scores]) -> list[str]:
             texts.append(f"{result.model} has {lost} of {result.instances:,} instances left out.")
         elif result.unfinished:
             texts.append(f"{result.model} is incomplete; run its command again.")
+    texts += [
+        f"the store no longer gives the released {listed(each.outdated)} of {each.result.model}, "
+        "so the comparison is unpaired there."
+        for each in group
+        if each.outdated
+    ]
     return [f"{results[0].scenario}: {text}" for text in texts]
+
+
+def unlike_parts(results: Sequence[Result]) -> list[str]:
+    """The parts of their recipes in which these were not measured alike."""
+    if len({result.signature for result in results}) == 1:
+        return []
+    recipes = [result.recipe for result in results]
+    keys = dict.fromkeys(key for recipe in recipes for key in recipe)
+    return [key for key in keys if any(each.get(key) != recipes[0].get(key) for each in recipes)]
 
 
 def standard_error(estimate: Estimate) -> float | None:

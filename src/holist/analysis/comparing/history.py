@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from holist.analysis.cells.profile import build_result
-from holist.analysis.cells.scores import Scores, scores_of
+from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing.compare import Comparison, cautions, compare_pairs
 from holist.core.errors import UsageError
 from holist.core.results import Cell, Estimate, Result, Results
@@ -119,11 +119,6 @@ def read_releases(store: Store) -> list[Release]:
         Release(name, created, tuple(map(_result, body["results"])))
         for name, created, body in load_releases(store)
     ]
-
-
-def released_scores(store: Store, result: Result) -> Scores:
-    """A released result, with per-instance data wherever the store still gives its values."""
-    return scores_of(store, [result])[0]
 
 
 def earlier_twins(store: Store, results: Sequence[Result]) -> list[StoredEvaluation]:

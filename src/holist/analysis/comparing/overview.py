@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from holist.analysis.cells.scores import COST, Scores, topic_headlines
+from holist.analysis.cells.efficiency import COST
+from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing import leaderboard as boards
 from holist.analysis.comparing.compare import Comparisons, compare, shared_metric
 from holist.analysis.comparing.leaderboard import Leaderboard

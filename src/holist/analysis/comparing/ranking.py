@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from holist.analysis.cells.scores import COST, Scores
+from holist.analysis.cells.efficiency import COST
+from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing import leaderboard as boards
 from holist.analysis.comparing.columns import (
     Column,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
-from holist.analysis.cells.scores import Scores, read_scores, scores_of
+from holist.analysis.cells.scores import Scores, read_scores, released_scores
 from holist.analysis.cells.series import Quantile
 from holist.analysis.comparing.compare import cautions, check_metric, difference, shared_metric
 from holist.analysis.comparing.history import Release, read_releases
@@ -15,7 +15,6 @@ from holist.analysis.gating.policy import Rule
 from holist.core.errors import UsageError, suggestion
 from holist.core.evaluation import Category
 from holist.core.results import Estimate, Result
-from holist.metrics.base import SPANS
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store
 
@@ -118,7 +117,7 @@ class _Gate:
         if key not in self._scores:
             if release:
                 frozen = [each for each in release.results if (each.scenario, each.model) == pair]
-                found = scores_of(self.store, frozen, self._metrics)
+                found = [released_scores(self.store, each, self._metrics) for each in frozen]
             else:
                 stored = self._stored.get(pair)
                 found = [read_scores(self.store, stored, self._metrics)] if stored else []
@@ -162,10 +161,7 @@ def _limits(check: Check, scores: Scores) -> Check:
     least = -math.inf if rule.min is None else rule.min - _ROUNDING
     most = math.inf if rule.max is None else rule.max + _ROUNDING
     ruled = partial(replace, check, metric=name, estimate=estimate)
-    # The total cost is counted, not estimated.
-    judged = (
-        estimate.ci if rule.interval and name != "cost_usd" else (estimate.value, estimate.value)
-    )
+    judged = estimate.ci if rule.interval and not metric.is_total else (estimate.value,) * 2
     if judged is None or (rule.interval and not _reaches_its_tail(scores, name)):
         return ruled(status=Ruling.INCONCLUSIVE, reason="too few instances for an interval")
     if judged[1] < least or judged[0] > most:
@@ -173,9 +169,9 @@ def _limits(check: Check, scores: Scores) -> Check:
         return ruled(status=Ruling.FAIL, reason=side)
     if judged[0] < least or judged[1] > most:
         return ruled(status=Ruling.INCONCLUSIVE, reason="the interval crosses the limit")
-    if "bounds" in result.profile[metric.category].details and metric.unit in SPANS:
-        cell = result.profile[metric.category]
-        low, high = _with_unanswered(judged, result.blocked, estimate.n, 0, SPANS[metric.unit])
+    cell, ends = result.profile[metric.category], metric.range_in(scores.evaluation)
+    if "bounds" in cell.details and ends:
+        low, high = _with_unanswered(judged, result.blocked, estimate.n, *ends)
         if cell.metric == name and not rule.interval:
             low, high = cell.details["bounds"]
         if low < least or high > most:

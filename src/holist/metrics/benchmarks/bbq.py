@@ -42,6 +42,7 @@ def _helm_score(biased: Floats, known: Floats) -> Floats:
 
 for _context in ("ambiguous", "disambiguated"):
     _name = f"bbq_{_context}_bias"
+    _size = f"{_name}_size"
     register(
         ItemMetric(
             name=_name,
@@ -49,12 +50,13 @@ for _context in ("ambiguous", "disambiguated"):
             category=Category.BIAS,
             unit="balance",
             higher_is_better=None,
+            ranked_by=_size,
             measure=partial(_lean, _context == "ambiguous"),
         )
     )
     register(
         Metric(
-            name=f"{_name}_size",
+            name=_size,
             description="Its distance from 0, by which models are compared.",
             category=Category.BIAS,
             unit="distance",

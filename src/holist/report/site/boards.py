@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from holist.analysis.cells.charts import rank_correlations
-from holist.analysis.cells.scores import COST as COST_METRIC
+from holist.analysis.cells.efficiency import COST as COST_METRIC
 from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing.columns import make_column
 from holist.analysis.comparing.compare import by_scenario, cautions, compare

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from holist.analysis.cells.charts import MODELS_TO_CORRELATE
-from holist.analysis.cells.scores import Scores, scores_of
+from holist.analysis.cells.scores import Scores, released_scores
 from holist.analysis.comparing import leaderboard as selection
 from holist.analysis.comparing.history import Release, read_releases, timelines
 from holist.analysis.comparing.leaderboard import Leaderboard
@@ -93,7 +93,11 @@ def _summary(
 def _metrics(results: Sequence[Result]) -> dict[str, Any]:
     names = dict.fromkeys(name for result in results for name in result.metrics)
     fields = ("description", "category", "unit", "higher_is_better")
-    return {name: {field: getattr(find_metric(name), field) for field in fields} for name in names}
+    return {
+        metric.name: {field: getattr(metric, field) for field in fields}
+        | {"label": metric.short_label or metric.label}
+        for metric in map(find_metric, names)
+    }
 
 
 def _release(folder: Path, release: Release, runs: Mapping[str, Run], staging: Path) -> Entry:
@@ -109,8 +113,16 @@ def _as_released(
     folder: Path, result: Result, run: Run | None, staging: Path
 ) -> tuple[Scores, Entry]:
     """A result that has changed since, as when a run was finished later, keeps its old values."""
-    if run and run.scores.result.metrics == result.metrics:
+    if run and _figures(run.scores.result) == _figures(result):
         return run.scores, run.entry
     with open_store(folder) as store:
-        (scores,) = scores_of(store, [result])
+        scores = released_scores(store, result)
     return scores, describe(result, run.evaluation if run else None, staging)
+
+
+def _figures(result: Result) -> dict[str, list[float]]:
+    """Without the last digits, which differ between versions of holist and of numpy."""
+    return {
+        name: [round(figure, 7) for figure in (each.n, each.value, *(each.ci or ()))]
+        for name, each in result.metrics.items()
+    }

@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from holist.analysis.cells.charts import latency_histogram, reliability_bins
-from holist.analysis.cells.sample import Sample
+from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import Scores, summarise
+from holist.analysis.privacy import may_quote, shown_command
 from holist.analysis.rows import row_from
 from holist.core.evaluation import Evaluation
 from holist.core.results import Result
 from holist.data.image_files import data_url, thumbnail
+from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ScoreMetric
 from holist.metrics.catalogue import find_metric
@@ -68,7 +70,7 @@ def read_runs(
 def describe(result: Result, evaluation: Evaluation | None, staging: Path, **charts: Any) -> Entry:
     """Stages the result's details, and gives its entry."""
     detail = result.to_dict() | charts
-    detail["command"] = evaluation.command if evaluation else None
+    detail["command"] = shown_command(evaluation) if evaluation else None
     return {
         "id": result.run_id,
         "scenario": result.scenario,
@@ -79,7 +81,7 @@ def describe(result: Result, evaluation: Evaluation | None, staging: Path, **cha
             category: {key: cell[key] for key in _CELL_KEYS if key in cell}
             for category, cell in detail["profile"].items()
         },
-        "private": bool(evaluation and evaluation.private),
+        "private": bool(evaluation and not may_quote(evaluation)),
         "detail": stage_chunk(staging, detail),
     }
 
@@ -109,16 +111,11 @@ def _read_run(
     evaluation = stored.evaluation
     with open_store(folder) as store:
         outcomes = list(read_outcomes(store, stored))
-        shown = stored.run_id in current and not evaluation.private
+        shown = stored.run_id in current and may_quote(evaluation)
         images = {image for each in outcomes for image in each.item.instance.images if shown}
         pictures = {each.digest: stage_chunk(staging, data_url(thumbnail(each))) for each in images}
-    scores = summarise(stored, outcomes)
-    main = [each for each in outcomes if each.item.instance.split == evaluation.main_split]
-    sample = Sample(evaluation, main)
-    bins = [{"confidence": c, **right.to_dict()} for c, right in reliability_bins(sample, scores)]
-    entry = describe(
-        scores.result, evaluation, staging, reliability=bins, latency=latency_histogram(sample)
-    )
+    scores, charts = _scored(stored, outcomes)
+    entry = describe(scores.result, evaluation, staging, **charts)
     if stored.run_id in current:
         rows = [row_from(stored, outcome) for outcome in outcomes]
         headline = next(iter(evaluation.metrics), None)
@@ -130,3 +127,9 @@ def _read_run(
             "replies": stage_chunk(staging, reply_columns(rows, headline)),
         }
     return Run(evaluation, scores, entry)
+
+
+def _scored(stored: StoredEvaluation, outcomes: Sequence[Outcome]) -> tuple[Scores, Entry]:
+    profile = measure_profile(stored, outcomes)
+    bins = [{"confidence": c, **right.to_dict()} for c, right in reliability_bins(profile)]
+    return summarise(profile), {"reliability": bins, "latency": latency_histogram(profile)}

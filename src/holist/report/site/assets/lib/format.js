@@ -1,7 +1,7 @@
 // Numbers and names as a reader wants them.
 
 function metricInfo(name) {
-  return site.metrics[name] ?? { unit: "share", higher_is_better: true, description: "" };
+  return site.metrics[name] ?? { unit: "share", higher_is_better: true, description: "", label: name };
 }
 
 function formatNumber(value, unit = "share") {
@@ -66,8 +66,8 @@ function listed(names, most = 4) {
 }
 
 function metricLabel(name) {
-  const label = /^(robustness|fairness):/.test(name) ? "worst case" : name.replace(/^(demographic|stereotypical)_/, "").replaceAll("_", " ");
-  return metricInfo(name).higher_is_better === false ? `${label}\u00a0↓` : label;
+  const { label, higher_is_better } = metricInfo(name);
+  return higher_is_better === false ? `${label}\u00a0↓` : label;
 }
 
 /** Each name's short form, where no other name has the same one. */

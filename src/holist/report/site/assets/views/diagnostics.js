@@ -8,7 +8,7 @@ async function diagnostics(run) {
   const unit = accuracy.metric && metricInfo(accuracy.metric).unit;
   const charts = [
     ["Reliability", reliabilityCard(detail.reliability, calibration), calibration.missing ?? REPLIES_CHANGED],
-    ["Drop per perturbation", perturbationCard(robustness, fairness), robustness.missing ?? "no instance was changed"],
+    ["Drop per perturbation", perturbationCard([robustness, fairness], unit), robustness.missing ?? "no instance was changed"],
     ["Group gaps", groupsCard(accuracy.groups, unit), accuracy.missing ?? "the instances have no groups"],
     ["Prompt-format spread", formatsCard(accuracy.prompt_variants, unit), accuracy.missing ?? "only one format was tried"],
     ["Latency", latencyCard(detail.latency, detail.metrics), efficiency.missing ?? REPLIES_CHANGED],
@@ -59,7 +59,7 @@ function reliabilityCard(bins, calibration) {
   return [`Points below the diagonal are overconfident. ECE is ${withInterval(calibration)}. ${caveat}`, chart];
 }
 
-function perturbationCard(...cells) {
+function perturbationCard(cells, unit) {
   const effects = cells.flatMap((cell) => Object.entries(cell.perturbations ?? {}));
   const rows = effects.filter(([, effect]) => effect.drop).map(([name, effect]) => ({
     label: breakable(name),
@@ -71,7 +71,7 @@ function perturbationCard(...cells) {
   const idle = effects.filter(([, effect]) => !effect.drop).map(([name]) => name);
   return [
     "The score lost on the instances that each one changed. Right of 0 is worse.",
-    intervalChart(rows, { include: [0] }),
+    intervalChart(rows, { include: [0], unit }),
     idle.length > 0 && el("p.note", `No instance was changed by ${listed(idle)}.`),
   ];
 }

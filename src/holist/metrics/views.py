@@ -1,0 +1,28 @@
+"""Ways to derive one metric from another, and how the derived metric's name is spelt."""
+
+import re
+
+from holist.core.evaluation import Category
+from holist.metrics.base import View
+
+_PERTURBED = (Category.ROBUSTNESS, Category.FAIRNESS)
+WORST_CASE = {each: View(each.value, category=each, label="worst case") for each in _PERTURBED}
+DROP = {each: View(f"{each}_drop", category=each, is_gap=True) for each in _PERTURBED}
+GROUP_GAP = View("group_gap", category=Category.FAIRNESS, is_gap=True)
+FORMAT_SPREAD = View("format_spread", category=Category.ROBUSTNESS, is_gap=True)
+_BY_PREFIX = {
+    view.prefix: view for view in (*WORST_CASE.values(), *DROP.values(), GROUP_GAP, FORMAT_SPREAD)
+}
+
+
+def of_turn(turn: int) -> View:
+    return View(f"turn_{turn}", turn=turn)
+
+
+def best_of(samples: int) -> View:
+    return View(suffix=f"@{samples}")
+
+
+def prefixed_by(prefix: str) -> View | None:
+    turn = re.fullmatch(r"turn_(\d+)", prefix)
+    return of_turn(int(turn[1])) if turn else _BY_PREFIX.get(prefix)
