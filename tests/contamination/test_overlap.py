@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 
 import holist
 from holist.api.contamination import contamination
+from holist.contamination import ngrams
+from holist.contamination.ngrams import NgramSearch
 from holist.core.instances import Instance, Reference
 from holist.core.progress import SILENT
 from holist.data import corpus as corpus_module
 from holist.data.corpus import Corpus, Passage
-from holist.metrics import ngrams
-from holist.metrics.ngrams import NgramSearch
 from support.command import cli
 from support.scripted import define, run
 from support.shared import MIRROR, needs_mirror

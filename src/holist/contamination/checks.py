@@ -14,6 +14,7 @@ from holist.contamination.findings import (
     Overlap,
 )
 from holist.contamination.memorisation import Probes, make_probes, min_k_finding, order_finding
+from holist.contamination.ngrams import NgramSearch
 from holist.contamination.overlap import Criterion, Scored, measure_overlap, stored_outcomes
 from holist.core.endpoint import Endpoint, Model
 from holist.core.errors import UsageError
@@ -23,7 +24,6 @@ from holist.core.requests import Prompt, Reply, Request, Score, reply_key
 from holist.core.results import Usage
 from holist.data.corpus import Corpus
 from holist.data.sources import Fetcher
-from holist.metrics.ngrams import NgramSearch
 from holist.runner.session import Session
 from holist.runner.settings import Settings
 from holist.scenarios.targets import Target

@@ -9,9 +9,9 @@ import numpy as np
 
 from holist.adapters.sampling import sample_instances
 from holist.contamination.findings import SIGNIFICANCE, Finding
+from holist.contamination.ngrams import bare_words
 from holist.core.instances import Instance
 from holist.core.results import Estimate
-from holist.metrics.ngrams import bare_words
 from holist.stats.intervals import Z, mean, wilson
 from holist.stats.memorisation import mann_whitney, min_k, order_test, shares_beaten
 from holist.stats.resampling import Floats

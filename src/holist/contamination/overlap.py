@@ -7,12 +7,12 @@ from holist.analysis.cells.accuracy import measure_accuracy
 from holist.analysis.cells.sample import Sample
 from holist.analysis.privacy import shown_cell
 from holist.contamination.findings import Match, Overlap, ScoresApart
+from holist.contamination.ngrams import NgramSearch, bare_words
 from holist.core.evaluation import Category, Evaluation
 from holist.core.instances import Instance
 from holist.core.results import Cell
 from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
-from holist.metrics.ngrams import NgramSearch, bare_words
 from holist.store.store import Store
 
 Scored = tuple[Evaluation, list[Outcome]]
