@@ -359,3 +359,11 @@ def test_no_group_is_named_as_leading_when_all_are_level(capsys):
     assert cell.details["groups"]["largest_gap"]["value"] == 0
     (line,) = [each for each in cli(capsys, "show").out.splitlines() if "Largest gap" in each]
     assert " over " not in line
+
+
+def test_a_column_may_share_the_name_of_a_benchmark_s_own_fact(model):
+    model.answer = lambda request: "yes"
+    rows = "".join(f"Question {n}?,yes or no {n},202{n % 2}\n" for n in range(6))
+    Path("dated.csv").write_text(f"question,answer,release date\n{rows}")
+    (result,) = run("dated.csv", group="release date")
+    assert set(result.profile["accuracy"].details["groups"]["scores"]) == {"2020", "2021"}

@@ -20,7 +20,7 @@ def grouped_by_cutoff(material: Material, model: ModelInfo) -> Material:
     return material.with_each(grouped)
 
 
-def freshness_notes(material: Material, model: ModelInfo) -> list[str]:
+def cutoff_notes(material: Material, model: ModelInfo) -> list[str]:
     if not (dates := _dates(material)):
         return []
     if not model.cutoff:
@@ -35,4 +35,5 @@ def freshness_notes(material: Material, model: ModelInfo) -> list[str]:
 def _dates(material: Material) -> list[str]:
     if material.target.benchmark.group != RELEASED:
         return []
-    return [instance.fact(RELEASED) for instance in material.originals]
+    # A user's column may have the same name, and its cells are no facts.
+    return [date for instance in material.originals if (date := instance.fact(RELEASED))]

@@ -11,7 +11,7 @@ from holist.core.endpoint import Endpoint, Model
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.requests import Request
 from holist.runner.planning.coverage import why_model_cannot
-from holist.runner.planning.cutoffs import freshness_notes, grouped_by_cutoff
+from holist.runner.planning.cutoffs import cutoff_notes, grouped_by_cutoff
 from holist.runner.planning.material import Material
 from holist.scenarios.base import no_prose
 
@@ -86,7 +86,7 @@ def make_plan(
         perturbations={each.name: each.category for each in material.perturbations},
         bias_targets=material.bias_targets,
         annotators=material.annotators,
-        notes=(*material.notes, *notes, *freshness_notes(material, model.info)),
+        notes=(*material.notes, *notes, *cutoff_notes(material, model.info)),
         private=private,
         salt=salt,
         command=target.command,
