@@ -44,7 +44,7 @@ def wmt_14(language_pair: str, path: str = "") -> Benchmark:
         adaptation,
         ("corpus_bleu", "bleu_4", "bleu_1", "token_f1"),
         not_applicable={Category.CALIBRATION: "a translation is not simply right or wrong"}
-        | no_copies("BLEU has no value for a single sentence"),
+        | no_copies("this scenario makes no changed copies of its sentences"),
         languages=(source,),
         reply_language=target,
     )
