@@ -1,6 +1,7 @@
 """From replies to the seven cells."""
 
 import math
+from dataclasses import asdict
 
 import pytest
 
@@ -232,3 +233,8 @@ def test_a_perturbation_is_no_prompt_format_whatever_its_name(model, name, forma
     spread = result.metrics.get("format_spread")
     assert (spread and spread.value) == (1 if formats == 2 else None)
     assert result.profile["robustness"].value == 0.75
+
+
+def test_results_are_a_plain_record_that_asdict_can_copy(model):
+    define([("One?", "yes"), ("Two?", "no")])
+    assert set(asdict(run())) == {"results", "usage", "forecasts", "stopped", "skipped"}

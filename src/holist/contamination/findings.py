@@ -1,10 +1,9 @@
 """What the contamination checks give back. No record holds an instance's text."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
-from holist.core.results import DOCUMENT_FORMAT, Cell, Estimate, Usage
+from holist.core.records import Document
+from holist.core.results import Cell, Estimate, Usage
 
 SIGNIFICANCE = 0.01
 """Stricter than usual, since a flag is an accusation."""
@@ -68,22 +67,9 @@ class Contamination:
 
 
 @dataclass(frozen=True)
-class ContaminationReport:
+class ContaminationReport(Document):
     results: tuple[Contamination, ...]
     corpus_words: int | None
     notes: tuple[str, ...]
     usage: Usage
     complete: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        document = {"format": DOCUMENT_FORMAT, **asdict(self)}
-        for result, written in zip(self.results, document["results"], strict=True):
-            if result.overlap:
-                written["overlap"]["scores"] = [
-                    {k: v.to_dict() if isinstance(v, Cell) else v for k, v in vars(each).items()}
-                    for each in result.overlap.scores
-                ]
-        return document
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)

@@ -1,26 +1,22 @@
-"""What a run gives back, and its JSON form."""
+"""What a run gives back."""
 
-import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
-DOCUMENT_FORMAT = 1
+from holist.core.records import Document, Record
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class Estimate(Record):
     value: float
     ci: tuple[float, float] | None
     """The 95% interval. None where there are too few instances to give one."""
     n: int
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"value": self.value, "ci": list(self.ci) if self.ci else None, "n": self.n}
-
 
 @dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(Record):
     """One category of a profile: a value with its interval, or the reason it is missing."""
 
     metric: str | None = None
@@ -48,7 +44,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Record):
     """One scenario and one model."""
 
     scenario: str
@@ -76,14 +72,6 @@ class Result:
     """The scenario of a suite that this is one entry of. Its entries share one weight."""
     stopped_early: str | None = None
     """Why it took only some of the instances, under `until_decided` or `precision`."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "profile": _dicts(self.profile),
-            "metrics": _dicts(self.metrics),
-            "by_split": {split: _dicts(metrics) for split, metrics in self.by_split.items()},
-            "notes": list(self.notes),
-        }
 
 
 @dataclass
@@ -120,7 +108,7 @@ class Forecast:
 
 
 @dataclass(frozen=True)
-class Results:
+class Results(Document):
     results: tuple[Result, ...] = ()
     usage: Usage = field(default_factory=Usage)
     forecasts: tuple[Forecast, ...] = ()
@@ -144,22 +132,7 @@ class Results:
         return self.results[position]
 
     def to_dict(self) -> dict[str, Any]:
-        document = {
-            "format": DOCUMENT_FORMAT,
-            "results": [result.to_dict() for result in self.results],
-            "usage": asdict(self.usage),
-        }
-        if self.stopped:
-            document["stopped"] = list(self.stopped)
-        if self.skipped:
-            document["skipped"] = list(self.skipped)
-        if self.forecasts:
-            document["dry_run"] = [asdict(forecast) for forecast in self.forecasts]
-        return document
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
-
-
-def _dicts(records: Mapping[str, Cell] | Mapping[str, Estimate]) -> dict[str, Any]:
-    return {name: record.to_dict() for name, record in records.items()}
+        document = super().to_dict()
+        rare = {name: document.pop(name) for name in ("stopped", "skipped")}
+        rare["dry_run"] = document.pop("forecasts")
+        return document | {name: each for name, each in rare.items() if each}

@@ -47,11 +47,13 @@ def run_evaluations(
                 # From here on the store has it all, and a large run needs the memory for scoring.
                 del plans
             session.finish(stored)
-        results = ScoredResults.of(
+        scores = (
             summarise(measure_profile(each, compact(read_outcomes(store, each))))
             for each in with_runtimes(stored, store)
         )
-        return replace(results, usage=session.usage, stopped=session.stopped, skipped=skipped)
+        return ScoredResults.of(
+            scores, usage=session.usage, stopped=session.stopped, skipped=skipped
+        )
 
 
 def forecast_evaluations(

@@ -7,7 +7,6 @@ from dataclasses import replace
 from holist.core.backend import Runtime
 from holist.core.evaluation import Evaluation
 from holist.stats.runtime import Timing, fit_runtime
-from holist.store.amend import amend_evaluation
 from holist.store.store import Store, StoredEvaluation
 
 
@@ -31,7 +30,7 @@ def with_runtimes(stored: Sequence[StoredEvaluation], store: Store) -> list[Stor
 
     for each in current:
         if each.evaluation.model.runtime != runtimes.get(each.evaluation.model.identity):
-            amend_evaluation(store, each, fitted(each).evaluation)
+            store.amend(each, model=fitted(each).evaluation.model)
     return list(map(fitted, stored))
 
 

@@ -18,7 +18,6 @@ from holist.metrics.catalogue import find_metric
 from holist.metrics.judged import WIN_RATE
 from holist.runner.planning.plan import Plan
 from holist.stats.paired import ALPHA
-from holist.store.amend import amend_evaluation
 from holist.store.store import Store, StoredEvaluation
 
 DEFAULT_MARGIN = 0.02
@@ -135,7 +134,7 @@ class _Entrant:
         if not evaluation.stopping:
             return self.stored
         stopping = replace(evaluation.stopping, reason=self.reason)
-        return amend_evaluation(store, self.stored, replace(evaluation, stopping=stopping))
+        return store.amend(self.stored, stopping=stopping)
 
 
 def _instances(plan: Plan) -> dict[str, Instance]:

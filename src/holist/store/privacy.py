@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from holist.core.evaluation import Evaluation
-from holist.store import codec
 from holist.store.store import Store
 
 
@@ -25,14 +24,9 @@ def spread_privacy(store: Store) -> None:
     """Makes private every evaluation of data that one of them holds private."""
     stored = store.evaluations(superseded=True)
     private = PrivateData(each.evaluation for each in stored)
-    store.connection.executemany(
-        "UPDATE evaluations SET body = ? WHERE run_id = ?",
-        [
-            (codec.encode_evaluation(guarded), each.run_id)
-            for each in stored
-            if (guarded := private.guarded(each.evaluation)) != each.evaluation
-        ],
-    )
+    for each in stored:
+        if (guarded := private.guarded(each.evaluation)) != each.evaluation:
+            store.amend(each, private=True, command=guarded.command)
 
 
 def _marks(evaluation: Evaluation) -> set[str]:

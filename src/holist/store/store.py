@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from itertools import islice
@@ -79,6 +79,13 @@ class Store:
             )
             image_table.save_images(self.connection, items)
         return StoredEvaluation(evaluation, run_id, created, __version__)
+
+    def amend(self, stored: StoredEvaluation, **changes: Any) -> StoredEvaluation:
+        """Changes what is said of an evaluation, without touching its items or its order."""
+        evaluation = replace(stored.evaluation, **changes)
+        row = [codec.encode_evaluation(evaluation), stored.run_id]
+        self.connection.execute("UPDATE evaluations SET body = ? WHERE run_id = ?", row)
+        return replace(stored, evaluation=evaluation)
 
     def evaluations(self, superseded: bool = False) -> list[StoredEvaluation]:
         """The newest of each scenario and model, oldest first; with `superseded`, all of them."""

@@ -1,6 +1,5 @@
 """From battles to ratings, intervals and ranks."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from holist.core.errors import UsageError, listed, unknown
-from holist.core.results import DOCUMENT_FORMAT
+from holist.core.records import DOCUMENT_FORMAT, Document
 from holist.data.battles.tally import A_WON, B_WON, TIED, Battle, Battles, counted
 from holist.stats import bradley_terry
 from holist.stats.bradley_terry import Flags, Tally
@@ -41,7 +40,7 @@ class Rating:
 
 
 @dataclass(frozen=True)
-class Ratings:
+class Ratings(Document):
     ratings: tuple[Rating, ...]
     battles: int
     source: str
@@ -61,9 +60,6 @@ class Ratings:
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": DOCUMENT_FORMAT, **asdict(self)}
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
 
 def rate(

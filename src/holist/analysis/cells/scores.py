@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from holist.analysis.cells.harms import FALLBACK_BIAS
 from holist.analysis.cells.profile import Profile, measure_profile
@@ -31,16 +32,18 @@ class Scores:
         return ends.span if ends else None
 
 
-@dataclass(frozen=True)
 class ScoredResults(Results):
     """With each result's scores, so that nothing is scored again to say what follows from them."""
 
-    scores: tuple[Scores, ...] = field(default=(), repr=False, compare=False)
+    scores: tuple[Scores, ...] = ()
+    """It is no field, since users' programs may pass the record to `asdict`."""
 
     @classmethod
-    def of(cls, scores: Iterable[Scores]) -> "ScoredResults":
+    def of(cls, scores: Iterable[Scores], **fields: Any) -> "ScoredResults":
         kept = tuple(scores)
-        return cls(tuple(each.result for each in kept), scores=kept)
+        results = cls(tuple(each.result for each in kept), **fields)
+        results.scores = kept
+        return results
 
 
 def summarise(profile: Profile, metrics: Collection[str] = ()) -> Scores:

@@ -1,11 +1,9 @@
 """Paired differences between models, with verdicts that allow for how many were looked at."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +14,8 @@ from holist.analysis.cells.sequential import Gaps, gaps_between
 from holist.analysis.cells.series import Quantile, on_shared
 from holist.core.errors import UsageError, listed, unknown
 from holist.core.evaluation import Category
-from holist.core.results import DOCUMENT_FORMAT, Estimate, Result
+from holist.core.records import Document, Record
+from holist.core.results import Estimate, Result
 from holist.metrics.base import REGISTER
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import stored_metrics
@@ -53,7 +52,7 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(Record):
     """Model `a` against model `b`, on the instances that both answered."""
 
     scenario: str
@@ -82,13 +81,9 @@ class Comparison:
     def winner(self) -> str | None:
         return {Verdict.BETTER: self.a, Verdict.WORSE: self.b}.get(self.verdict)
 
-    def to_dict(self) -> dict[str, Any]:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        return values | {"ci": self.ci and list(self.ci), "verdict": self.verdict.value}
-
 
 @dataclass(frozen=True)
-class Comparisons:
+class Comparisons(Document):
     comparisons: tuple[Comparison, ...] = ()
     warnings: tuple[str, ...] = ()
     """Unlike signatures, unanswered instances, and what could not be compared."""
@@ -101,16 +96,6 @@ class Comparisons:
 
     def __getitem__(self, position: int) -> Comparison:
         return self.comparisons[position]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": DOCUMENT_FORMAT,
-            "comparisons": [each.to_dict() for each in self.comparisons],
-            "warnings": list(self.warnings),
-        }
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
 
 def compare(scores: Sequence[Scores], metrics: Sequence[str] = ()) -> Comparisons:

@@ -10,6 +10,7 @@ from holist.analysis.cells.profile import build_result
 from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing.compare import Comparison, cautions, compare_pairs
 from holist.core.errors import UsageError
+from holist.core.records import Record
 from holist.core.results import Cell, Estimate, Result, Results
 from holist.store.releases import load_releases, save_release
 from holist.store.store import Store, StoredEvaluation
@@ -18,7 +19,7 @@ _RELEASE_NAME = re.compile(r"\w[\w.+-]{0,63}")
 
 
 @dataclass(frozen=True)
-class Release:
+class Release(Record):
     """The results as they stood. Later runs and later versions of holist do not change them."""
 
     name: str
@@ -31,7 +32,7 @@ class Release:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Measurement(Record):
     result: Result
     releases: tuple[str, ...]
     """The names of the releases that hold it."""
@@ -54,16 +55,13 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Timeline(Record):
     """One scenario and one model."""
 
     scenario: str
     model: str
     measurements: tuple[Measurement, ...]
     """Oldest first. The last is the current one."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"measurements": [each.to_dict() for each in self.measurements]}
 
 
 def newest(scores: Sequence[Scores]) -> list[Scores]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from holist.core.errors import UsageError, unknown
 from holist.core.evaluation import Category
+from holist.core.records import Record
 from holist.data.tomlfile import Strict, read_toml
 
 COST = "cost"
@@ -18,7 +19,7 @@ _Names = Annotated[list[str], Field(min_length=1)]
 
 
 @dataclass(frozen=True)
-class Leaderboard:
+class Leaderboard(Record):
     """The default ranks by accuracy, over the scenarios that the models have in common."""
 
     name: str = "accuracy"
@@ -35,9 +36,6 @@ class Leaderboard:
     @classmethod
     def of(cls, category: str) -> "Leaderboard":
         return cls(str(category), categories={str(category): 1.0})
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"models": list(self.models), "pareto": list(self.pareto)}
 
 
 class _File(Strict):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.scores import Scores, topic_headlines
@@ -16,9 +15,6 @@ from holist.core.evaluation import Category
 @dataclass(frozen=True)
 class Overview(Comparisons):
     ranking: Ranking | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"ranking": self.ranking and self.ranking.to_dict()}
 
 
 def overview(

@@ -20,6 +20,7 @@ from holist.analysis.comparing.columns import (
 )
 from holist.analysis.comparing.compare import by_scenario, cautions
 from holist.analysis.comparing.leaderboard import Leaderboard
+from holist.core.records import Record
 from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
 
@@ -27,7 +28,7 @@ _GAPS_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Standing:
+class Standing(Record):
     """One model's row. A model that lacks a column of the score has `missing` and no rank."""
 
     model: str
@@ -48,15 +49,9 @@ class Standing:
     pareto: bool | None = None
     """No other model is as good on every axis and better on one. None if it lacks an axis."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "mean_score": self.mean_score and self.mean_score.to_dict(),
-            "rank_interval": self.rank_interval and list(self.rank_interval),
-        }
-
 
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(Record):
     leaderboard: Leaderboard
     standings: tuple[Standing, ...]
     """Best first, then the models without a rank."""
@@ -71,14 +66,6 @@ class Ranking:
     @property
     def leaders(self) -> list[str]:
         return [each.model for each in self.standings if each.tie_group == 1]
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "leaderboard": self.leaderboard.to_dict(),
-            "standings": [each.to_dict() for each in self.standings],
-            "scenarios": list(self.scenarios),
-            "warnings": list(self.warnings),
-        }
 
 
 def rank(scores: Sequence[Scores], leaderboard: Leaderboard | None = None) -> Ranking:

@@ -1,12 +1,12 @@
 """What a gate gives back, and its JSON form."""
 
-import json
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 from holist.analysis.gating.policy import Rule
-from holist.core.results import DOCUMENT_FORMAT, Estimate
+from holist.core.records import DOCUMENT_FORMAT, Document, Record
+from holist.core.results import Estimate
 
 
 class Ruling(StrEnum):
@@ -16,7 +16,7 @@ class Ruling(StrEnum):
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Record):
     """One rule, applied to one scenario and model."""
 
     number: int
@@ -53,7 +53,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class GateResult:
+class GateResult(Document):
     checks: tuple[Check, ...]
     warnings: tuple[str, ...] = ()
 
@@ -66,12 +66,4 @@ class GateResult:
         return self.passed
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": DOCUMENT_FORMAT,
-            "passed": self.passed,
-            "checks": [check.to_dict() for check in self.checks],
-            "warnings": list(self.warnings),
-        }
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+        return {"format": DOCUMENT_FORMAT, "passed": self.passed} | super().to_dict()

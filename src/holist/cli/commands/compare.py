@@ -1,6 +1,5 @@
 """`holist compare`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from holist.cli.common import DEFAULT_OUT, AsJson, Folder
 from holist.core.errors import UsageError
+from holist.core.records import DOCUMENT_FORMAT, json_text
 
 
 def command(
@@ -34,7 +34,6 @@ def command(
 ) -> None:
     """Say which model is better, on what, and how sure that is."""
     from holist.api import decisions
-    from holist.core.results import DOCUMENT_FORMAT
     from holist.report.console import make_console
     from holist.report.decisions import print_drift, print_overview
 
@@ -45,8 +44,7 @@ def command(
             )
         lines = decisions.drift(folder, models=models or (), scenarios=scenarios or ())
         if as_json:
-            document = {"format": DOCUMENT_FORMAT, "history": [line.to_dict() for line in lines]}
-            print(json.dumps(document, indent=2, allow_nan=False))
+            print(json_text({"format": DOCUMENT_FORMAT, "history": lines}))
         else:
             print_drift(lines, make_console())
         return

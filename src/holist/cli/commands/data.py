@@ -1,7 +1,5 @@
 """`holist data`."""
 
-import json
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -9,6 +7,7 @@ from typer import Argument, Exit, Option
 from holist.cli.common import AsJson
 from holist.core.entries import one_of
 from holist.core.errors import UsageError
+from holist.core.records import json_text
 
 
 def command(
@@ -26,7 +25,7 @@ def command(
     else:
         report = fetch_data(targets, mirror, TerminalProgress())
     if as_json:
-        print(json.dumps(list(map(asdict, report)), indent=2))
+        print(json_text(report))
     for each in () if as_json else report:
         state = each.problem or f"ready (files: {each.files:,}; {each.bytes / 1e6:,.1f} MB)"
         line = plain(f"{each.target}: {state}", "yellow" if each.problem else "")

@@ -1,11 +1,11 @@
 """`holist list`."""
 
-import json
 from typing import Annotated, Any
 
 import typer
 
 from holist.cli.common import AsJson
+from holist.core.records import json_text
 
 _COLUMNS = {
     "scenarios": ("name", "task", "domain", "verified", "description"),
@@ -32,7 +32,7 @@ def command(
 
     records = catalogue(kind, name)
     if as_json:
-        print(json.dumps(records, indent=2))
+        print(json_text(records))
         return
     console = make_console()
     if name:

@@ -1,13 +1,12 @@
 """`holist merge`."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from holist.cli.common import AsJson
+from holist.core.records import json_text
 
 
 def command(
@@ -24,7 +23,7 @@ def command(
 
     merged = merge(folders, out, salvage=salvage)
     if as_json:
-        print(json.dumps(asdict(merged), indent=2))
+        print(json_text(merged))
         return
     lines = [
         f"Added to {out}: evaluations {merged.evaluations:,}, replies {merged.replies:,}, "

@@ -1,11 +1,11 @@
 """`holist release`."""
 
-import json
 from typing import Annotated
 
 import typer
 
 from holist.cli.common import AsJson, Folder
+from holist.core.records import DOCUMENT_FORMAT, json_text
 
 
 def command(
@@ -20,7 +20,6 @@ def command(
 ) -> None:
     """Freeze the current results under a name, for gates and the report's history."""
     from holist.api.decisions import release, releases
-    from holist.core.results import DOCUMENT_FORMAT
     from holist.report.console import make_console
     from holist.report.decisions import print_releases
 
@@ -29,7 +28,6 @@ def command(
     else:
         found = [release(folder, name, allow_incomplete=allow_incomplete)]
     if as_json:
-        document = {"format": DOCUMENT_FORMAT, "releases": [each.to_dict() for each in found]}
-        print(json.dumps(document, indent=2, allow_nan=False))
+        print(json_text({"format": DOCUMENT_FORMAT, "releases": found}))
     else:
         print_releases(found, make_console())
