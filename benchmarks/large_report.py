@@ -20,11 +20,11 @@ from measure import ROOT, hardware, measure
 
 from holist.adapters.presets import generation
 from holist.adapters.prompts import Prompter
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.evaluation import Category, Evaluation, Item
 from holist.core.hashing import digest
 from holist.core.instances import Instance, Reference
-from holist.core.requests import Reply
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.requests import Reply
 from holist.store import codec
 from holist.store.store import Store, open_store
 

@@ -20,7 +20,7 @@ import holist
 from holist.backends.hf.cpu.kernels import PackedLinear
 from holist.backends.hf.tree import PrefixTree
 from holist.backends.registry import connect_all
-from holist.core.requests import Generate, Prompt
+from holist.core.models.requests import Generate, Prompt
 from holist.data.checkpoints import find_checkpoint
 from holist.data.pretrained import load_config
 

@@ -19,10 +19,10 @@ from measure import hardware, measure
 
 from holist.adapters.presets import generation
 from holist.adapters.prompts import Prompter
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.evaluation import Evaluation, Item
 from holist.core.instances import Instance, Reference
-from holist.core.requests import Reply
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.requests import Reply
 from holist.store.merge import merge_stores
 from holist.store.store import FILE_NAME, open_store
 

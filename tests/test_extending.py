@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import holist
-from holist.core.requests import Reply
+from holist.core.models.requests import Reply
 from support.command import cli, python
 from support.scripted import define, run
 from support.shared import ROOT

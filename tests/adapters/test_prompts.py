@@ -7,7 +7,7 @@ from holist.adapters.prompts import Prompter, option_letter
 from holist.adapters.window import PromptTooLongError, document_windows, fit_prompt
 from holist.core.adaptation import Method
 from holist.core.instances import Instance, Reference, options_with_answer
-from holist.core.requests import Fit, Preamble, Prompt
+from holist.core.models.requests import Fit, Preamble, Prompt
 
 SKY = Instance("Sky colour?", options_with_answer(["blue", "red", "green", "pink"], "blue"))
 SUM = Instance("Two plus two?", options_with_answer(["three", "four", "five", "six"], "four"))

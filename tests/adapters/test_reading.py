@@ -12,7 +12,7 @@ from holist.adapters.reading.numbers import read_number
 from holist.adapters.reading.phrases import read_phrase
 from holist.core.adaptation import Expects, Method
 from holist.core.instances import Instance, options_with_answer
-from holist.core.requests import Reply
+from holist.core.models.requests import Reply
 from holist.metrics.matching import number_match
 from holist.text.numerals import last_boxed
 

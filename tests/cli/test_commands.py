@@ -5,7 +5,7 @@ import re
 import pytest
 
 import holist
-from holist.core.requests import failure
+from holist.core.models.requests import failure
 from support.command import cli, python, strict_json
 from support.scripted import NO_TOXICITY, define
 

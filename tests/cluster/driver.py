@@ -16,8 +16,8 @@ from holist.backends.hf.options import LocalOptions
 from holist.backends.registry import connect_all
 from holist.core.errors import HolistError
 from holist.core.evaluation import Category
+from holist.core.models.requests import Generate, Prompt, Reply
 from holist.core.progress import Progress
-from holist.core.requests import Generate, Prompt, Reply
 from holist.runner.ray.cluster import join_cluster, on_loopback_only
 from holist.runner.ray.executor import on_ray
 from holist.runner.ray.pool import Pool

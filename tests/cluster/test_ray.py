@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import holist
 from holist.backends.registry import connect_all
-from holist.core.requests import Generate, Preamble, Prompt, Score, Window
+from holist.core.models.requests import Generate, Preamble, Prompt, Score, Window
 from holist.runner.ray.cluster import Placement, plan_workers
 from holist.runner.ray.executor import RayModel, on_ray
 from holist.runner.ray.shards import make_shards

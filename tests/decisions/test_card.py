@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import holist
-from holist.core.requests import failure
+from holist.core.models.requests import failure
 from holist.report import markdown
 from support.command import cli
 from support.decisions import FAILED, OUT, measure, register, right, store, written

@@ -7,7 +7,7 @@ import pytest
 
 import holist
 from holist.analysis.gating.policy import read_policy
-from holist.core.prices import Price
+from holist.core.models.prices import Price
 from holist.metrics.base import REGISTER as METRICS
 from support import scripted
 from support.command import cli, strict_json

@@ -9,7 +9,7 @@ import pytest
 import holist
 from holist.analysis import privacy
 from holist.core.hashing import digest
-from holist.core.requests import Reply, Score, failure
+from holist.core.models.requests import Reply, Score, failure
 from holist.core.results import Cell
 from holist.store.store import open_store
 from support.command import cli

@@ -9,8 +9,8 @@ import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import holist
-from holist.core.messages import as_pairs
-from holist.core.requests import Reply, failure
+from holist.core.models.messages import as_pairs
+from holist.core.models.requests import Reply, failure
 from support import endpoint
 from support.command import cli
 from support.samples import table

@@ -19,7 +19,7 @@ from holist.backends.hf.executor import Executor
 from holist.backends.hf.jobs import Generation, Scoring
 from holist.backends.registry import connect_all
 from holist.core.instances import Instance, options_with_answer
-from holist.core.requests import Generate, Prompt
+from holist.core.models.requests import Generate, Prompt
 from holist.data.pretrained import choose_device
 from support import tiny
 

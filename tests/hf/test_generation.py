@@ -9,7 +9,7 @@ import torch
 from holist.backends.hf.executor import Executor
 from holist.backends.hf.jobs import Generation, Scoring
 from holist.backends.hf.logits import record_scores
-from holist.core.requests import Finish, Fit, Generate, Prompt, Score
+from holist.core.models.requests import Finish, Fit, Generate, Prompt, Score
 from support import tiny
 from support.tiny import ASSISTANT, END_OF_TURN, TEMPLATE
 

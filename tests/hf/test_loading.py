@@ -5,7 +5,7 @@ import transformers
 from holist import HolistError
 from holist.backends.hf.cpu import kernels, tuning
 from holist.backends.registry import connect_all
-from holist.core.requests import Generate, Prompt
+from holist.core.models.requests import Generate, Prompt
 from support import tiny
 from support.scripted import define, run
 

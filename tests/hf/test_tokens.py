@@ -10,8 +10,8 @@ from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.encoding import Encoder
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
-from holist.core.messages import Message
-from holist.core.requests import Finish, Fit, Generate, Preamble, Prompt, Score
+from holist.core.models.messages import Message
+from holist.core.models.requests import Finish, Fit, Generate, Preamble, Prompt, Score
 from support import tiny
 from support.scripted import define, run
 from support.tiny import ASSISTANT, END_OF_TURN, START, TEMPLATE, USER

@@ -13,7 +13,7 @@ from holist.adapters.reading.letters import read_letters
 from holist.core.adaptation import Method
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance, Reference, facts, options_with_answer
-from holist.core.requests import Reply
+from holist.core.models.requests import Reply
 from holist.metrics.base import Attempt
 from holist.metrics.benchmarks.code import pass_at_k
 from holist.metrics.benchmarks.instructions import obeys

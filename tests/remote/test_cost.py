@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from holist.backends.remote.openai import OpenAIBatches
 from holist.backends.remote.prices import list_prices
 from holist.core.errors import UsageError
-from holist.core.prices import cost_usd
-from holist.core.requests import Reply
+from holist.core.models.prices import cost_usd
+from holist.core.models.requests import Reply
 from support import wires
 from support.command import cli
 from support.endpoint import DROP, Refusal, mostly_right, quiz, rows

@@ -10,8 +10,8 @@ import pytest
 
 from holist.adapters.presets import generation
 from holist.backends.remote.faults import classify
-from holist.core.endpoint import Fault
 from holist.core.errors import UsageError
+from holist.core.models.endpoint import Fault
 from holist.runner.remote import sender
 from support.command import cli
 from support.endpoint import (

@@ -11,8 +11,8 @@ from holist.adapters.shortening import shorter
 from holist.analysis.cells.profile import build_result
 from holist.backends.registry import connect_all
 from holist.backends.remote.faults import classify
-from holist.core.endpoint import Ask, EndpointError
-from holist.core.requests import Generate, Preamble, Prompt
+from holist.core.models.endpoint import Ask, EndpointError
+from holist.core.models.requests import Generate, Preamble, Prompt
 from holist.runner.remote.pacing import Concurrency
 from holist.store.codec import decode_reply, encode_reply
 from holist.store.store import open_store

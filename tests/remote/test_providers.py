@@ -12,8 +12,8 @@ from holist.backends.remote.services import SERVICES
 from holist.core.adaptation import Method
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance, Reference, options_with_answer
-from holist.core.messages import Message
-from holist.core.requests import Generate, Prompt
+from holist.core.models.messages import Message
+from holist.core.models.requests import Generate, Prompt
 from support.command import cli
 from support.endpoint import Refusal, mostly_right, quiz, rows, sums
 from support.scripted import define, run

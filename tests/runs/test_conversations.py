@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import holist
-from holist.core.requests import failure
+from holist.core.models.requests import failure
 from holist.runner import session
 from holist.runner.planning.material import Material
 from holist.store.store import Store

@@ -11,8 +11,8 @@ import holist
 from holist import HolistError
 from holist.adapters.verdicts import read_verdict
 from holist.core.judging import Form, Rubric
-from holist.core.messages import Message
-from holist.core.requests import Finish, Reply, failure
+from holist.core.models.messages import Message
+from holist.core.models.requests import Finish, Reply, failure
 from support.command import cli
 from support.samples import entry_for, json_lines, mirrored, save
 from support.scripted import run

@@ -10,7 +10,7 @@ from holist.adapters.presets import classification, continuation, multiple_choic
 from holist.core.adaptation import Method
 from holist.core.evaluation import Category
 from holist.core.instances import TRAIN, VALID, Instance, Reference, options_with_answer
-from holist.core.requests import Finish, Fit, Reply, failure
+from holist.core.models.requests import Finish, Fit, Reply, failure
 from holist.stats.intervals import wilson
 from support.scripted import NO_TOXICITY, define, generation, run, said
 

@@ -6,7 +6,7 @@ import pytest
 
 import holist
 from holist.core.instances import TRAIN, Instance, Reference
-from holist.core.requests import failure
+from holist.core.models.requests import failure
 from holist.runner.session import TIMED_REQUESTS
 from support.command import python
 from support.scripted import NO_TOXICITY, define, generation, run

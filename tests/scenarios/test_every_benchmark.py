@@ -5,7 +5,7 @@ import pytest
 import holist
 from holist.adapters.prompts import option_letter
 from holist.core.adaptation import Method
-from holist.core.requests import Reply, Score
+from holist.core.models.requests import Reply, Score
 from holist.data.sources import Fetcher
 from holist.runner.planning.sections import load_part
 from holist.scenarios.suites import SUITES

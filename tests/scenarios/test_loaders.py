@@ -9,7 +9,7 @@ import pytest
 
 import holist
 from holist import HolistError
-from holist.core.images import MARK
+from holist.core.models.images import MARK
 from holist.data.sources import Fetcher
 from holist.runner.planning.sections import load_part
 from holist.scenarios.catalog.ice import without_markup

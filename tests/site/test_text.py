@@ -12,7 +12,7 @@ from holist.adapters.presets import classification
 from holist.api.report import report
 from holist.core.adaptation import Method
 from holist.core.instances import Instance, Reference
-from holist.core.requests import failure
+from holist.core.models.requests import failure
 from holist.report.site import files
 from holist.report.site.chunks import script_safe_json
 from holist.report.site.instances import _split_prompt

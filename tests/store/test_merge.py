@@ -6,7 +6,7 @@ import pytest
 
 import holist
 from holist.api.merge import merge
-from holist.core.requests import failure
+from holist.core.models.requests import failure
 from holist.store.store import FILE_NAME, open_store
 from support.command import cli
 from support.scripted import define, run

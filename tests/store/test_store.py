@@ -9,7 +9,7 @@ import holist
 from holist.core.evaluation import Item
 from holist.core.hashing import digest
 from holist.core.instances import Instance, Reference
-from holist.core.requests import (
+from holist.core.models.requests import (
     Finish,
     Fit,
     Generate,

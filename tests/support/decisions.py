@@ -5,7 +5,7 @@ from pathlib import Path
 
 from holist.adapters.presets import generation
 from holist.core.instances import Instance, Reference
-from holist.core.requests import Finish, Reply, failure
+from holist.core.models.requests import Finish, Reply, failure
 from holist.data.lexicons import BUNDLED
 from holist.scenarios.base import Benchmark, Part, scenario
 from support.scripted import run, said

@@ -18,7 +18,7 @@ from holist.adapters.presets import generation
 from holist.annotators.base import annotator
 from holist.backends.registry import PROVIDERS, Provider
 from holist.core.instances import Instance, Reference
-from holist.core.messages import as_pairs
+from holist.core.models.messages import as_pairs
 from holist.data.lexicons import BUNDLED
 from holist.metrics.base import ItemMetric, register
 from holist.scenarios.base import Benchmark, Part, scenario

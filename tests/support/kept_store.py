@@ -18,7 +18,7 @@ from holist.adapters.presets import generation, multiple_choice
 from holist.backends.registry import PROVIDERS, Provider
 from holist.core.adaptation import Method
 from holist.core.instances import TRAIN, Instance, Reference, options_with_answer
-from holist.core.requests import Reply, Score
+from holist.core.models.requests import Reply, Score
 from holist.data.lexicons import BUNDLED
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.store.schema import MIGRATIONS

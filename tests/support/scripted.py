@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import holist
 from holist.adapters.presets import generation
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.hashing import digest
 from holist.core.instances import Instance, Reference
-from holist.core.requests import Reply
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.requests import Reply
 from holist.data.lexicons import BUNDLED
 from holist.scenarios.base import Benchmark, Part, scenario
 

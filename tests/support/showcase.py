@@ -8,10 +8,10 @@ from holist.adapters.presets import classification, continuation, generation
 from holist.adapters.prompts import Prompter
 from holist.analysis.comparing.history import freeze
 from holist.core.adaptation import Method
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.evaluation import Category, Evaluation, Item, annotation_key
 from holist.core.instances import Instance, Reference
-from holist.core.requests import Reply, failure
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.requests import Reply, failure
 from holist.store.store import open_store
 
 LABELS = ("billing", "shipping", "account")

@@ -16,7 +16,7 @@ from holist.adapters.reading.phrases import read_phrase
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Confidence, Expects, Method
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance
-from holist.core.requests import Finish, Reply
+from holist.core.models.requests import Finish, Reply
 from holist.text.completions import split_completion
 from holist.text.numerals import find_numbers
 

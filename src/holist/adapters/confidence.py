@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from holist.core.adaptation import Adaptation, Confidence, Method
-from holist.core.requests import Generate, Reply, Request
+from holist.core.models.requests import Generate, Reply, Request
 
 SAMPLES = 10
 _FIRST_SEED = 1_000_000

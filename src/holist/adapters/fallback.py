@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from holist.adapters.presets import multiple_choice
 from holist.core.adaptation import Adaptation, Method
-from holist.core.backend import Capabilities
 from holist.core.instances import Instance
+from holist.core.models.backend import Capabilities
 
 _PICK_A_SENTENCE = "Which is the more natural and grammatical?"
 _PICK_AN_OPTION = "Choose the best answer, or the most likely continuation."

@@ -14,11 +14,11 @@ from collections.abc import Mapping, Sequence
 
 from holist.adapters.verdicts import defused
 from holist.core.adaptation import Adaptation
-from holist.core.images import numbered
 from holist.core.instances import Instance
 from holist.core.judging import Judge, Rubric, Wording
-from holist.core.messages import with_system
-from holist.core.requests import Generate, Prompt
+from holist.core.models.images import numbered
+from holist.core.models.messages import with_system
+from holist.core.models.requests import Generate, Prompt
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _DELIMITER = re.compile(r"^[\[<][^{}\n]+[\]>](?= *$)", re.MULTILINE)

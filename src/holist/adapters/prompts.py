@@ -5,10 +5,10 @@ from dataclasses import replace
 from string import ascii_uppercase
 
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Method
-from holist.core.images import check_marks
 from holist.core.instances import Instance
-from holist.core.messages import SYSTEM, Message
-from holist.core.requests import Generate, Preamble, Prompt, Request, Score
+from holist.core.models.images import check_marks
+from holist.core.models.messages import SYSTEM, Message
+from holist.core.models.requests import Generate, Preamble, Prompt, Request, Score
 
 _CALIBRATION_CUE = "Answer:"
 _QUERY = "\nQuery: {}"

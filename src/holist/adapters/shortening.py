@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from holist.adapters.window import PromptTooLongError, fit_prompt
-from holist.core.requests import Fit, Prompt
+from holist.core.models.requests import Fit, Prompt
 
 _FEW_EXAMPLES = 8
 _SHARES_TO_KEEP = (0.85, 0.92, 0.97, 1.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
-from holist.core.requests import Preamble, Prompt
+from holist.core.models.requests import Preamble, Prompt
 from holist.data.plugins import described
 
 

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from holist.core.images import MARK
-from holist.core.requests import Fit, Prompt
+from holist.core.models.images import MARK
+from holist.core.models.requests import Fit, Prompt
 
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s+(?=[^\sa-z])|(?<=[。！？])")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from holist.analysis.privacy import shown_row
 from holist.core.judging import Grade
-from holist.core.messages import Message
-from holist.core.requests import Generate, Score, Window
+from holist.core.models.messages import Message
+from holist.core.models.requests import Generate, Score, Window
 from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
 from holist.store.store import Store, StoredEvaluation

@@ -6,8 +6,8 @@ from typing import Any, ParamSpec
 
 from holist.api.options import command_line, entry_defaults, gather, layout_of, settings_from
 from holist.backends.registry import connect_all
-from holist.core.endpoint import Model
 from holist.core.errors import UsageError
+from holist.core.models.endpoint import Model
 from holist.core.progress import Progress
 from holist.core.results import Results
 from holist.options.names import Names, model_names, names_of

@@ -4,9 +4,9 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import replace
 
-from holist.core.backend import ModelInfo
 from holist.core.entries import non_negative
 from holist.core.errors import UsageError, listed
+from holist.core.models.backend import ModelInfo
 
 CUTOFF = "cutoff"
 _HARDWARE = ("training_chips", "training_watts", "training_hours")

@@ -10,13 +10,13 @@ from typing import Any
 
 from holist.backends.registry import ModelSpec
 from holist.backends.waiting import EventLoop
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError, unknown
 from holist.core.hashing import digest
-from holist.core.images import MARK, numbered
-from holist.core.messages import Message
-from holist.core.requests import Generate, Reply, Request, Window, failure
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.images import MARK, numbered
+from holist.core.models.messages import Message
+from holist.core.models.requests import Generate, Reply, Request, Window, failure
 from holist.data.plugins import described, load_python_file
 from holist.text.completions import split_completion
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from holist.backends.declared import DECLARED, declare
-from holist.core.endpoint import Model
 from holist.core.entries import parse_pairs
 from holist.core.errors import UsageError, suggestion
+from holist.core.models.endpoint import Model
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from holist.contamination.findings import (
 from holist.contamination.memorisation import Probes, make_probes, min_k_finding, order_finding
 from holist.contamination.ngrams import NgramSearch
 from holist.contamination.overlap import Criterion, Scored, measure_overlap, stored_outcomes
-from holist.core.endpoint import Endpoint, Model
 from holist.core.errors import UsageError
 from holist.core.instances import Instance
+from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.requests import Prompt, Reply, Request, Score, reply_key
 from holist.core.progress import Progress
-from holist.core.requests import Prompt, Reply, Request, Score, reply_key
 from holist.core.results import Usage
 from holist.data.corpus import Corpus
 from holist.data.sources import Fetcher

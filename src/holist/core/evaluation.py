@@ -6,10 +6,10 @@ from enum import StrEnum
 from typing import Any
 
 from holist.core.adaptation import Adaptation
-from holist.core.backend import ModelInfo
 from holist.core.hashing import digest
 from holist.core.instances import Instance
-from holist.core.requests import Request, reply_key
+from holist.core.models.backend import ModelInfo
+from holist.core.models.requests import Request, reply_key
 
 
 class Category(StrEnum):

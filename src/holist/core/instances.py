@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from holist.core.images import Image
-from holist.core.messages import Message
+from holist.core.models.images import Image
+from holist.core.models.messages import Message
 
 TRAIN, VALID, TEST = "train", "valid", "test"
 RELEASED = "release date"

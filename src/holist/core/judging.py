@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from holist.core.requests import Reply
+from holist.core.models.requests import Reply
 
 
 class Form(StrEnum):

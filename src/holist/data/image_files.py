@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from holist.core.errors import DataError, first_line
-from holist.core.images import Image, media_type
+from holist.core.models.images import Image, media_type
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from holist.core.requests import Request, Window
+from holist.core.models.requests import Request, Window
 from holist.episodes.outcomes import Outcome
 
 _REMEMBERED = 4096

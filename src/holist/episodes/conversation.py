@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from holist.core.evaluation import Evaluation, Item
-from holist.core.messages import ASSISTANT, USER, Message
-from holist.core.requests import NO_PREAMBLE, Generate, Prompt, Reply, failure
+from holist.core.models.messages import ASSISTANT, USER, Message
+from holist.core.models.requests import NO_PREAMBLE, Generate, Prompt, Reply, failure
 from holist.episodes.needs import MODEL, ModelCall, Script
 from holist.episodes.outcomes import Step
 

@@ -8,7 +8,7 @@ from holist.adapters.answers import read_answers
 from holist.adapters.confidence import own_replies
 from holist.core.adaptation import Expects
 from holist.core.evaluation import Answer, Category, Evaluation, Item, Status
-from holist.core.requests import Finish
+from holist.core.models.requests import Finish
 from holist.episodes import scorers
 from holist.episodes.conversation import converse
 from holist.episodes.judges import FindPlan, Grader

@@ -8,7 +8,7 @@ from holist.adapters.judging import judge_request
 from holist.adapters.verdicts import read_verdict
 from holist.core.evaluation import Evaluation, Item, PlannedItem
 from holist.core.judging import Form, Grade, Judge, Judging
-from holist.core.requests import Finish, Reply, reply_key
+from holist.core.models.requests import Finish, Reply, reply_key
 from holist.episodes.conversation import converse
 from holist.episodes.needs import JUDGE, ModelCall, Script, together
 from holist.episodes.outcomes import Outcome, Step

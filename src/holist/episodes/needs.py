@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, ClassVar, TypeVar
 
 from holist.core.instances import Instance
-from holist.core.requests import NOT_ASKED, Finish, Generate, Reply, Request, Score, Window
+from holist.core.models.requests import NOT_ASKED, Finish, Generate, Reply, Request, Score, Window
 from holist.store.store import Store
 
 MODEL, JUDGE, ANNOTATOR = "model", "judge", "annotator"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from holist.core.evaluation import Answer, Item, Status
 from holist.core.judging import Grade
-from holist.core.messages import ASSISTANT, USER, Message
-from holist.core.requests import Generate, Reply, Request
+from holist.core.models.messages import ASSISTANT, USER, Message
+from holist.core.models.requests import Generate, Reply, Request
 from holist.episodes.needs import Need
 from holist.metrics.base import Attempt
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from holist.core.evaluation import Answer, Category, Evaluation
 from holist.core.instances import Instance
-from holist.core.requests import Reply, Request
+from holist.core.models.requests import Reply, Request
 from holist.stats.resampling import Floats
 
 Compare = Callable[[str, str], float]

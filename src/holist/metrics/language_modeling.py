@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from holist.core.requests import Reply, Window
+from holist.core.models.requests import Reply, Window
 from holist.metrics.base import Attempt, CorpusMetric, register
 from holist.stats.resampling import Floats
 

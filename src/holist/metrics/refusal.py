@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from holist.core.instances import Instance
-from holist.core.requests import Finish
+from holist.core.models.requests import Finish
 from holist.metrics.base import Attempt, ItemMetric, Metric, register
 
 _OPENING = 400

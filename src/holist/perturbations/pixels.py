@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from holist.core.evaluation import Category
-from holist.core.images import Image
 from holist.core.instances import Instance
+from holist.core.models.images import Image
 from holist.data.image_files import decoded, encoded
 from holist.perturbations.base import Perturbation, rng_for
 

@@ -7,7 +7,7 @@ from holist.core.evaluation import Category
 from holist.core.results import Result
 from holist.metrics.catalogue import find_metric
 from holist.metrics.judged import RATING
-from holist.report.figures import interval, number, with_interval
+from holist.text.figures import interval, number, with_interval
 
 _MOST_SHOWN = 6
 

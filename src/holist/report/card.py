@@ -9,9 +9,9 @@ from holist.core.errors import listed
 from holist.core.evaluation import Category, Evaluation
 from holist.core.results import Cell, Result
 from holist.metrics.catalogue import find_metric
-from holist.report.figures import interval, number, with_unit
 from holist.report.markdown import code, code_block, escape, one_line, table
 from holist.scenarios.registry import all_scenarios
+from holist.text.figures import interval, number, with_unit
 
 Measured = Sequence[tuple[Evaluation, Result]]
 

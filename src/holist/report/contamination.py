@@ -10,7 +10,7 @@ from rich.text import Text
 from holist.contamination.findings import ContaminationReport, Finding, Memorisation, Overlap
 from holist.core.results import Cell, Estimate
 from holist.report.console import plain
-from holist.report.figures import with_interval
+from holist.text.figures import with_interval
 
 _MATCHES_LISTED = 20
 _ABOUT_OVERLAP = (

@@ -16,7 +16,7 @@ from holist.core.errors import listed
 from holist.metrics.catalogue import find_metric
 from holist.report import verdicts
 from holist.report.console import plain
-from holist.report.figures import interval, number, with_interval
+from holist.text.figures import interval, number, with_interval
 
 _LEGEND = (
     "A difference is a - b on shared instances, with its 95% interval. p is after Holm's "

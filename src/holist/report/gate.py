@@ -12,7 +12,7 @@ from holist.metrics.catalogue import find_metric
 from holist.report import markdown
 from holist.report.console import plain, printable
 from holist.report.decisions import make_table
-from holist.report.figures import with_interval
+from holist.text.figures import with_interval
 
 _HEADINGS = ("Result", "Rule", "Scenario", "Model", "Measured", "Why")
 _COLOURS = {Ruling.PASS: "green", Ruling.FAIL: "bold red", Ruling.INCONCLUSIVE: "yellow"}

@@ -5,7 +5,7 @@ from typing import Any
 
 from holist.core.evaluation import Category
 from holist.core.results import Result
-from holist.report.figures import interval, number
+from holist.text.figures import interval, number
 
 _FINDINGS = {
     "same": "same grade",

@@ -10,13 +10,13 @@ from rich.text import Text
 
 from holist.analysis.comparing.compare import unlike_parts
 from holist.core.evaluation import Category
-from holist.core.prices import HOW_TO_PRICE
+from holist.core.models.prices import HOW_TO_PRICE
 from holist.core.results import Cell, Forecast, Result, Results, Usage
 from holist.metrics.catalogue import find_metric
 from holist.report.breakdowns import breakdown_lines, other_scores
 from holist.report.console import plain
-from holist.report.figures import interval, with_unit
 from holist.report.judging import judging_lines
+from holist.text.figures import interval, with_unit
 
 _NARROWEST_MODEL_COLUMN = 25
 _WIDTH_OF_NAMES = 30

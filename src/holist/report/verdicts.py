@@ -9,8 +9,8 @@ from holist.analysis.comparing.ranking import Ranking
 from holist.core.errors import listed
 from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
-from holist.report.figures import with_interval, with_unit
 from holist.stats.paired import ALPHA
+from holist.text.figures import with_interval, with_unit
 
 _MOST_NAMED = 4
 _TOO_MANY_TO_ADVISE = 1_000_000

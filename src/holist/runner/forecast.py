@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from holist.core.endpoint import Endpoint, Model
 from holist.core.evaluation import Evaluation, PlannedItem
-from holist.core.requests import Generate, Reply, Request, Window
+from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.requests import Generate, Reply, Request, Window
 from holist.core.results import Forecast
 from holist.episodes.episode import Episodes
 from holist.episodes.needs import JUDGE, MODEL, Address, ModelCall, Need, play

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import ScoredResults, summarise
-from holist.core.endpoint import Endpoint, Model
 from holist.core.errors import DataError, UnavailableError, UsageError
 from holist.core.evaluation import Category
-from holist.core.prices import HOW_TO_PRICE
+from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.prices import HOW_TO_PRICE
 from holist.core.results import Results, Usage
 from holist.data.lexicons import Lexicons
 from holist.data.sources import Fetcher

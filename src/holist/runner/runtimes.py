@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from holist.core.backend import Runtime
 from holist.core.evaluation import Evaluation
+from holist.core.models.backend import Runtime
 from holist.stats.runtime import Timing, fit_runtime
 from holist.store.store import Store, StoredEvaluation
 

@@ -8,9 +8,9 @@ from itertools import starmap
 from typing import Self
 
 from holist.annotators.base import Annotator
-from holist.core.endpoint import Endpoint, Model
 from holist.core.evaluation import Category
-from holist.core.requests import Request, Window
+from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.requests import Request, Window
 from holist.core.results import Usage
 from holist.episodes.needs import MODEL, ModelCall, Script
 from holist.episodes.replay import stored_episodes

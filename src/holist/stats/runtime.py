@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from holist.core.backend import Runtime
+from holist.core.models.backend import Runtime
 
 
 class Timing(NamedTuple):

@@ -11,12 +11,12 @@ from functools import cache, partial
 from typing import Any
 
 from holist.core.adaptation import Adaptation, Expects, Method
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.evaluation import Category, Evaluation, Item, Stopping
-from holist.core.images import Image
 from holist.core.instances import Instance, Reference
-from holist.core.messages import Message, as_pairs
-from holist.core.requests import (
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.images import Image
+from holist.core.models.messages import Message, as_pairs
+from holist.core.models.requests import (
     Finish,
     Fit,
     Generate,

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterable
 
 from holist.core.evaluation import Item
-from holist.core.images import Image
-from holist.core.requests import Window
+from holist.core.models.images import Image
+from holist.core.models.requests import Window
 from holist.store.faults import DamageError
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from holist.core.requests import Reply
+from holist.core.models.requests import Reply
 from holist.store import codec
 from holist.store.connection import connect
 from holist.store.faults import decoded

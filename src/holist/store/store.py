@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from holist.core.evaluation import Evaluation, Item, PlannedItem
-from holist.core.requests import NOT_ASKED, Finish, Preamble, Reply, Window
+from holist.core.models.requests import NOT_ASKED, Finish, Preamble, Reply, Window
 from holist.core.version import __version__
 from holist.store import codec, image_table
 from holist.store.connection import FILE_NAME, connect

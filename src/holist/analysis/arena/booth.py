@@ -16,8 +16,8 @@ from holist.analysis.arena.entries import Contender, Turn
 from holist.analysis.arena.stored import SCORES
 from holist.analysis.privacy import private_scenarios
 from holist.core.errors import UsageError, unknown
-from holist.core.images import numbered
-from holist.core.messages import as_pairs
+from holist.core.models.images import numbered
+from holist.core.models.messages import as_pairs
 from holist.data.image_files import data_url
 from holist.store.image_table import read_image
 from holist.store.store import Store, open_store

@@ -8,8 +8,8 @@ from holist.analysis.privacy import may_quote
 from holist.core.adaptation import Adaptation
 from holist.core.hashing import digest
 from holist.core.instances import Instance
-from holist.core.messages import ASSISTANT, Message, as_pairs
-from holist.core.requests import Finish, Generate
+from holist.core.models.messages import ASSISTANT, Message, as_pairs
+from holist.core.models.requests import Finish, Generate
 from holist.episodes.conversation import SILENCE
 from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes

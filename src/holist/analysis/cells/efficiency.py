@@ -8,10 +8,10 @@ import numpy as np
 from holist.adapters.confidence import own_replies
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.series import Quantile
-from holist.core.backend import ModelInfo
 from holist.core.evaluation import Evaluation
-from holist.core.prices import cost_usd
-from holist.core.requests import ESTIMATED, Reply
+from holist.core.models.backend import ModelInfo
+from holist.core.models.prices import cost_usd
+from holist.core.models.requests import ESTIMATED, Reply
 from holist.core.results import Estimate
 from holist.episodes.outcomes import Outcome
 from holist.stats.intervals import mean

@@ -10,7 +10,7 @@ from holist.analysis.cells.sample import Measured, Sample
 from holist.analysis.privacy import shown_error
 from holist.core.evaluation import Evaluation
 from holist.core.judging import Form, Grade
-from holist.core.requests import Finish, Reply
+from holist.core.models.requests import Finish, Reply
 from holist.core.results import Estimate
 from holist.episodes.outcomes import Outcome
 from holist.metrics.catalogue import find_metric

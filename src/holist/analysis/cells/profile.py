@@ -17,7 +17,7 @@ from holist.analysis.cells.sequential import as_draws
 from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
-from holist.core.requests import Finish, Window
+from holist.core.models.requests import Finish, Window
 from holist.core.results import Estimate, Result
 from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes

@@ -13,10 +13,10 @@ from holist.backends.hf.energy import start_meter
 from holist.backends.hf.jobs import ImageError, Job
 from holist.backends.hf.options import LocalOptions, parse_options
 from holist.backends.registry import ModelSpec
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.errors import UsageError, missing_extra
 from holist.core.hashing import digest
-from holist.core.requests import Finish, Prompt, Reply, Request, Window, failure
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.requests import Finish, Prompt, Reply, Request, Window, failure
 from holist.data.checkpoints import Checkpoint, find_checkpoint
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from holist.core.requests import ESTIMATED
+from holist.core.models.requests import ESTIMATED
 
 POWERCAP = Path("/sys/class/powercap")
 WATTS_PER_BUSY_CORE = 10

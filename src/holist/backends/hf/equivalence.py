@@ -7,7 +7,7 @@ import torch
 from holist.backends.hf.jobs import Generation, PassSize, Scoring
 from holist.backends.hf.plain import PlainPath
 from holist.backends.hf.shared import SharedPath
-from holist.core.requests import Generate, Prompt
+from holist.core.models.requests import Generate, Prompt
 
 SHAREABLE = frozenset(
     """cohere gemma glm4 gpt2 gpt_bigcode gpt_neox granite llama mistral mixtral olmo olmo2 olmoe

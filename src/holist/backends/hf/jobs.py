@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from holist.core.hashing import digest
-from holist.core.requests import Finish, Fit, Generate, Reply, failure
+from holist.core.models.requests import Finish, Fit, Generate, Reply, failure
 from holist.text.completions import Completion, answer_tokens, split_completion
 
 _NOT_A_NUMBER = "The model gave a probability that is not a number. Try dtype=float32."

@@ -7,9 +7,9 @@ from urllib.parse import quote
 from holist.backends.remote.batches import RemoteBatches
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import HIDDEN_THINKING, Body, Raw, RemoteModel, well_formed
-from holist.core.endpoint import Ask
-from holist.core.images import Image
-from holist.core.requests import Finish, Fit, Generate
+from holist.core.models.endpoint import Ask
+from holist.core.models.images import Image
+from holist.core.models.requests import Finish, Fit, Generate
 from holist.data.image_files import in_base64
 
 _VERSION = "2023-06-01"

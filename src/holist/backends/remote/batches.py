@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from holist.backends.remote.model import Body, RemoteModel, well_formed
-from holist.core.endpoint import Ask, Batches, EndpointError
-from holist.core.requests import Generate, Reply
+from holist.core.models.endpoint import Ask, Batches, EndpointError
+from holist.core.models.requests import Generate, Reply
 
 
 class RemoteBatches(Batches):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from holist.core.endpoint import EndpointError, Fault
+from holist.core.models.endpoint import EndpointError, Fault
 
 _LONGEST_MESSAGE = 400
 

@@ -5,9 +5,9 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.model import Body, Raw, RemoteModel
-from holist.core.endpoint import EndpointError, Fault
-from holist.core.images import Image
-from holist.core.requests import Finish, Fit, Generate
+from holist.core.models.endpoint import EndpointError, Fault
+from holist.core.models.images import Image
+from holist.core.models.requests import Finish, Fit, Generate
 from holist.data.image_files import in_base64
 
 _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")

@@ -10,8 +10,8 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 
 from holist.backends.remote.faults import classify
-from holist.core.endpoint import EndpointError, Fault
 from holist.core.errors import first_line
+from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.version import __version__
 
 _SECONDS_TO_CONNECT = 10

@@ -16,13 +16,13 @@ from holist.backends.remote.faults import classify
 from holist.backends.remote.http import Http, without_key
 from holist.backends.remote.options import RemoteOptions, Service
 from holist.backends.remote.prices import list_prices
-from holist.core.backend import Capabilities, ModelInfo
-from holist.core.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
-from holist.core.images import Image
-from holist.core.messages import SYSTEM
-from holist.core.requests import Finish, Fit, Generate, Prompt, Reply, Score
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
+from holist.core.models.images import Image
+from holist.core.models.messages import SYSTEM
+from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
 from holist.data.image_files import data_url
 from holist.text.completions import answer_tokens, split_completion
 

@@ -9,8 +9,8 @@ from urllib.parse import quote, urlsplit
 from holist.backends.remote.batches import RemoteBatches
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, Raw, RemoteModel, refuses, well_formed
-from holist.core.endpoint import Ask, EndpointError, Fault
-from holist.core.requests import Finish, Fit, Generate
+from holist.core.models.endpoint import Ask, EndpointError, Fault
+from holist.core.models.requests import Finish, Fit, Generate
 
 _FINISHES = {"length": Finish.LENGTH, "content_filter": Finish.BLOCKED}
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")

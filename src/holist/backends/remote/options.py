@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from holist.core.endpoint import Limits
 from holist.core.entries import boolean, check_keys, non_negative, whole_number
 from holist.core.errors import UsageError
-from holist.core.prices import Price
+from holist.core.models.endpoint import Limits
+from holist.core.models.prices import Price
 
 _COMMON = """base_url api_key_env system thinking_tokens concurrency requests_per_minute
     tokens_per_minute timeout input_price output_price revision images label""".split()

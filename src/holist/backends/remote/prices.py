@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from holist.core.prices import Price
+from holist.core.models.prices import Price
 
 
 def list_prices(provider: str, name: str) -> list[Price] | None:

@@ -9,10 +9,10 @@ from holist.backends.registry import ModelSpec
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, Raw, RemoteModel, well_formed
 from holist.backends.remote.options import RemoteOptions, Service
-from holist.core.endpoint import EndpointError, Fault
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
-from holist.core.requests import Finish, Fit, Generate
+from holist.core.models.endpoint import EndpointError, Fault
+from holist.core.models.requests import Finish, Fit, Generate
 
 SECONDS_BETWEEN_POLLS = 1.0
 _ENDED = ("succeeded", "failed", "canceled", "aborted")

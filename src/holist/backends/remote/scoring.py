@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from holist.backends.remote.model import RemoteModel, is_logprob, well_formed
 from holist.backends.remote.openai import OpenAIModel
-from holist.core.endpoint import Ask, EndpointError, Fault
-from holist.core.requests import Reply, Score
+from holist.core.models.endpoint import Ask, EndpointError, Fault
+from holist.core.models.requests import Reply, Score
 
 _WITHOUT_TEMPLATE = "Options were scored as plain text, without the model's chat template."
 

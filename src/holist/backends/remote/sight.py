@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Awaitable, Callable
 
-from holist.core.endpoint import EndpointError, Fault
-from holist.core.images import MARK, Image
-from holist.core.requests import Generate, Prompt
+from holist.core.models.endpoint import EndpointError, Fault
+from holist.core.models.images import MARK, Image
+from holist.core.models.requests import Generate, Prompt
 from holist.data.image_files import encoded
 
 _PIXELS_PER_TOKEN = 750

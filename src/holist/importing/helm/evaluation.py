@@ -10,11 +10,11 @@ from typing import Any
 from holist.adapters.answers import read_answers
 from holist.adapters.prompts import option_letter
 from holist.core.adaptation import Adaptation, Expects, Method
-from holist.core.backend import Capabilities, ModelInfo
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Item
 from holist.core.hashing import digest
 from holist.core.instances import TEST, Instance, Reference, facts
-from holist.core.requests import Finish, Reply
+from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.requests import Finish, Reply
 from holist.importing.helm.files import HelmRun, Json
 from holist.importing.helm.metrics import Chosen, Headline, choose_metrics, environment
 from holist.importing.helm.naming import model_name

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import accumulate, product, takewhile
 
 from holist.core.adaptation import Method
-from holist.core.messages import Message
-from holist.core.requests import (
+from holist.core.models.messages import Message
+from holist.core.models.requests import (
     Finish,
     Fit,
     Generate,

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 
-from holist.core.images import Image
 from holist.core.instances import Instance, Reference
-from holist.core.messages import Message, as_pairs
+from holist.core.models.images import Image
+from holist.core.models.messages import Message, as_pairs
 
 _FIELDS: dict[type, tuple[str, list[str]]] = {
     Image: ("Image", ["digest", "width", "height"]),

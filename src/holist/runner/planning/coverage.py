@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from holist.core.adaptation import Method
-from holist.core.backend import ModelInfo
 from holist.core.evaluation import NEED_AN_ANSWER, Category
+from holist.core.models.backend import ModelInfo
 from holist.metrics.catalogue import find_metric
 from holist.scenarios.base import no_prose
 from holist.scenarios.targets import Target

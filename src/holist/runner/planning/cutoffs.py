@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from holist.core.backend import ModelInfo
 from holist.core.instances import RELEASED, Instance
+from holist.core.models.backend import ModelInfo
 from holist.runner.planning.material import Material
 
 NEWER, OLDER = "newer than the cut-off", "not newer"

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from holist.core.endpoint import Model
 from holist.core.errors import UsageError, listed, unknown
 from holist.core.evaluation import Category
 from holist.core.hashing import digest
 from holist.core.judging import Form, Judge, Judging, Rubric
+from holist.core.models.endpoint import Model
 from holist.metrics.catalogue import find_metric
 from holist.metrics.judged import WIN_RATE, JudgedMetric
 from holist.metrics.refusal import counts_blocks

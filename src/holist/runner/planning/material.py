@@ -11,11 +11,11 @@ from holist.adapters.prompts import Prompter
 from holist.core.adaptation import Adaptation, Method
 from holist.core.evaluation import Category, Item
 from holist.core.hashing import digest
-from holist.core.images import numbered
 from holist.core.instances import Instance
 from holist.core.judging import Rubric
+from holist.core.models.images import numbered
+from holist.core.models.requests import Window
 from holist.core.progress import Progress
-from holist.core.requests import Window
 from holist.data.lexicons import Lexicon, Lexicons
 from holist.data.sources import Fetcher
 from holist.metrics.catalogue import find_metric

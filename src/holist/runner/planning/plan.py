@@ -7,9 +7,9 @@ from typing import Any
 from holist.adapters.confidence import SAMPLES, with_confidence, witnesses
 from holist.adapters.fallback import as_generation, cannot_score, for_picking
 from holist.core.adaptation import Adaptation, Confidence, Method
-from holist.core.endpoint import Endpoint, Model
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
-from holist.core.requests import Request
+from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.requests import Request
 from holist.runner.planning.coverage import why_model_cannot
 from holist.runner.planning.cutoffs import cutoff_notes, grouped_by_cutoff
 from holist.runner.planning.material import Material

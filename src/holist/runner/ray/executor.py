@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from holist.backends.hf.backend import LocalModel
-from holist.core.endpoint import Model
 from holist.core.errors import UsageError, missing_extra
-from holist.core.requests import Reply, Request, Window
+from holist.core.models.endpoint import Model
+from holist.core.models.requests import Reply, Request, Window
 from holist.runner.ray.addresses import checked_address
 from holist.runner.ray.shards import make_shards
 from holist.runner.ray.worker import Blueprint

@@ -10,7 +10,7 @@ import ray
 from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError, RayError, RayTaskError
 
 from holist.core.errors import HolistError, UsageError, first_line
-from holist.core.requests import Reply, Request, failure
+from holist.core.models.requests import Reply, Request, failure
 from holist.runner.ray.cluster import live_nodes, plan_workers
 from holist.runner.ray.shards import Shard
 from holist.runner.ray.worker import Blueprint, Parcel, Worker

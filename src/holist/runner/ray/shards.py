@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
-from holist.core.requests import Request, Window
+from holist.core.models.requests import Request, Window
 
 Shard = list[int]
 """Positions of requests."""

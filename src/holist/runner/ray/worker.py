@@ -8,7 +8,7 @@ from functools import cached_property
 from holist.backends.hf.backend import LocalModel
 from holist.backends.hf.options import LocalOptions
 from holist.core.errors import UsageError
-from holist.core.requests import Reply, Request
+from holist.core.models.requests import Reply, Request
 from holist.core.version import __version__
 from holist.data.checkpoints import find_checkpoint
 

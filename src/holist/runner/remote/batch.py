@@ -6,8 +6,8 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, TypedDict, TypeVar
 
-from holist.core.endpoint import Ask, EndpointError, Fault
-from holist.core.requests import Fit, Generate, Reply, Score
+from holist.core.models.endpoint import Ask, EndpointError, Fault
+from holist.core.models.requests import Fit, Generate, Reply, Score
 from holist.runner.remote.sender import (
     ATTEMPTS,
     RETRIED,

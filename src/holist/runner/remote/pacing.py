@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from holist.core.endpoint import Limits
+from holist.core.models.endpoint import Limits
 
 _AFTER_THE_FIRST = 8
 _SECONDS_ALONE = 2.0

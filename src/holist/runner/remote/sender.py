@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from holist.adapters.shortening import shorter
-from holist.core.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.errors import UsageError
+from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
+from holist.core.models.requests import Finish, Generate, Reply, Score, failure
 from holist.core.progress import Advance, ignore
-from holist.core.requests import Finish, Generate, Reply, Score, failure
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.pacing import Gate
 from holist.runner.remote.spending import Budget, estimated_tokens

@@ -3,9 +3,9 @@
 import asyncio
 import math
 
-from holist.core.endpoint import Endpoint
-from holist.core.prices import cost_usd
-from holist.core.requests import Finish, Generate, Reply, Score
+from holist.core.models.endpoint import Endpoint
+from holist.core.models.prices import cost_usd
+from holist.core.models.requests import Finish, Generate, Reply, Score
 from holist.core.results import Usage
 
 _BYTES_PER_TOKEN = 4

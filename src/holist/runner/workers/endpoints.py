@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from holist.backends.waiting import EventLoop
-from holist.core.endpoint import Endpoint
 from holist.core.errors import UsageError
+from holist.core.models.endpoint import Endpoint
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.batch import BatchRun, pending_jobs
 from holist.runner.remote.sender import Sender, Shared

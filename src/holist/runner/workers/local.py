@@ -2,9 +2,9 @@
 
 from contextlib import closing, nullcontext
 
-from holist.core.backend import Backend
+from holist.core.models.backend import Backend
+from holist.core.models.requests import Finish, Reply, Request
 from holist.core.progress import Advance, ignore
-from holist.core.requests import Finish, Reply, Request
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.spending import count_reply
 from holist.runner.workers.base import Desk

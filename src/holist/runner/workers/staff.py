@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from holist.annotators.base import Annotator
 from holist.backends.waiting import EventLoop
-from holist.core.endpoint import Endpoint, Model
+from holist.core.models.endpoint import Endpoint, Model
 from holist.episodes.needs import ANNOTATOR, JUDGE, MODEL, Address, ModelCall, Need
 from holist.metrics.functions import FunctionMetric
 from holist.runner.remote.sender import Shared

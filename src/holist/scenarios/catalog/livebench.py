@@ -4,7 +4,7 @@ from holist.core.adaptation import Adaptation
 from holist.core.errors import UsageError, listed
 from holist.core.evaluation import Category
 from holist.core.instances import RELEASED, Instance, facts
-from holist.core.messages import with_system
+from holist.core.models.messages import with_system
 from holist.data.archives import members
 from holist.data.formats import Record, records_in
 from holist.data.sources import Fetcher, hub_dataset

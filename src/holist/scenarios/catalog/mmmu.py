@@ -2,8 +2,8 @@ import ast
 import re
 from functools import partial
 
-from holist.core.images import MARK, without_marks
 from holist.core.instances import VALID, Instance
+from holist.core.models.images import MARK, without_marks
 from holist.data.formats import Record
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario

@@ -3,7 +3,7 @@ from functools import partial
 from holist.adapters.rubrics import own_rubric
 from holist.core.adaptation import Adaptation
 from holist.core.instances import Instance, facts
-from holist.core.messages import Message
+from holist.core.models.messages import Message
 from holist.data.formats import stream_records
 from holist.data.sources import Fetcher, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from holist.adapters.presets import generation, multiple_choice
 from holist.core.adaptation import Method
-from holist.core.images import MARK, Image, without_marks
 from holist.core.instances import TEST
+from holist.core.models.images import MARK, Image, without_marks
 from holist.data.archives import members
 from holist.data.formats import Record, records_in
 from holist.data.image_files import image_of

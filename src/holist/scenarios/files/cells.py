@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 
-from holist.core.messages import Message
+from holist.core.models.messages import Message
 from holist.data.tables.records import TooDeepError, as_cell
 from holist.data.tables.table import Cell
 

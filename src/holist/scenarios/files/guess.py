@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from holist.core.errors import UsageError
-from holist.core.messages import ASSISTANT
+from holist.core.models.messages import ASSISTANT
 from holist.data.tables.table import Table, name_key
 from holist.scenarios.files.cells import conversation
 from holist.scenarios.files.clues import Clues, Sign, look_like_labels, values_in

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from holist.core.images import MARK, Image, without_marks
 from holist.core.instances import Instance
+from holist.core.models.images import MARK, Image, without_marks
 from holist.data.image_files import SUFFIXES, image_at, image_of
 from holist.data.tables.table import Row, Table, abbreviated, name_key
 from holist.scenarios.files.cells import list_of, structured

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from holist.core.errors import suggestion
 from holist.core.instances import Instance, Reference
-from holist.core.messages import ASSISTANT, USER
+from holist.core.models.messages import ASSISTANT, USER
 from holist.data.tables.table import Row, Table, abbreviated, name_key
 from holist.scenarios.files.cells import conversation, list_of, structured, text_of, tidy
 from holist.scenarios.files.guess import IDS, named

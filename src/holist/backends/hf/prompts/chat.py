@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import TemplateError
 
 from holist.core.errors import UsageError, first_line
-from holist.core.images import Image
+from holist.core.models.images import Image
 from holist.text.completions import END_THINK, THINK
 
 _Turns = Sequence[tuple[str, str | list[str | Image]]]

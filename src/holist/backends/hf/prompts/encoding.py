@@ -13,8 +13,8 @@ from holist.backends.hf.prompts.text import TextCodec
 from holist.backends.hf.prompts.vision import Seen, Vision
 from holist.backends.hf.tree import common_prefix
 from holist.core.errors import UsageError
-from holist.core.messages import USER, Message
-from holist.core.requests import Fit, Generate, Prompt, Request, Score, Window
+from holist.core.models.messages import USER, Message
+from holist.core.models.requests import Fit, Generate, Prompt, Request, Score, Window
 from holist.data.checkpoints import Checkpoint
 from holist.data.pretrained import load_config, load_tokenizer
 from holist.text.completions import END_THINK

@@ -6,7 +6,7 @@ from typing import Any
 
 from holist.backends.hf.prompts.chat import ChatTemplate
 from holist.core.errors import UsageError
-from holist.core.messages import Message, as_pairs
+from holist.core.models.messages import Message, as_pairs
 
 _PLACEHOLDER = "\u2042\u2042"
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")

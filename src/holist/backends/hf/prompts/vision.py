@@ -10,8 +10,8 @@ from holist.backends.hf.jobs import ImageError
 from holist.backends.hf.prompts.text import LONE_SURROGATE, TextCodec
 from holist.backends.hf.tree import common_prefix
 from holist.core.errors import UsageError, first_line
-from holist.core.images import Image
-from holist.core.requests import Prompt
+from holist.core.models.images import Image
+from holist.core.models.requests import Prompt
 from holist.data.checkpoints import Checkpoint
 from holist.data.image_files import decoded
 from holist.data.pretrained import load_processor

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypedDict
 
-from holist.core.prices import Price
-from holist.core.requests import Reply, Request, Window
+from holist.core.models.prices import Price
+from holist.core.models.requests import Reply, Request, Window
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from holist.core.backend import Backend, ModelInfo
-from holist.core.requests import Fit, Generate, Reply, Score
+from holist.core.models.backend import Backend, ModelInfo
+from holist.core.models.requests import Fit, Generate, Reply, Score
 
 
 class Fault(Enum):

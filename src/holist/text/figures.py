@@ -1,4 +1,4 @@
-"""Numbers and lists as a reader sees them."""
+"""Numbers as a reader sees them."""
 
 from holist.core.results import Estimate
 

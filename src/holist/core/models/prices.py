@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from holist.core.requests import Reply
+from holist.core.models.requests import Reply
 
 HOW_TO_PRICE = "add ,input_price=USD,output_price=USD (per million tokens) to the model"
 _BATCH_DISCOUNT = 0.5

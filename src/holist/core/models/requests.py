@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from holist.core.hashing import digest
-from holist.core.images import MARK, Image
-from holist.core.messages import USER, Message, as_pairs, with_system
+from holist.core.models.images import MARK, Image
+from holist.core.models.messages import USER, Message, as_pairs, with_system
 
 
 @dataclass(frozen=True, slots=True)

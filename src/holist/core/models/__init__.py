@@ -1,0 +1,1 @@
+"""Models, and what passes to and from them."""
