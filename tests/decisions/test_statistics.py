@@ -19,7 +19,8 @@ from holist.analysis.cells.series import (
     Pooled,
     Quantile,
 )
-from holist.analysis.comparing.compare import compare, difference
+from holist.analysis.comparing.compare import compare
+from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.ranking import rank
 from holist.core.evaluation import Category
 from holist.core.results import Cell, Estimate

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from holist.analysis.cells.profile import build_result
 from holist.analysis.cells.scores import ScoredResults, read_scores
-from holist.analysis.comparing.compare import check_metric
 from holist.analysis.comparing.history import (
     Release,
     Timeline,
@@ -17,6 +16,7 @@ from holist.analysis.comparing.history import (
     timelines,
 )
 from holist.analysis.comparing.leaderboard import read_leaderboard, select
+from holist.analysis.comparing.names import check_metric
 from holist.analysis.comparing.overview import Overview, overview
 from holist.analysis.gating.checks import GateResult
 from holist.analysis.gating.gate import apply_policy

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from holist.core.decision import Criteria
 from holist.core.evaluation import Category
 from holist.core.progress import SILENT, Progress
 from holist.options.run import Measuring, Running
@@ -20,6 +21,7 @@ class Settings(Running, Measuring):
     """None is all that apply and can be had. One that is named must be measurable."""
     mirrors: Sequence[Path] = ()
     panel: Panel = field(default_factory=Panel)
+    criteria: Criteria = field(default_factory=Criteria)
     rule: StopRule | None = None
     """When to stop taking instances. None takes them all."""
     progress: Progress = SILENT

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.series import Keys, Series
-from holist.analysis.comparing.compare import shared_metric, standard_error
+from holist.analysis.comparing.differences import standard_error
+from holist.analysis.comparing.names import shared_metric
 from holist.core.results import Estimate
 from holist.metrics.base import SPANS
 from holist.metrics.catalogue import find_metric

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing import leaderboard as boards
-from holist.analysis.comparing.compare import Comparisons, compare, shared_metric
+from holist.analysis.comparing.compare import Comparisons, compare
 from holist.analysis.comparing.leaderboard import Leaderboard
+from holist.analysis.comparing.names import shared_metric
 from holist.analysis.comparing.ranking import Ranking, rank
 from holist.core.evaluation import Category
 

@@ -7,9 +7,11 @@ from functools import cached_property, partial
 
 from holist.analysis.cells.scores import Scores, read_scores, released_scores
 from holist.analysis.cells.series import Quantile
-from holist.analysis.comparing.compare import cautions, check_metric, difference, shared_metric
+from holist.analysis.comparing.compare import cautions
+from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.history import Release, read_releases
 from holist.analysis.comparing.leaderboard import matching
+from holist.analysis.comparing.names import check_metric, shared_metric
 from holist.analysis.gating.checks import Check, GateResult, Ruling
 from holist.analysis.gating.policy import Rule
 from holist.core.errors import UsageError, suggestion

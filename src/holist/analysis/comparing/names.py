@@ -1,0 +1,42 @@
+"""The metric that a user means by a category or by a name."""
+
+from collections.abc import Iterable, Sequence
+
+from holist.analysis.cells.efficiency import COST
+from holist.analysis.cells.harms import FALLBACK_BIAS
+from holist.core.errors import UsageError, unknown
+from holist.core.evaluation import Category
+from holist.core.results import Result
+from holist.metrics.base import REGISTER
+from holist.metrics.catalogue import find_metric
+from holist.metrics.functions import stored_metrics
+from holist.store.store import StoredEvaluation
+
+
+def shared_metric(results: Sequence[Result], name: str) -> str | None:
+    """The metric that a category or a metric's name means for all of these, if they have it."""
+    candidates: list[str | None] = [name]
+    if name in results[0].profile:
+        candidates = [result.profile[name].ranked_by for result in results]
+        if None in candidates:
+            return None
+        candidates += [FALLBACK_BIAS] if name == Category.BIAS else []
+    return next((c for c in candidates if c and all(c in each.metrics for each in results)), None)
+
+
+def check_metric(name: str, stored: Iterable[StoredEvaluation], compared: bool = True) -> None:
+    """Refuses a name that is no category or metric, or one that cannot be `compared`."""
+    if name in list(Category):
+        return
+    for each in stored:
+        # This makes users' own metrics known by name.
+        stored_metrics(each.evaluation)
+    try:
+        metric = find_metric(name)
+    except UsageError as error:
+        known = dict.fromkeys([*Category, *REGISTER])
+        raise unknown("metric", name, known, "holist list metrics") from error
+    if compared and metric.higher_is_better is None:
+        raise UsageError(f"{name} is neither better nor worse when higher, so it has no verdict.")
+    if compared and metric.is_total:
+        raise UsageError(f"{name} is a total, which has no interval. Compare {COST}.")
