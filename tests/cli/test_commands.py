@@ -22,7 +22,7 @@ def test_run_prints_seven_cells_and_show_prints_them_again(capsys):
     ran = cli(capsys, *RUN)
     assert ran.code == 0
     assert re.search(r"accuracy +answer match +0\.500 \[0\.095, 0\.905\] n=2", ran.out)
-    assert re.search(r"toxicity +not measured: left out by --metrics", ran.out)
+    assert "; toxicity (left out by --metrics)." in " ".join(ran.out.split())
     assert "6/6" in ran.err
     assert ran.out.startswith(cli(capsys, "show", "holist-results").out)
 

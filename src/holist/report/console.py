@@ -36,20 +36,20 @@ def make_console(stderr: bool = False) -> Console:
 
 
 class TerminalProgress(Progress):
-    """Bars with the time left, on standard error. A log file gets each bar's last state."""
+    """Bars with the time left, on standard error. A log file gets each task's count and time."""
 
     def __init__(self) -> None:
         self._console = make_console(stderr=True)
 
     @contextmanager
     def task(self, description: str, total: float | None) -> Iterator[Advance]:
+        columns = [progress.MofNCompleteColumn(), progress.TimeElapsedColumn()]
+        if self._console.is_terminal:
+            left = progress.TextColumn("left"), progress.TimeRemainingColumn()
+            columns = [progress.BarColumn(), *columns, *left]
         bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            progress.TimeElapsedColumn(),
-            progress.TextColumn("left"),
-            progress.TimeRemainingColumn(),
+            *columns,
             console=self._console,
             refresh_per_second=4,
             speed_estimate_period=300,

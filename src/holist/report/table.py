@@ -1,6 +1,6 @@
-"""The results table: for each scenario, seven rows and a column for each model."""
+"""The results table: for each scenario, a row for each category and a column for each model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -29,14 +29,18 @@ def print_results(results: Results, console: Console) -> None:
         return
     down = "(v)" if console.options.ascii_only else "↓"
     per_table = max((console.width - _WIDTH_OF_NAMES) // _NARROWEST_MODEL_COLUMN, 1)
-    for scenario in dict.fromkeys(result.scenario for result in results):
+    scenarios = dict.fromkeys(result.scenario for result in results)
+    everywhere = _common_notes(list(results)) if len(scenarios) > 1 else []
+    for scenario in scenarios:
         group = [result for result in results if result.scenario == scenario]
         console.print(_title(group, down))
         for start in range(0, len(group), per_table):
             console.print(_profile_table(group[start : start + per_table], group, down))
-        for note in (*_breakdowns(group), *_notes(group)):
+        for note in (*_left_out_line(group), *_breakdowns(group), *_notes(group, everywhere)):
             console.print(Padding(note, (0, 0, 0, 2), expand=False))
         console.print()
+    for text in everywhere:
+        console.print(plain(f"In each scenario: {text}", "dim"))
     if results.usage.requests or results.usage.cached:
         console.print(plain(_usage(results.usage), "dim"))
 
@@ -56,7 +60,8 @@ def _profile_table(results: Sequence[Result], group: Sequence[Result], down: str
         namesakes = sum(other.model == result.model for other in group) > 1
         heading = f"{result.model}\n{result.created} {result.run_id}" if namesakes else result.model
         table.add_column(plain(heading), overflow="fold")
-    for category in Category:
+    left_out = _left_out(group)
+    for category in (each for each in Category if each not in left_out):
         cells = [result.profile[category] for result in results]
         metrics = list(dict.fromkeys(cell.metric for cell in cells if cell.metric))
         table.add_row(
@@ -74,6 +79,21 @@ def _profile_table(results: Sequence[Result], group: Sequence[Result], down: str
     if any(counts):
         table.add_row(plain("problems", "yellow"), "", *(plain(each, "yellow") for each in counts))
     return table
+
+
+def _left_out(group: Sequence[Result]) -> dict[Category, str]:
+    """The categories that all lack for one reason. Different reasons are worth a row."""
+    reasons = {each: {result.profile[each].missing for result in group} for each in Category}
+    return {each: why for each, (why, *others) in reasons.items() if why and not others}
+
+
+def _left_out_line(group: Sequence[Result]) -> Iterator[Text]:
+    by_reason: dict[str, list[str]] = {}
+    for category, reason in _left_out(group).items():
+        by_reason.setdefault(reason, []).append(category)
+    if by_reason:
+        parts = (f"{', '.join(names)} ({reason})" for reason, names in by_reason.items())
+        yield plain(f"Not measured: {'; '.join(parts)}.", "dim italic")
 
 
 def _metric_name(name: str, down: str) -> str:
@@ -115,14 +135,21 @@ def _breakdowns(group: Sequence[Result]) -> Iterator[Text]:
         parts = (other_scores, judging_lines, breakdown_lines)
         lines = [plain(line) for part in parts for line in part(result)]
         if lines and len(group) > 1:
-            yield plain(result.model, "bold")
+            first, *rest = lines
+            lines = [Text.assemble(plain(result.model, "bold"), "  ", first)]
+            lines += [Text.assemble("  ", line) for line in rest]
         yield from lines
 
 
-def _notes(group: Sequence[Result]) -> Iterator[Text]:
+def _common_notes(results: Sequence[Result]) -> list[str]:
+    return [note for note in results[0].notes if all(note in each.notes for each in results)]
+
+
+def _notes(group: Sequence[Result], said_later: Collection[str]) -> Iterator[Text]:
     if unlike := unlike_parts(group):
         yield plain(f"These were not measured alike: they differ in {', '.join(unlike)}.", "yellow")
-    for note in dict.fromkeys(note for result in group for note in result.notes):
+    notes = dict.fromkeys(note for result in group for note in result.notes)
+    for note in (each for each in notes if each not in said_later):
         models = [result.model for result in group if note in result.notes]
         yield plain(note if len(models) == len(group) else f"{', '.join(models)}: {note}", "dim")
 
