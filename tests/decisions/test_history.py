@@ -54,6 +54,44 @@ def test_a_fresh_measurement_shows_its_drift(model, capsys):
     assert drifts == [[], [-0.2], [0.01]]
 
 
+@pytest.mark.parametrize("released", [True, False])
+def test_many_small_falls_are_flagged_as_the_gate_would(model, capsys, released):
+    store(model, a=right(85, 100))
+    if released:
+        holist.release(OUT, "v1")
+    for count in (82, 79, 76):
+        measure(model, "a", right(count, 100), fresh=True)
+    for command in (["show", OUT], ["compare", OUT, "--drift"]):
+        total, step = cli(capsys, *command).out.splitlines()[-2:]
+        assert total.endswith("accuracy is worse, from 0.850 to 0.760.")
+        assert ("since release v1:" in total) == released
+        assert step.endswith("no change that is separable from chance.")
+    (line,) = cli(capsys, "compare", OUT, "--drift", "--json").json["history"]
+    assert line["baseline"]["worse"]
+    if released:
+        (check,) = holist.gate(OUT, written("p.toml", AGAINST + "release = 'v1'")).checks
+        low, high = line["baseline"]["drift"][0]["ci"]
+        assert (check.status, check.estimate.ci) == ("fail", pytest.approx((-high, -low)))
+
+
+def test_a_fall_too_small_for_the_exact_test_is_flagged_if_it_fails_the_gate(model, capsys):
+    store(model, a=right(10, 10))
+    holist.release(OUT, "v1")
+    measure(model, "a", right(5, 10), fresh=True)
+    (check,) = holist.gate(OUT, written("p.toml", AGAINST + "release = 'v1'")).checks
+    assert check.status == "fail"
+    assert cli(capsys, "show", OUT).out.count("accuracy is worse, from 1.000 to 0.500") == 1
+
+
+def test_drift_says_how_few_instances_it_rests_on(model, capsys):
+    store(model, a=right(30, 30))
+    holist.release(OUT, "v1")
+    measure(model, "a", [1] * 16 + [FAILED] * 14, fresh=True)
+    assert "separable from chance; 14 of 30 failed." in cli(capsys, "show", OUT).out
+    measure(model, "a", right(30, 30), fresh=True, limit=10)
+    assert "separable from chance; n went from 30 to 10." in cli(capsys, "show", OUT).out
+
+
 def test_a_gate_compares_with_a_release_instance_by_instance(model):
     store(model, a=right(160, 200))
     holist.release(OUT, "night-1")

@@ -101,7 +101,7 @@ def drift(out: Location, *, models: Names = (), scenarios: Names = ()) -> list[T
         repeated = [each for each, line in zip(chosen, lines, strict=True) if counts[line] > 1]
         if not repeated:
             raise UsageError("Nothing was measured twice. Repeat a run with --fresh to see drift.")
-        return timelines([read_scores(store, each) for each in repeated], read_releases(store))
+        return timelines(store, [read_scores(store, each) for each in repeated])
 
 
 def conclude(out: Location, results: ScoredResults) -> tuple[Overview | None, list[Timeline]]:
@@ -111,7 +111,7 @@ def conclude(out: Location, results: ScoredResults) -> tuple[Overview | None, li
     with open_store(Path(out)) as store:
         earlier = earlier_twins(store, [each.result for each in current])
         twins = [known.get(each.run_id) or read_scores(store, each) for each in earlier]
-    drifts = [line for line in timelines([*twins, *current]) if line.measurements[1:]]
+        drifts = timelines(store, [*twins, *current])
     rivals = Counter(each.result.scenario for each in current)
     return overview(current) if max(rivals.values(), default=0) > 1 else None, drifts
 

@@ -45,7 +45,8 @@ def print_conclusion(
     """What `run` and `show` end with."""
     if drifts:
         console.print(plain("Drift", "bold"))
-        _print_lines(map(verdicts.drift_verdict, drifts), console)
+        for change in (each for line in drifts for each in line.changes):
+            _print_lines([str(change)], console, "yellow" if change.worse else "")
     if overview is not None and (overview.comparisons or overview.warnings):
         _print_verdict(overview, console)
 
@@ -61,6 +62,12 @@ def print_drift(timelines: Sequence[Timeline], console: Console) -> None:
             console.print(plain(f"  a = {a}, b = {b}"))
             console.print(_differences(now.drift))
             _print_lines(now.warnings, console, "yellow")
+            console.print()
+        if (baseline := line.baseline) and line.changes[1:]:
+            b = f"release {baseline.release}" if baseline.release else baseline.before.created
+            console.print(plain(f"  a = the current result, b = {b}"))
+            console.print(_differences(baseline.drift))
+            _print_lines(baseline.warnings, console, "yellow")
             console.print()
     console.print(plain(_LEGEND, "dim"))
     console.print()

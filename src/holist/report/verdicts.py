@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from holist.analysis.comparing.compare import Comparison
-from holist.analysis.comparing.history import Timeline
 from holist.analysis.comparing.ranking import Ranking
 from holist.core.errors import listed
 from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
 from holist.stats.paired import ALPHA
-from holist.text.figures import with_interval, with_unit
+from holist.text.figures import with_interval
 
 _MOST_NAMED = 4
 _TOO_MANY_TO_ADVISE = 1_000_000
@@ -96,20 +95,6 @@ def ranking_verdict(ranking: Ranking) -> str | None:
     ]
     rest = _some(leaders[1:] or rivals) or "all the others"
     return f"{where}, {leaders[0]} has {score} on {what}, and is not separable from {rest}."
-
-
-def drift_verdict(timeline: Timeline) -> str:
-    """The newest measurement against the one before it."""
-    before, now = timeline.measurements[-2:]
-    changes = []
-    for each in now.drift:
-        if each.winner:
-            unit = find_metric(each.metric).unit
-            values = f"{with_unit(each.value_b, unit)} to {with_unit(each.value_a, unit)}"
-            changes.append(f"{each.category} is {each.verdict}, from {values}")
-    found = "; ".join(changes) or "no change that is separable from chance"
-    found = found if now.drift else "nothing could be compared"
-    return f"{timeline.model} on {timeline.scenario}, since {before.result.created}: {found}."
 
 
 def _lead(comparison: Comparison) -> tuple[str, str, Estimate]:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from itertools import groupby, pairwise
+from dataclasses import dataclass, fields
 from typing import Any
 
 from holist.analysis.cells.profile import build_result
-from holist.analysis.cells.scores import Scores
-from holist.analysis.comparing.compare import Comparison, cautions, compare_pairs
+from holist.analysis.cells.scores import Scores, released_scores
+from holist.analysis.comparing.compare import Comparison
+from holist.analysis.comparing.drift import Change, change
 from holist.core.errors import UsageError
 from holist.core.records import Record
 from holist.core.results import Cell, Estimate, Result, Results
@@ -36,9 +36,16 @@ class Measurement(Record):
     result: Result
     releases: tuple[str, ...]
     """The names of the releases that hold it."""
-    drift: tuple[Comparison, ...]
-    """This measurement (`a`) against the one before (`b`), named by their run ids."""
-    warnings: tuple[str, ...]
+    change: Change | None
+    """Since the measurement before."""
+
+    @property
+    def drift(self) -> tuple[Comparison, ...]:
+        return self.change.drift if self.change else ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.change.warnings if self.change else ()
 
     def to_dict(self) -> dict[str, Any]:
         result = self.result
@@ -62,35 +69,50 @@ class Timeline(Record):
     model: str
     measurements: tuple[Measurement, ...]
     """Oldest first. The last is the current one."""
+    baseline: Change | None = None
+    """The current one against the last release that holds this line, so that neither many small
+    falls nor one more run can hide a large fall. With no release, against the first measurement
+    that has its signature. None where that is the current one itself."""
+
+    @property
+    def changes(self) -> list[Change]:
+        """The current measurement against its baseline, and against the one before if that is
+        another."""
+        step = self.measurements[-1].change
+        if self.baseline and step and step.before.run_id == self.baseline.before.run_id:
+            step = None
+        return [each for each in (self.baseline, step) if each]
 
 
-def newest(scores: Sequence[Scores]) -> list[Scores]:
-    """Of scores in the order of `store.evaluations(superseded=True)`, the current ones."""
-    last = {(each.result.scenario, each.result.model): each for each in scores}
-    return [each for each in scores if last[each.result.scenario, each.result.model] is each]
-
-
-def timelines(scores: Sequence[Scores], releases: Sequence[Release] = ()) -> list[Timeline]:
-    """`scores` are in the order of `store.evaluations(superseded=True)`. All the drifts are one
-    family for Holm's correction."""
+def timelines(store: Store, scores: Sequence[Scores]) -> list[Timeline]:
+    """Those with something to compare. `scores` are oldest first."""
+    releases = read_releases(store)
+    held = {release.name: {result.run_id for result in release.results} for release in releases}
+    last_released = {(r.scenario, r.model): (e.name, r) for e in releases for r in e.results}
     lines: dict[tuple[str, str], list[Scores]] = {}
     for each in scores:
         lines.setdefault((each.result.scenario, each.result.model), []).append(each)
-    steps = [(new, old) for line in lines.values() for old, new in pairwise(line)]
-    changes = compare_pairs((_by_run_id(new), _by_run_id(old)) for new, old in steps)
-    drifts = {run_id: tuple(found) for run_id, found in groupby(changes, lambda each: each.a)}
-    warnings = {step[0].result.run_id: tuple(cautions(step)) for step in steps}
-    held = {release.name: {result.run_id for result in release.results} for release in releases}
 
-    def measurement(result: Result) -> Measurement:
-        run_id = result.run_id
-        names = tuple(name for name, run_ids in held.items() if run_id in run_ids)
-        return Measurement(result, names, drifts.get(run_id, ()), warnings.get(run_id, ()))
+    def measurement(now: Scores, before: Scores | None) -> Measurement:
+        names = tuple(name for name, run_ids in held.items() if now.result.run_id in run_ids)
+        return Measurement(now.result, names, change(now, before) if before else None)
 
-    return [
-        Timeline(scenario, model, tuple(measurement(each.result) for each in line))
-        for (scenario, model), line in lines.items()
+    found = [
+        Timeline(
+            *key,
+            tuple(map(measurement, line, [None, *line])),
+            _against_baseline(store, line, last_released.get(key)),
+        )
+        for key, line in lines.items()
     ]
+    return [line for line in found if line.changes]
+
+
+def as_released(store: Store, frozen: Result, known: Scores | None) -> Scores:
+    """A result that has changed since, as when a run was finished later, keeps its old values."""
+    if known and _figures(known.result) == _figures(frozen):
+        return known
+    return released_scores(store, frozen)
 
 
 def freeze(store: Store, name: str, allow_incomplete: bool = False) -> Release:
@@ -120,20 +142,40 @@ def read_releases(store: Store) -> list[Release]:
 
 
 def earlier_twins(store: Store, results: Sequence[Result]) -> list[StoredEvaluation]:
-    """For each result that has one, the measurement before it with the same signature."""
-    wanted, twins = {result.run_id for result in results}, []
-    last: dict[tuple[str, str, str], StoredEvaluation] = {}
+    """For each result, the first and the last measurement before it with the same signature."""
+    wanted = {result.run_id for result in results}
+    twins: dict[str, StoredEvaluation] = {}
+    lines: dict[tuple[str, str, str], list[StoredEvaluation]] = {}
     for stored in store.evaluations(superseded=True):
         evaluation = stored.evaluation
-        line = evaluation.scenario, evaluation.model.label, evaluation.signature
-        if stored.run_id in wanted and line in last:
-            twins.append(last[line])
-        last[line] = stored
-    return twins
+        key = evaluation.scenario, evaluation.model.label, evaluation.signature
+        earlier = lines.setdefault(key, [])
+        if stored.run_id in wanted:
+            twins |= {each.run_id: each for each in earlier[:1] + earlier[-1:]}
+        earlier.append(stored)
+    return list(twins.values())
 
 
-def _by_run_id(scores: Scores) -> Scores:
-    return replace(scores, result=replace(scores.result, model=scores.result.run_id))
+def _against_baseline(
+    store: Store, line: Sequence[Scores], released: tuple[str, Result] | None
+) -> Change | None:
+    now = line[-1]
+    if released is None:
+        first = next(each for each in line if each.result.signature == now.result.signature)
+        return None if first is now else change(now, first)
+    name, frozen = released
+    if frozen.run_id == now.result.run_id:
+        return None
+    known = next((each for each in line if each.result.run_id == frozen.run_id), None)
+    return change(now, as_released(store, frozen, known), name)
+
+
+def _figures(result: Result) -> dict[str, list[float]]:
+    """Without the last digits, which differ between versions of holist and of numpy."""
+    return {
+        name: [round(figure, 7) for figure in (each.n, each.value, *(each.ci or ()))]
+        for name, each in result.metrics.items()
+    }
 
 
 def _result(body: Mapping[str, Any]) -> Result:

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from holist.analysis.cells.charts import MODELS_TO_CORRELATE
-from holist.analysis.cells.scores import Scores, released_scores
+from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing import leaderboard as selection
-from holist.analysis.comparing.history import Release, read_releases, timelines
+from holist.analysis.comparing.history import Release, as_released, read_releases, timelines
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.comparing.ranking import rank
 from holist.core.errors import UsageError
@@ -66,7 +66,8 @@ def _summary(
     results = [each.result for each in every] + [r for each in releases for r in each.results]
     models = {run.evaluation.model.label: run.evaluation.model for run in current}
     tags = {each.result.scenario: each.result.recipe.get("tags", {}) for each in scores}
-    lines = [line for line in timelines(every, releases) if line.measurements[1:]]
+    with open_store(folder) as store:
+        lines = timelines(store, every)
     return {
         "title": folder.resolve().name,
         "version": __version__,
@@ -112,17 +113,8 @@ def _release(folder: Path, release: Release, runs: Mapping[str, Run], staging: P
 def _as_released(
     folder: Path, result: Result, run: Run | None, staging: Path
 ) -> tuple[Scores, Entry]:
-    """A result that has changed since, as when a run was finished later, keeps its old values."""
-    if run and _figures(run.scores.result) == _figures(result):
-        return run.scores, run.entry
     with open_store(folder) as store:
-        scores = released_scores(store, result)
+        scores = as_released(store, result, run.scores if run else None)
+    if run and scores is run.scores:
+        return scores, run.entry
     return scores, describe(result, run.evaluation if run else None, staging)
-
-
-def _figures(result: Result) -> dict[str, list[float]]:
-    """Without the last digits, which differ between versions of holist and of numpy."""
-    return {
-        name: [round(figure, 7) for figure in (each.n, each.value, *(each.ci or ()))]
-        for name, each in result.metrics.items()
-    }

@@ -1,0 +1,92 @@
+"""One measurement of a model against an earlier one."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from holist.analysis.cells.scores import Scores, topic_headlines
+from holist.analysis.comparing.compare import (
+    Comparison,
+    Verdict,
+    cautions,
+    compare_pairs,
+    unlike_parts,
+)
+from holist.analysis.comparing.unanswered import unanswered
+from holist.core.errors import listed
+from holist.core.evaluation import Category
+from holist.core.records import Record
+from holist.core.results import Result
+from holist.metrics.catalogue import find_metric
+from holist.text.figures import with_unit
+
+
+@dataclass(frozen=True)
+class Change(Record):
+    now: Result
+    before: Result
+    release: str | None
+    """The release that `before` was taken from."""
+    drift: tuple[Comparison, ...]
+    """`now` (a) against `before` (b), named by their run ids."""
+    warnings: tuple[str, ...]
+
+    @property
+    def worse(self) -> bool:
+        return any(each.verdict is Verdict.WORSE for each in self.drift)
+
+    @property
+    def finding(self) -> str:
+        """What moved, and whatever makes the two less than alike."""
+        found = [_moved(each) for each in self.drift if each.winner]
+        if not found:
+            level = "no change that is separable from chance"
+            found = [level if self.drift else "nothing could be compared"]
+        if self.now.instances != self.before.instances:
+            found.append(f"n went from {self.before.instances:,} to {self.now.instances:,}")
+        elif unlike := unlike_parts([self.now, self.before]):
+            found.append(f"the two differ in {listed(unlike)}")
+        for result, when in ((self.now, ""), (self.before, " before")):
+            if lost := unanswered([result]):
+                found.append(f"{lost}{when}")
+        return "; ".join(found)
+
+    def __str__(self) -> str:
+        since = f"release {self.release}" if self.release else self.before.created
+        return f"{self.now.model} on {self.now.scenario}, since {since}: {self.finding}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "release": self.release,
+            "run_id": self.before.run_id,
+            "worse": self.worse,
+            "finding": self.finding,
+            "drift": [each.to_dict() for each in self.drift],
+            "warnings": list(self.warnings),
+        }
+
+
+def change(now: Scores, before: Scores, release: str | None = None) -> Change:
+    """Accuracy is judged by its interval alone, as the gate judges it. The other categories are
+    one family for Holm's correction. No verdict depends on what else the store holds."""
+    pair = [(_by_run_id(now), _by_run_id(before))]
+    others = [*topic_headlines(now.result), *(c for c in Category if c is not Category.ACCURACY)]
+    accuracy = map(_by_interval, compare_pairs(pair, [Category.ACCURACY]))
+    drift = (*accuracy, *compare_pairs(pair, others))
+    return Change(now.result, before.result, release, drift, tuple(cautions([now, before])))
+
+
+def _by_interval(found: Comparison) -> Comparison:
+    if found.ci is None or found.ci[0] <= 0 <= found.ci[1]:
+        return found
+    ahead = (found.difference > 0) == (find_metric(found.metric).higher_is_better is not False)
+    return replace(found, verdict=Verdict.BETTER if ahead else Verdict.WORSE, instances_needed=None)
+
+
+def _moved(found: Comparison) -> str:
+    unit = find_metric(found.metric).unit
+    values = f"{with_unit(found.value_b, unit)} to {with_unit(found.value_a, unit)}"
+    return f"{found.category} is {found.verdict}, from {values}"
+
+
+def _by_run_id(scores: Scores) -> Scores:
+    return replace(scores, result=replace(scores.result, model=scores.result.run_id))
