@@ -17,7 +17,7 @@ _NOTHING_TO_FOLLOW = failure("Its first turn was scored and not written. Run its
 
 def converse(evaluation: Evaluation, item: Item, keys: Sequence[str]) -> Script[list[Step]]:
     """`keys` name the replies to the item's requests. Each sample is a conversation of its own."""
-    model = MODEL, evaluation.model.label
+    model = MODEL, evaluation.model.identity
     calls = [ModelCall(model, *each) for each in zip(keys, item.requests, strict=True)]
     steps = [Step(item.requests, (yield calls))]
     for question in item.instance.follow_ups:

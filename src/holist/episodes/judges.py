@@ -94,7 +94,8 @@ class Grader:
             for sides in ([(ours, theirs), (theirs, ours)] if theirs else [(ours,)])
         )
         # Without a salt, so that a fresh measurement that gets the same reply keeps its verdict.
-        calls = [ModelCall((JUDGE, judge.label), reply_key(judge.identity, r), r) for r in requests]
+        to = JUDGE, judge.identity
+        calls = [ModelCall(to, reply_key(judge.identity, r), r) for r in requests]
         replies = tuple((yield calls))
         pairs = zip(calls, replies, strict=True)
         outcome.awaited += tuple(call for call, reply in pairs if not call.is_met_by(reply))

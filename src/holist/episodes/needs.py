@@ -15,7 +15,7 @@ from holist.store.store import Store
 
 MODEL, JUDGE, ANNOTATOR = "model", "judge", "annotator"
 Address = tuple[str, str]
-"""Who can meet a need: one of the three roles, and a model's label or an annotator's identity."""
+"""Who can meet a need: one of the three roles, and a model's or an annotator's identity."""
 
 
 @dataclass(slots=True)

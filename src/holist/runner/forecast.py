@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from holist.core.evaluation import Evaluation, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Generate, Reply, Request, Window
 from holist.core.results import Forecast
+from holist.episodes.conversation import converse
 from holist.episodes.episode import Episodes
 from holist.episodes.needs import JUDGE, MODEL, Address, ModelCall, Need, play
 from holist.runner.planning.plan import Plan
@@ -25,13 +26,20 @@ def forecast_all(
     store: Store | None,
     batch: bool,
 ) -> list[Forecast]:
+    """A request that several labels share is counted for the first, since it is sent once."""
     asked: defaultdict[Address, dict[str, Request]] = defaultdict(dict)
+    counted: set[str] = set()
 
-    def answer(needs: Sequence[Need]) -> list[Any]:
+    def count(label: str, to: Address, key: str, request: Request) -> None:
+        if key not in counted:
+            counted.add(key)
+            asked[to if to[0] == JUDGE else (MODEL, label)][key] = request
+
+    def answer(label: str, needs: Sequence[Need]) -> list[Any]:
         calls = [need for need in needs if isinstance(need, ModelCall)]
         stored = store.replies(call.key for call in calls) if store else {}
         for call in calls:
-            asked[call.to][call.key] = call.request
+            count(label, call.to, call.key, call.request)
             if not call.is_met_by(stored.get(call.key, call.lacking)):
                 limit = call.request.max_tokens if isinstance(call.request, Generate) else 0
                 stored[call.key] = Reply(call.key[:4] + _ONE_TOKEN * limit)
@@ -41,26 +49,34 @@ def forecast_all(
         plan = next(each for each in plans if each.evaluation.run_id == run_id)
         return plan.evaluation, plan.planned
 
+    # Each plan's own turns go first, since a judge of pairs also asks for the rival's.
     for plan in plans:
-        asked[MODEL, plan.evaluation.model.label].update(plan.requests())
-        if plan.evaluation.judging or plan.has_conversations:
+        label = plan.evaluation.model.label
+        for key, request in plan.requests():
+            count(label, (MODEL, label), key, request)
+        for item, keys in plan.planned if plan.has_conversations else ():
+            play(converse(plan.evaluation, item, keys), partial(answer, label))
+    for plan in plans:
+        if plan.evaluation.judging:
             episodes = Episodes(plan.evaluation, find_plan)
             for item, keys in plan.planned:
-                play(episodes.gathering(item, keys), answer)
+                play(episodes.gathering(item, keys), partial(answer, plan.evaluation.model.label))
 
-    def forecast(role: str, model: Model) -> Forecast:
-        found = _forecast(model, asked[role, model.info.label], store, batch)
-        return replace(found, model=f"judge {found.model}") if role == JUDGE else found
+    def forecast(label: str, model: Model, address: Address) -> Forecast:
+        return _forecast(label, model, asked[address], store, batch)
 
-    return [forecast(MODEL, each) for each in models] + [forecast(JUDGE, each) for each in judges]
+    return [
+        *(forecast(each.info.label, each, (MODEL, each.info.label)) for each in models),
+        *(forecast(f"judge {j.info.label}", j, (JUDGE, j.info.identity)) for j in judges),
+    ]
 
 
 def _forecast(
-    model: Model, requests: Mapping[str, Request], store: Store | None, batch: bool
+    label: str, model: Model, requests: Mapping[str, Request], store: Store | None, batch: bool
 ) -> Forecast:
     answered = store.answered(requests) if store else set()
     pending = [request for key, request in requests.items() if key not in answered]
-    counts = (model.info.label, len(pending), len(answered))
+    counts = (label, len(pending), len(answered))
     if not isinstance(model, Endpoint):
         output = sum(each.max_tokens for each in pending if isinstance(each, Generate))
         return Forecast(*counts, sum(map(model.prompt_tokens, pending)), output)

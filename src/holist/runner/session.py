@@ -40,6 +40,9 @@ class Session:
         settings: Settings,
         usage: Usage,
     ) -> None:
+        # Labels that share an identity share its first model, which is then loaded and paced once.
+        identities = [each.info.identity for each in models]
+        models = [models[identities.index(each)] for each in dict.fromkeys(identities)]
         self.store, self.usage, self._models = store, usage, models
         scorers: dict[str, tuple[str, Annotator | FunctionMetric]] = {
             m.source: (name, m) for name, m in REGISTER.items() if isinstance(m, FunctionMetric)
@@ -90,7 +93,7 @@ class Session:
         else:
             # Only a local model is asked again for an answer, to time it.
             answered -= timed
-        address = MODEL, model.info.label
+        address = MODEL, model.info.identity
         for key, request in requests.items():
             self._driver.request(ModelCall(address, key, request), key in answered, key in timed)
 

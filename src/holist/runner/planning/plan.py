@@ -43,7 +43,8 @@ class Plan:
 
 
 def plans_of(model: Model, plans: Sequence[Plan]) -> list[Plan]:
-    return [plan for plan in plans if plan.evaluation.model.label == model.info.label]
+    """Those that it answers, under whatever label."""
+    return [plan for plan in plans if plan.evaluation.model.identity == model.info.identity]
 
 
 def make_plan(

@@ -29,7 +29,7 @@ class Staff:
     ) -> None:
         """`scorers` has the name and the program behind each annotator's identity."""
         roles = ((MODEL, models), (JUDGE, settings.panel.judges))
-        everyone = {(role, each.info.label): each for role, group in roles for each in group}
+        everyone = {(role, each.info.identity): each for role, group in roles for each in group}
         self._backends = {at: m for at, m in everyone.items() if not isinstance(m, Endpoint)}
         size = sum(each.info.parameters or 0 for each in self._backends.values())
         stay = bool(settings.rule) and (len(self._backends) < 2 or size <= _MOST_PARAMETERS_KEPT)
