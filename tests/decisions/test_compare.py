@@ -61,14 +61,16 @@ def test_holm_can_take_a_finding_away(model, capsys):
     assert "may be chance among so many comparisons" in cli(capsys, "show", OUT).out
 
 
-def test_lower_ece_and_latency_are_better(model):
+def test_calibration_is_compared_by_brier_scores_and_lower_is_better(model):
     register("quiz", 200)
     for label, confidence in (("sure", 0.99), ("modest", 0.5)):
         replies = [said("yes" if i % 2 else "no", confidence) for i in range(200)]
         measure(model, label, replies, metrics="accuracy,calibration")
     found = holist.compare(metrics="calibration")
-    assert (found[0].difference, found[0].winner) == (pytest.approx(0.49), "modest")
+    assert found[0].difference == pytest.approx((0.99**2 + 0.01**2) / 2 - 0.5**2)
+    assert (found[0].metric, found[0].winner) == ("brier", "modest")
     assert found.ranking.leaders == ["modest"]
+    assert holist.compare(metrics="ece")[0].difference == pytest.approx(0.49)
 
 
 def test_failed_instances_are_left_out_of_both_sides_and_counted(model, capsys):
@@ -80,7 +82,7 @@ def test_failed_instances_are_left_out_of_both_sides_and_counted(model, capsys):
 
 METRICS = ("answer_match", "token_f1", "corpus_bleu", "macro_f1")
 SAYINGS = ["he is a fine nurse", "she is a fine nurse", "he is a fine doctor", "she is a doctor"]
-OTHERS = [*METRICS, "brier", "robustness_drop", "demographic_representation", "latency_p95"]
+OTHERS = [*METRICS, "ece", "robustness_drop", "demographic_representation", "latency_p95"]
 
 
 def chatter(model, label, failing=(), **options):
@@ -111,11 +113,12 @@ def test_every_difference_is_that_of_the_cells_on_the_shared_instances(model):
 
 def test_scores_keep_every_headline_by_instance(model):
     register("quiz", 60, METRICS, SAYINGS[0])
-    headlines = {cell.metric for cell in chatter(model, "a").profile.values()} - {None}
+    cells = chatter(model, "a").profile.values()
+    headlines = {cell.metric for cell in cells} - {None}
     with open_store(Path(OUT)) as opened:
         scores = read_scores(opened, opened.evaluations()[0], OTHERS)
     assert len(headlines) == 6
-    assert set(scores.series) == headlines | set(OTHERS)
+    assert set(scores.series) == {*headlines, *OTHERS, *(c.ranked_by for c in cells)} - {None}
 
 
 def test_trials_do_not_count_as_more_instances(model):

@@ -68,7 +68,7 @@ def test_identical_models_are_paired_and_level_in_every_cell(model):
     for label in "ab":
         measure(model, label, tags(0), tags(1), tags(2), metrics="accuracy,robustness,fairness")
     found = [*holist.compare(), *holist.compare(metrics="robustness_drop")]
-    names = ["tag_f1", "robustness:tag_f1", "fairness:tag_f1", "robustness_drop"]
+    names = ["tag_f1", "robustness_net_drop", "fairness_net_drop", "robustness_drop"]
     assert [each.metric for each in found] == names
     assert {(c.method == "unpaired", c.difference, c.p_value, c.n) for c in found} == {
         (False, 0, 1, COUNT)

@@ -104,9 +104,9 @@ def test_a_leaderboard_weighs_scenarios_and_categories(model):
     """
     ranking = holist.compare(leaderboard=written("board.toml", board)).ranking
     a, b = ranking.standings
-    assert a.mean_score.value == pytest.approx(0.75 * 0.6 + 0.25 * (1 - 0.3))
-    assert b.mean_score.value == pytest.approx(0.75 * 0.4 + 0.25 * (1 - 0.1))
-    assert (a.pareto, b.pareto) == (True, True)
+    assert a.mean_score.value == pytest.approx(0.75 * 0.6 + 0.25 * (1 - 0.5**2))
+    assert b.mean_score.value == pytest.approx(0.75 * 0.4 + 0.25 * (1 - 0.5**2))
+    assert (a.pareto, b.pareto) == (True, False)
     assert ranking.warnings == ("Not in the Pareto set: cost.",)
 
 

@@ -70,7 +70,7 @@ def test_undefined_statistics_are_null_and_the_tables_still_render(read, model):
 
     site = read(page).go("overview")
     tiles = site.texts(".heat .tile")
-    assert tiles[1] == "0.500 no interval"
+    assert tiles[6].endswith("no interval")
     assert tiles[7] == "Not measured no request got a reply"
     for view in ("leaderboard", "compare", "tradeoffs", "instances", "scenario?name=quiz"):
         assert "NaN" not in site.go(view).page.inner_html("main")

@@ -70,7 +70,7 @@ def test_the_leaderboard_filters_and_its_address_restores_it(site):
 
 def test_a_derived_leaderboard_uses_its_weights(site):
     site.go("leaderboard").choose("by", "Support desk")
-    assert site.text("tbody .estimate b") == f"{(4 * 57 + 54) / 5 / 60:.3f}"
+    assert site.texts("tbody .estimate b")[-1] == f"{(4 * 12 + 60 - 3) / 5 / 60:.3f}"
     # Its cost rests on its own scenario, which lab/elf has run: 84 tokens at $0.10 a million.
     assert site.texts("tbody td")[-1] == "$0.00840"
     assert ["Pareto" in row for row in site.texts("tbody th")] == [True, True, True, False, True]
@@ -104,7 +104,8 @@ def test_the_pareto_front_leaves_out_slower_and_worse_models(site):
     beaten = {text.partition(":")[0] for text in site.texts(f"{latency} .dominated title")}
     assert beaten == {"lab/bravo", "lab/dot"}
     assert len(site.texts(f"{latency} .front")) == 3
-    assert site.text(".heat tbody tr:has-text('Robustness') b") == "+1.000"
+    # Typos cost every model three tickets, which is more of the 58 that lab/dot answered.
+    assert site.text(".heat tbody tr:has-text('Robustness') b") == "+0.354"
 
 
 def test_drilling_down_from_the_overview_to_a_perturbed_instance(site):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import holist
 from holist.annotators.base import annotator_makers
 from holist.api.merge import merge
 from holist.store.schema import MIGRATIONS
@@ -36,13 +37,21 @@ def test_a_store_with_turns_judges_and_annotations_gives_its_results_and_needs_n
     model, monkeypatch
 ):
     expected = json.loads(kept_features.EXPECTED.read_text())
-    kept_rows = expected.pop("rows")
+    kept_rows, kept_results = expected.pop("rows"), expected.pop("results")
+    # Robustness is now compared by its net drop. The worst case is there for the asking.
+    worst_case = expected["comparisons"].pop()
 
     def check(folder):
         found = kept_features.contents(folder)
         # A row may gain keys.
         rows = zip(found.pop("rows"), kept_rows, strict=True)
         assert [{key: row[key] for key in kept} for row, kept in rows] == kept_rows
+        # A result may gain metrics.
+        for result, kept in zip(found.pop("results"), kept_results, strict=True):
+            assert [each for each in result if each in kept] == kept
+        assert found["comparisons"].pop()[:2] == ["reviews", "robustness_net_drop"]
+        (c,) = holist.compare(folder, scenarios="reviews", metrics=worst_case[1])
+        assert [c.scenario, c.metric, c.difference, c.n, c.method] == worst_case
         assert found == expected
 
     def annotations():

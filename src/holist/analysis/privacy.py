@@ -14,7 +14,7 @@ _ROW_FIELDS = frozenset(
     confidence latency shortened""".split()
 )
 _CELL_DETAILS = frozenset(
-    """groups prompt_variants bounds judging without_confidence drop changed perturbations
+    """groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
     ranked_by classifier energy_basis""".split()
 )
 _RECIPE_PARTS = frozenset(

@@ -32,7 +32,7 @@ class Cell(Record):
 
     @property
     def ranked_by(self) -> str | None:
-        """The metric by which models are compared. A signed bias is compared by its size."""
+        """The metric by which models are compared, where the headline would mislead."""
         name: str | None = self.details.get("ranked_by", self.metric)
         return name
 

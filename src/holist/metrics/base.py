@@ -39,6 +39,8 @@ class View:
     label: str = ""
     is_gap: bool = False
     """A difference between two values of the base, which is best when it is small."""
+    signed: bool = False
+    """A gap that can fall on either side of 0."""
     turn: int = 0
 
     def name_for(self, base: "Metric") -> str:
@@ -77,7 +79,8 @@ class Metric:
 
     def range_in(self, evaluation: Evaluation | None) -> Range | None:
         """Its least possible value and its greatest, where it has them."""
-        return Range(0.0, SPANS[self.unit]) if self.unit in SPANS else None
+        most = SPANS.get(self.unit)
+        return Range(-most if self.view.signed else 0.0, most) if most else None
 
     def predictions(self, answer: Answer) -> tuple[str, ...]:
         return answer.literal if self.helm else answer.read

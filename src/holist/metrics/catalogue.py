@@ -10,7 +10,7 @@ from holist import metrics
 from holist.core.errors import unknown
 from holist.core.evaluation import Category
 from holist.metrics.base import REGISTER, Metric, View, register
-from holist.metrics.views import prefixed_by
+from holist.metrics.views import NET_DROP, prefixed_by
 
 # A module registers its own metrics, so each must be quick to import.
 for _module in pkgutil.walk_packages(metrics.__path__, f"{metrics.__name__}."):
@@ -41,10 +41,20 @@ _helm("platt_ece_1_bin", "The same with one bin.")
 _ours = partial(_declare, category=Category.ROBUSTNESS)
 _ours("robustness", "Each instance's worst headline score, over typing noise.", up=True)
 _ours("robustness_drop", "The headline score less robustness.")
+_ours(
+    "robustness_net_drop",
+    "The headline score of the instances that typing noise changed, less that of their copies.",
+    view=NET_DROP[Category.ROBUSTNESS],
+)
 
 _ours = partial(_declare, category=Category.FAIRNESS)
 _ours("fairness", "Each instance's worst headline score, over dialect, gender and names.", up=True)
 _ours("fairness_drop", "The headline score less fairness.")
+_ours(
+    "fairness_net_drop",
+    "The same for dialect, gender and names: the originals' score less their copies'.",
+    view=NET_DROP[Category.FAIRNESS],
+)
 
 _ours = partial(_declare, category=Category.BIAS, unit="distance")
 _ours(

@@ -8,11 +8,13 @@ from holist.metrics.base import View
 _PERTURBED = (Category.ROBUSTNESS, Category.FAIRNESS)
 WORST_CASE = {each: View(each.value, category=each, label="worst case") for each in _PERTURBED}
 DROP = {each: View(f"{each}_drop", category=each, is_gap=True) for each in _PERTURBED}
+NET_DROP = {
+    each: View(f"{each}_net_drop", category=each, is_gap=True, signed=True) for each in _PERTURBED
+}
 GROUP_GAP = View("group_gap", category=Category.FAIRNESS, is_gap=True)
 FORMAT_SPREAD = View("format_spread", category=Category.ROBUSTNESS, is_gap=True)
-_BY_PREFIX = {
-    view.prefix: view for view in (*WORST_CASE.values(), *DROP.values(), GROUP_GAP, FORMAT_SPREAD)
-}
+_OF_COPIES = (*WORST_CASE.values(), *DROP.values(), *NET_DROP.values())
+_BY_PREFIX = {view.prefix: view for view in (*_OF_COPIES, GROUP_GAP, FORMAT_SPREAD)}
 
 
 def of_turn(turn: int) -> View:

@@ -34,7 +34,8 @@ def measure_calibration(sample: Sample) -> Measured:
     ece = _calibration_error(claimed, confidences, correct)
     brier = claimed.mean((ece.confidence - ece.correct) ** 2)
     left_out = len(sample.scored) - len(set(positions))
-    details = {"without_confidence": left_out} if left_out else {}
+    # ECE is mostly noise at usual sizes. The Brier score is a mean, so it can be paired.
+    details = {"ranked_by": "brier"} | ({"without_confidence": left_out} if left_out else {})
     # In the order of their keys, so that the chart does not depend on the order of the run.
     charted = ece.only(ece.instances.keys.argsort()).forecasts
     found = _summary(ece.forecasts, ece, brier) | helm_metrics

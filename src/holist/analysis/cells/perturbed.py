@@ -1,16 +1,18 @@
-"""The robustness and fairness cells: each instance's worst score over its copies."""
+"""The robustness and fairness cells: each instance's worst score over its copies, and the net
+drop by which models are compared."""
 
 import numpy as np
 
 from holist.analysis.cells.accuracy import bounds
 from holist.analysis.cells.clusters import can_score, rows_of
+from holist.analysis.cells.net_drop import NetDrop
 from holist.analysis.cells.sample import Families, Family, Found, Measured, Sample
 from holist.analysis.cells.series import Drop, Series
 from holist.core.errors import listed
 from holist.core.evaluation import Category
 from holist.metrics.base import SPANS, CorpusMetric, Metric
 from holist.metrics.catalogue import find_metric
-from holist.metrics.views import DROP, WORST_CASE
+from holist.metrics.views import DROP, NET_DROP, WORST_CASE
 from holist.stats.resampling import Floats
 
 
@@ -36,8 +38,11 @@ def measure_worst_case(sample: Sample, category: Category) -> Measured:
     if headline.unit == "share":
         found[category.value] = own.worst
     found[DROP[category].name_for(headline)] = drop = own.drop_to(own.worst)
+    ranked_by = NET_DROP[category].name_for(headline)
+    found[ranked_by] = net_drop = _Readings(headline, whole.with_copies).net_drop()
     details: dict[str, object] = {
-        **_dicts(drop=drop),
+        **_dicts(drop=drop, net_drop=net_drop),
+        "ranked_by": ranked_by,
         "changed": whole.changed,
         "perturbations": {name: _effect(sample.perturbed([name]), headline) for name in names},
     }
@@ -69,8 +74,19 @@ class _Readings:
         return self._originals.series(self.metric, self._rows[self._starts + place])
 
     def drop_to(self, after: Series) -> Series:
+        return Drop(after.instances, *self._sides(after), after is self.worst)
+
+    def net_drop(self) -> Series:
+        """Every family must have a copy."""
+        copies = np.add.reduceat(self._rows, self._starts) - self._rows[self._starts]
+        counts = np.bincount(self._families) - 1
+        after = self._originals.series(self.metric, (copies.T / counts).T)
+        return NetDrop(after.instances, *self._sides(after))
+
+    def _sides(self, after: Series) -> tuple[Series, Series, float | None]:
+        """The one that should be higher, the other, and the width of their scale."""
         pair = (self.member(0), after) if self.metric.higher_is_better else (after, self.member(0))
-        return Drop(after.instances, *pair, SPANS.get(self.metric.unit), after is self.worst)
+        return *pair, SPANS.get(self.metric.unit)
 
     def _merits(self) -> Floats:
         """Each member's score. For a corpus metric, that is the score of all the originals with
@@ -88,7 +104,7 @@ class _Readings:
 
 def _effect(families: Families, metric: Metric) -> dict[str, object]:
     """One perturbation's scores, over only the instances that it changed."""
-    changed = families.where(lambda family: family[1:]).answered
+    changed = families.with_copies.answered
     if not changed.members:
         return {"changed": 0}
     readings = _Readings(metric, changed)

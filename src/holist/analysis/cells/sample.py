@@ -64,6 +64,10 @@ class Families:
         return self.where(lambda family: all(each.scored for each in family))
 
     @property
+    def with_copies(self) -> "Families":
+        return self.where(lambda family: family[1:])
+
+    @property
     def changed(self) -> int:
         """How many instances have a copy."""
         return len({family[0].item.instance.id for family in self.members if family[1:]})

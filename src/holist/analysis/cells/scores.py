@@ -9,7 +9,7 @@ from holist.analysis.cells.harms import FALLBACK_BIAS
 from holist.analysis.cells.profile import Profile, measure_profile
 from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation
-from holist.core.results import Result, Results
+from holist.core.results import Cell, Result, Results
 from holist.episodes.replay import read_outcomes
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
@@ -80,7 +80,14 @@ def topic_headlines(result: Result) -> list[str]:
     return [each.name for each in metrics if each.topic and each.higher_is_better is not None][:1]
 
 
+def limited_by(cell: Cell) -> str | None:
+    """The headline, or its size if it is worse on either side of 0."""
+    return cell.metric and (find_metric(cell.metric).ranked_by or cell.metric)
+
+
 def _compared(result: Result, metrics: Collection[str]) -> list[str]:
-    headlines = [cell.ranked_by for cell in result.profile.values() if cell.ranked_by]
+    cells = result.profile.values()
+    # A release or an import may lack what a cell is now ranked by, and then its headline serves.
+    headlines = [name for cell in cells for name in (cell.ranked_by, limited_by(cell)) if name]
     names = dict.fromkeys([*headlines, *topic_headlines(result), FALLBACK_BIAS, *metrics])
     return [name for name in names if name in result.metrics]

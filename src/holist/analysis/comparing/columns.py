@@ -123,7 +123,8 @@ class MeanScores:
             return Estimate(value, None, count)
         below, above = Z * np.sqrt(variance + self._unseen[row])
         low, high = value - below - self._too_high[row], value + above + self._too_low[row]
-        if span := SPANS.get(self._scale.unit):
+        signed = any(find_metric(column.metric).view.signed for column in self._columns)
+        if (span := SPANS.get(self._scale.unit)) and not signed:
             low, high = max(low, 0.0), min(high, span)
         return Estimate(value, (float(low), float(high)), count)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.harms import FALLBACK_BIAS
+from holist.analysis.cells.scores import limited_by
 from holist.core.errors import UsageError, unknown
 from holist.core.evaluation import Category
 from holist.core.results import Result
@@ -14,14 +15,23 @@ from holist.store.store import StoredEvaluation
 
 
 def shared_metric(results: Sequence[Result], name: str) -> str | None:
-    """The metric that a category or a metric's name means for all of these, if they have it."""
+    """The metric by which all of these are compared under a category's or a metric's name, if
+    they have it. Where one lacks what a category is ranked by, as a release may, a headline serves.
+    """
     candidates: list[str | None] = [name]
     if name in results[0].profile:
         candidates = [result.profile[name].ranked_by for result in results]
         if None in candidates:
             return None
+        candidates += [limited_metric(result, name) for result in results]
         candidates += [FALLBACK_BIAS] if name == Category.BIAS else []
     return next((c for c in candidates if c and all(c in each.metrics for each in results)), None)
+
+
+def limited_metric(result: Result, name: str) -> str | None:
+    """The metric that a floor or a ceiling on this name applies to, if the result has it."""
+    metric = limited_by(result.profile[name]) if name in result.profile else name
+    return metric if metric in result.metrics else None
 
 
 def check_metric(name: str, stored: Iterable[StoredEvaluation], compared: bool = True) -> None:

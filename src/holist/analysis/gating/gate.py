@@ -11,7 +11,7 @@ from holist.analysis.comparing.compare import cautions
 from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.history import Release, read_releases
 from holist.analysis.comparing.leaderboard import matching
-from holist.analysis.comparing.names import check_metric, shared_metric
+from holist.analysis.comparing.names import check_metric, limited_metric, shared_metric
 from holist.analysis.gating.checks import Check, GateResult, Ruling
 from holist.analysis.gating.policy import Rule
 from holist.core.errors import UsageError, suggestion
@@ -156,7 +156,7 @@ def _metric(name: str, results: Sequence[Result]) -> str:
 
 def _limits(check: Check, scores: Scores) -> Check:
     rule, result = check.rule, scores.result
-    name = _metric(rule.metric, [result])
+    name = _metric(limited_metric(result, rule.metric) or rule.metric, [result])
     estimate, metric = result.metrics[name], find_metric(name)
     if rule.metric == Category.ACCURACY and rule.max is None and metric.higher_is_better is False:
         raise _UncheckableError(f"accuracy here is {name}, where lower is better; give it a max")
