@@ -81,3 +81,13 @@ def test_a_distance_s_interval_covers_the_truth_even_at_zero(share):
     estimates = [distance_from_even(sample, np.ones(2)) for sample in samples]
     assert coverage(estimates, share - 0.5) >= 0.91
     assert np.mean([high - low for low, high in (each.ci for each in estimates)]) < 0.32
+
+
+@pytest.mark.parametrize(("level", "fewest"), [(0.5, 6), (0.95, 60)])
+def test_a_quantile_has_an_interval_only_where_it_covers(level, fewest):
+    assert quantile(np.arange(fewest - 1.0), level).ci is None
+    assert quantile(np.arange(500.0), level, instances=fewest - 1).ci is None
+    for count in (*range(fewest, 130), 1000, 50_000):
+        low, high = quantile(np.arange(1.0, count + 1), level).ci
+        below = stats.binom(count, level)
+        assert 0.95 <= below.cdf(high - 1) - below.cdf(low - 1) < (0.96 if count > 200 else 1)

@@ -18,6 +18,8 @@ def test_a_store_of_each_version_gives_its_results_and_needs_no_request(version,
     assert fixture.exists(), kept_store.__doc__
     expected = json.loads(fixture.with_suffix(".json").read_text())
     server_model = expected.pop("server_model")
+    # Its n counted each option's request, where the three instances are the units.
+    expected["cells"]["colours scripted/m efficiency"][1] = 3
     Path("old").mkdir()
     shutil.copyfile(fixture, Path("old", FILE_NAME))
     merge(["old"], "merged")

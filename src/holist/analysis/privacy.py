@@ -15,7 +15,7 @@ _ROW_FIELDS = frozenset(
 )
 _CELL_DETAILS = frozenset(
     """groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
-    ranked_by classifier energy_basis""".split()
+    ranked_by classifier energy_basis cost_per_1000""".split()
 )
 _RECIPE_PARTS = frozenset(
     """scenario version tags arguments data_checksum sample trials repeats group prompt_variants

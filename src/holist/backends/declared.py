@@ -7,15 +7,18 @@ from dataclasses import replace
 from holist.core.entries import non_negative
 from holist.core.errors import UsageError, listed
 from holist.core.models.backend import ModelInfo
+from holist.core.models.prices import Price, is_free
 
 CUTOFF = "cutoff"
 _HARDWARE = ("training_chips", "training_watts", "training_hours")
 _FIGURES = (*_HARDWARE, "training_mwh", "training_co2_kg", "pue", "co2_kg_per_kwh", "watts")
-DECLARED = (CUTOFF, *_FIGURES)
+_COST = "cost_per_1000"
+DECLARED = (CUTOFF, _COST, *_FIGURES)
+TOKEN_PRICES = ("input_price", "output_price")
 _HELMS_PUE = 1.1
 
 
-def declare(info: ModelInfo, options: Mapping[str, str]) -> ModelInfo:
+def declare(info: ModelInfo, options: Mapping[str, str], counts_tokens: bool) -> ModelInfo:
     figures = {key: non_negative(key, options[key]) for key in _FIGURES if key in options}
     energy = _training_mwh(figures)
     co2 = figures.get("training_co2_kg")
@@ -26,13 +29,33 @@ def declare(info: ModelInfo, options: Mapping[str, str]) -> ModelInfo:
                 "training_chips=, and without training_co2_kg=."
             )
         co2 = 1000 * energy * figures["co2_kg_per_kwh"]
+    price = token_price(options)
+    if price and _COST in options:
+        raise UsageError(f"Give either {_COST}=, or input_price= and output_price=.")
+    if price and not counts_tokens and not is_free([price]):
+        raise UsageError(
+            f"{info.label} reports no tokens to price. State what 1,000 instances cost, as in "
+            f",{_COST}=0.5"
+        )
     return replace(
         info,
+        prices=[price] if price else info.prices,
+        cost_per_1000=non_negative(_COST, options[_COST]) if _COST in options else None,
         cutoff=_date(options[CUTOFF]) if CUTOFF in options else None,
         training_mwh=energy,
         training_co2_kg=co2,
         watts=figures.get("watts"),
     )
+
+
+def token_price(given: Mapping[str, str]) -> Price | None:
+    prices = [non_negative(k, given[k]) for k in TOKEN_PRICES if k in given]
+    if not prices:
+        return None
+    if len(prices) == 1:
+        raise UsageError("Give both input_price= and output_price=, in USD per million tokens.")
+    prompt, output = prices
+    return Price(above=0, input=prompt, output=output, cache_read=prompt, cache_write=prompt)
 
 
 def _date(text: str) -> str:

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from holist.backends.declared import DECLARED, declare
+from holist.backends.declared import DECLARED, TOKEN_PRICES, declare
 from holist.core.entries import parse_pairs
 from holist.core.errors import UsageError, suggestion
 from holist.core.models.endpoint import Model
+
+_REMOTE = "holist.backends.remote.services"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Provider:
 
 
 def _remote(description: str, example: str) -> Provider:
-    return Provider(description, example, "holist.backends.remote.services")
+    return Provider(description, example, _REMOTE)
 
 
 PROVIDERS = {
@@ -64,10 +66,13 @@ def connect_all(models: Sequence[str], concurrency: int | None = None) -> list[M
 
 
 def _connect(spec: ModelSpec, concurrency: int | None) -> Model:
-    provider = importlib.import_module(PROVIDERS[spec.provider].module)
-    own = {key: value for key, value in spec.options.items() if key not in DECLARED}
+    module = PROVIDERS[spec.provider].module
+    provider = importlib.import_module(module)
+    # An endpoint needs its prices from the start, since they say whether it is billed.
+    declared = DECLARED if module == _REMOTE else (*DECLARED, *TOKEN_PRICES)
+    own = {key: value for key, value in spec.options.items() if key not in declared}
     model: Model = provider.connect(replace(spec, options=own), concurrency)
-    model.info = declare(model.info, spec.options)
+    model.info = declare(model.info, spec.options, counts_tokens=spec.provider != "py")
     return model
 
 

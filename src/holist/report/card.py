@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from huggingface_hub.repocard_data import EvalResult, ModelCardData
 
+from holist.analysis.cells.efficiency import COST
 from holist.analysis.privacy import may_quote, shown_command
 from holist.core.errors import listed
 from holist.core.evaluation import Category, Evaluation
@@ -100,7 +101,9 @@ def _facts(measured: Measured) -> str:
 
 def _profile(evaluation: Evaluation, result: Result) -> Iterator[str]:
     yield f"### {code(result.scenario)}"
-    rows = ([category.capitalize(), *_cell(cell)] for category, cell in result.profile.items())
+    rows = [[category.capitalize(), *_cell(cell)] for category, cell in result.profile.items()]
+    if cost := result.metrics.get(COST):
+        rows.append(["Cost", *_cell(Cell.of(COST, cost))])
     yield table(["Category", "Metric", "Value", "95% interval", "n"], rows)
     counts = {"failed": result.failed, "were blocked": result.blocked}
     counts |= {"were cut off": result.cut_off, "were shortened": result.shortened}

@@ -8,6 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from holist.analysis.cells.efficiency import COST
 from holist.analysis.comparing.compare import unlike_parts
 from holist.core.evaluation import Category
 from holist.core.models.prices import HOW_TO_PRICE
@@ -69,6 +70,9 @@ def _profile_table(results: Sequence[Result], group: Sequence[Result], down: str
             plain("\n".join(_metric_name(name, down) for name in metrics)),
             *(_cell(cell, name_metric=len(metrics) > 1) for cell in cells),
         )
+    if any(COST in result.metrics for result in group):
+        name = plain(Category.EFFICIENCY if Category.EFFICIENCY in left_out else "")
+        table.add_row(name, plain(_metric_name(COST, down)), *map(_cost, results))
     for metric in map(find_metric, dict.fromkeys(n for result in results for n in result.metrics)):
         if metric.topic:
             found = [result.metrics.get(metric.name) for result in results]
@@ -118,6 +122,12 @@ def _cell(cell: Cell, name_metric: bool) -> Text:
     if left_out := cell.details.get("without_confidence"):
         text.append(f"\n{left_out:,} gave no confidence", "dim not bold")
     return text
+
+
+def _cost(result: Result) -> Text:
+    if cost := result.metrics.get(COST):
+        return _cell(Cell.of(COST, cost), name_metric=False)
+    return plain("unknown", "dim italic")
 
 
 def _counts(result: Result) -> str:

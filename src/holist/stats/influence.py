@@ -11,10 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from holist.stats.calibration import Indices
-from holist.stats.intervals import Z
+from holist.stats.intervals import Z, reaches_quantile
 from holist.stats.resampling import Floats
-
-_NEEDED_BEYOND_A_QUANTILE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +58,7 @@ def quantile_parts(values: Floats, instance: Indices, level: float) -> Parts:
     reach = Z * math.sqrt(level * (1 - level) / count)
     levels = max(level - reach, 0.0), level, min(level + reach, 1.0)
     low, value, high = np.quantile(values, levels).tolist()
-    if count * min(level, 1 - level) < _NEEDED_BEYOND_A_QUANTILE:
+    if not reaches_quantile(count, level):
         return Parts(np.full(count, value), shares, spread_known=False)
     # A value moves the quantile by its side alone, and further where values lie far apart.
     sides = np.sign(values - value) / 2

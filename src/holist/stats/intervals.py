@@ -7,11 +7,13 @@ from statistics import NormalDist
 import numpy as np
 
 from holist.core.results import Estimate
-from holist.stats.resampling import RESAMPLES, Floats, bootstrap, generator, percentile_interval
+from holist.stats.resampling import Floats, bootstrap
 
 Z = NormalDist().inv_cdf(0.975)
 ALIKE_ENOUGH = 10
 """So many equal values, on a scale with no ends, are taken to show that they do not vary."""
+_MISSED = 0.05
+_NEEDED_BEYOND_A_QUANTILE = 3
 
 
 def wilson(share: float, n: float) -> tuple[float, float]:
@@ -97,18 +99,30 @@ def size_of(signed: Estimate) -> Estimate:
     return Estimate(abs(signed.value), (max(low, -high, 0.0), max(-low, high)), signed.n)
 
 
-def quantile(values: Floats, level: float) -> Estimate:
-    ordered = np.sort(values)
-    count = len(ordered)
-    value = float(np.quantile(ordered, level))
-    if count < 2:
-        return Estimate(value, None, count)
-    # The k-th smallest of n uniform draws follows a beta distribution, so each resample's
-    # quantile can be drawn without making the resample.
-    rank = level * (count - 1) + 1
-    positions = generator().beta(rank, count + 1 - rank, RESAMPLES) * count
-    resampled = ordered[np.minimum(positions.astype(int), count - 1)]
-    return Estimate(value, percentile_interval(resampled, value), count)
+def reaches_quantile(instances: int, level: float) -> bool:
+    """It takes 6 for a median and 60 for p95: the slowest of a few is no bound on the tail."""
+    return instances * min(level, 1 - level) >= _NEEDED_BEYOND_A_QUANTILE
+
+
+def quantile(values: Floats, level: float, instances: int = 0) -> Estimate:
+    """With the interval between two order statistics, which holds for any distribution.
+
+    An instance counts once, however many of the values are its own.
+    """
+    value, instances = float(np.quantile(values, level)), instances or len(values)
+    if not reaches_quantile(instances, level):
+        return Estimate(value, None, instances)
+    counts = np.arange(instances)
+    steps = np.log((instances - counts) / (counts + 1) * level / (1 - level))
+    chances = np.exp(instances * math.log(1 - level) + np.cumsum([0.0, *steps]))
+    # The chance that at most, or at least, so many instances are below the true quantile.
+    at_most, at_least = chances.cumsum(), chances[::-1].cumsum()[::-1]
+    top = min(int(np.count_nonzero(at_least > _MISSED / 2)), instances)
+    # The slowest of 60 falls short of p95 more often than its share, so the other end gives way.
+    bottom = int(np.count_nonzero(at_most <= min(_MISSED / 2, _MISSED - at_least[top])))
+    ordered, size = np.sort(values), len(values)
+    low, high = ordered[(bottom - 1) * size // instances], ordered[-(-top * size // instances) - 1]
+    return Estimate(value, (min(float(low), value), max(float(high), value)), instances)
 
 
 def _effective_count(weights: Floats) -> float:

@@ -2,6 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -15,12 +18,12 @@ from holist.core.models.requests import ESTIMATED, Reply
 from holist.core.results import Estimate
 from holist.episodes.outcomes import Outcome
 from holist.stats.intervals import mean
-from holist.stats.resampling import bootstrap
+from holist.stats.resampling import Floats, bootstrap
 from holist.stats.runtime import denoised_seconds
 
 COST = "cost_per_1000"
 """The cost that compares between models, whatever their numbers of instances and copies."""
-LATENCY = "latency_p50"
+LATENCY, TAIL_LATENCY = "latency_p50", "latency_p95"
 
 
 def measure_efficiency(sample: Sample) -> Measured:
@@ -37,13 +40,14 @@ def measure_efficiency(sample: Sample) -> Measured:
             metrics[name] = scored.at(known).mean(means, mean)
     metrics |= _costs(sample) | _denoised(sample) | _training(sample.evaluation.model)
 
-    replies = ((i, reply) for i, each in enumerate(scored.outcomes) for reply in each.replies)
-    if not (placed := [(i, reply) for i, reply in replies if reply.latency is not None]):
+    placed = [(i, reply) for i, each in enumerate(scored.outcomes) for reply in _waits(each)]
+    if not placed:
         return Measured(metrics, missing="no request was timed")
     asked, timed = scored.at([i for i, _ in placed]), [reply for _, reply in placed]
     seconds = np.array([reply.latency for reply in timed])
-    for name, level in ((LATENCY, 0.5), ("latency_p95", 0.95)):
-        metrics[name] = Quantile(asked.unweighted, asked.owners, seconds, level)
+    sittings = frozenset(reply.sitting for reply in timed)
+    for name, level in ((LATENCY, 0.5), (TAIL_LATENCY, 0.95)):
+        metrics[name] = Quantile(asked.unweighted, asked.owners, seconds, level, sittings)
     if all(reply.prompt_tokens is not None and reply.output_tokens is not None for reply in timed):
         prompt, output = np.array([[r.prompt_tokens, r.output_tokens] for r in timed], float).T
         rates = {"tokens_per_second": prompt + output, "output_tokens_per_second": output}
@@ -52,7 +56,15 @@ def measure_efficiency(sample: Sample) -> Measured:
             if rate and rate.value:
                 metrics[name] = rate
     energy, details = _energy(timed, sample.evaluation.model.watts)
-    return Measured(metrics | energy, LATENCY, details)
+    cost = Measured({COST: metrics.get(COST)}).metrics
+    details_and_cost = details | {name: each.to_dict() for name, each in cost.items()}
+    return Measured(metrics | energy, LATENCY, details_and_cost)
+
+
+def _waits(outcome: Outcome) -> Iterator[Reply]:
+    """One timed reply for each turn, since its options or samples make one answer."""
+    for step in outcome.transcript:
+        yield from islice((reply for reply in step.replies if reply.latency is not None), 1)
 
 
 def _energy(timed: list[Reply], watts: float | None) -> tuple[dict[str, Estimate], dict[str, str]]:
@@ -96,9 +108,16 @@ def _cost_per_1000(evaluation: Evaluation, outcome: Outcome) -> float:
     return 1000 * sum(cost_usd(evaluation.model.prices, r) or 0.0 for each in own for r in each)
 
 
+def _exactly(value: float, values: Floats, weights: Floats) -> Estimate:
+    return Estimate(value, (value, value), len(values))
+
+
 def _costs(sample: Sample) -> dict[str, Found]:
     """Nothing unless every reply's price is known, since a part would pass for the whole."""
-    if not (prices := sample.evaluation.model.prices):
+    prices, stated = sample.evaluation.model.prices, sample.evaluation.model.cost_per_1000
+    if stated is not None:
+        return {COST: sample.scored.mean([stated] * len(sample.scored), partial(_exactly, stated))}
+    if not prices:
         return {}
     paid_for = {
         request: cost_usd(prices, reply)

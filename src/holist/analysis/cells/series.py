@@ -252,10 +252,12 @@ class Quantile(Series):
     owners: Indices
     values: Floats
     level: float
+    sittings: frozenset[str] = frozenset()
+    """Those in which the values were timed."""
 
     @cached_property
     def estimate(self) -> Estimate:
-        return intervals.quantile(self.values, self.level)
+        return intervals.quantile(self.values, self.level, len(self.instances.keys))
 
     @cached_property
     def parts(self) -> Parts:
@@ -263,7 +265,8 @@ class Quantile(Series):
 
     def only(self, places: Indices) -> Series:
         chosen, owners = _owned_by(places, self.owners)
-        return Quantile(self.instances.only(places), owners, self.values[chosen], self.level)
+        instances, values = self.instances.only(places), self.values[chosen]
+        return replace(self, instances=instances, owners=owners, values=values)
 
 
 def on_shared(a: Series, b: Series) -> tuple[Parts, Parts] | None:

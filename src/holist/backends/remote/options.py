@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from holist.backends.declared import token_price
 from holist.core.entries import boolean, check_keys, non_negative, whole_number
 from holist.core.errors import UsageError
 from holist.core.models.endpoint import Limits
@@ -87,7 +88,7 @@ def parse_options(
         effort=given.get("effort", ""),
         window=number("window"),
         revision=given.get("revision"),
-        price=_price(given),
+        price=token_price(given),
         images=boolean("images", given["images"]) if "images" in given else None,
     )
 
@@ -112,13 +113,3 @@ def _url(provider: str, service: Service, given: Mapping[str, str]) -> str:
             "that with api_key_env=."
         )
     return url.rstrip("/")
-
-
-def _price(given: Mapping[str, str]) -> Price | None:
-    prices = [non_negative(k, given[k]) for k in ("input_price", "output_price") if k in given]
-    if not prices:
-        return None
-    if len(prices) == 1:
-        raise UsageError("Give both input_price= and output_price=, in USD per million tokens.")
-    prompt, output = prices
-    return Price(above=0, input=prompt, output=output, cache_read=prompt, cache_write=prompt)

@@ -21,6 +21,8 @@ class Capabilities:
     """Where it scores text, it can also score the end of an answer, as a label needs."""
     blind: str = "this model cannot see images"
     """Why it cannot be asked about images. Empty if it can."""
+    threaded: bool = False
+    """Requests run side by side, and may slow one another."""
 
 
 class Runtime(TypedDict):
@@ -46,6 +48,8 @@ class ModelInfo:
     parameters: int | None = None
     prices: list[Price] | None = field(default=None, hash=False)
     """Tiers, from the shortest prompts up. None if the price is unknown."""
+    cost_per_1000: float | None = None
+    """US dollars for 1,000 instances, where the user states that and not a price for tokens."""
     cutoff: str | None = None
     """The last day of its training data, as YYYY-MM-DD. This and the next three are declared."""
     training_mwh: float | None = None

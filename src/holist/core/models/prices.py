@@ -6,6 +6,7 @@ from typing import TypedDict
 from holist.core.models.requests import Reply
 
 HOW_TO_PRICE = "add ,input_price=USD,output_price=USD (per million tokens) to the model"
+HOW_TO_STATE_A_COST = f"{HOW_TO_PRICE}, or ,cost_per_1000=USD (0 if it is free)"
 _BATCH_DISCOUNT = 0.5
 
 
@@ -19,8 +20,14 @@ class Price(TypedDict):
     cache_write: float
 
 
+def is_free(prices: Sequence[Price]) -> bool:
+    return not any(price["input"] or price["output"] for price in prices)
+
+
 def cost_usd(prices: Sequence[Price] | None, reply: Reply) -> float | None:
     """None if the price is unknown, or the server did not count the tokens."""
+    if prices and is_free(prices):
+        return 0.0
     if not prices or reply.prompt_tokens is None or reply.output_tokens is None:
         return None
     price = next((p for p in reversed(prices) if reply.prompt_tokens > p["above"]), prices[0])

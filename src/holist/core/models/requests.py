@@ -160,7 +160,9 @@ class Reply:
     batched: bool = False
     """Came through a provider's batch interface, at its lower price."""
     latency: float | None = None
-    """Seconds for this request on its own, without loading or queueing."""
+    """Seconds, without loading or queueing. A first option has the time for scoring them all."""
+    sitting: str = ""
+    """Names the stretch of time in which it was timed, by turns with its rivals."""
     joules: float | None = None
     """The energy used while it was timed."""
     energy_basis: str = ""
@@ -175,9 +177,8 @@ class Reply:
         return self.finish in (Finish.STOP, Finish.LENGTH)
 
     def timed_as(self, other: "Reply") -> "Reply":
-        return replace(
-            self, latency=other.latency, joules=other.joules, energy_basis=other.energy_basis
-        )
+        fields = ("latency", "sitting", "joules", "energy_basis")
+        return replace(self, **{name: getattr(other, name) for name in fields})
 
 
 def failure(error: str) -> Reply:
