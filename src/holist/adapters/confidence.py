@@ -44,10 +44,9 @@ def with_confidence(adaptation: Adaptation, how: str, chat: bool) -> Adaptation:
 def witnesses(request: Request) -> tuple[Request, ...]:
     """Samples whose agreement with the answer is its confidence. They follow an item's own."""
     assert isinstance(request, Generate)
-    return tuple(
-        replace(request, temperature=1.0, seed=_FIRST_SEED + request.seed * SAMPLES + sample)
-        for sample in range(SAMPLES)
-    )
+    first = _FIRST_SEED + request.seed * SAMPLES
+    seeds = range(first, first + SAMPLES)
+    return tuple(replace(request, temperature=1.0, top_p=None, seed=seed) for seed in seeds)
 
 
 def own_replies(adaptation: Adaptation, replies: Sequence[Reply]) -> Sequence[Reply]:

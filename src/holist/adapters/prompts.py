@@ -80,13 +80,13 @@ class Prompter:
 
     def _generate(self, prompt: Prompt) -> tuple[Request, ...]:
         adaptation = self._adaptation
-        first = self._seed * adaptation.samples
+        request = Generate(prompt, adaptation.max_tokens, adaptation.temperature, adaptation.stop)
         # Greedy decoding has one outcome, whatever the seed and however often it is asked.
-        seeds = range(first, first + adaptation.samples) if adaptation.temperature else [0]
-        return tuple(
-            Generate(prompt, adaptation.max_tokens, adaptation.temperature, adaptation.stop, seed)
-            for seed in seeds
-        )
+        if not adaptation.temperature:
+            return (request,)
+        first = self._seed * adaptation.samples
+        seeds = range(first, first + adaptation.samples)
+        return tuple(replace(request, seed=seed, top_p=adaptation.top_p) for seed in seeds)
 
     def _prompt(self, instance: Instance, query: str = "") -> Prompt:
         adaptation = self._adaptation

@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from itertools import count
@@ -69,6 +69,13 @@ class FunctionModel:
             ),
         )
 
+    def check_takes(self, settings: Iterable[str]) -> None:
+        for name in sorted(set(settings) - set(self._parameters[1:])):
+            raise UsageError(
+                f"{self.info.name} has no parameter named {name}, so {name} would have no effect. "
+                "Add one to the function, or remove the setting."
+            )
+
     def run(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         if self._threads == 1:
             # On the caller's thread, since an application may hold objects that are tied to it.
@@ -114,7 +121,10 @@ class FunctionModel:
         offered = dict(zip(_OFFERED, values, strict=True))
         first, *others = self._parameters
         named = {name: offered[name] for name in others if name in offered}
-        result = self._function(offered.get(first, whole), **named, **self._options)
+        named |= self._options
+        if request.top_p is not None and "top_p" in others:
+            named["top_p"] = request.top_p
+        result = self._function(offered.get(first, whole), **named)
         if not inspect.iscoroutine(result):
             return result
         with closing(EventLoop()) as loop:

@@ -61,11 +61,11 @@ PROVIDERS = {
 
 
 def connect_all(models: Sequence[str], concurrency: int | None = None) -> list[Model]:
-    specs = _with_distinct_labels([_parse(model) for model in models])
-    return [_connect(spec, concurrency) for spec in specs]
+    specs = with_distinct_labels([parse_model(model) for model in models])
+    return [connect(spec, concurrency) for spec in specs]
 
 
-def _connect(spec: ModelSpec, concurrency: int | None) -> Model:
+def connect(spec: ModelSpec, concurrency: int | None) -> Model:
     module = PROVIDERS[spec.provider].module
     provider = importlib.import_module(module)
     # An endpoint needs its prices from the start, since they say whether it is billed.
@@ -76,7 +76,7 @@ def _connect(spec: ModelSpec, concurrency: int | None) -> Model:
     return model
 
 
-def _parse(model: str) -> ModelSpec:
+def parse_model(model: str) -> ModelSpec:
     full_name, _, pairs = (part.strip() for part in model.partition(","))
     provider, _, name = full_name.partition("/")
     if provider not in PROVIDERS or not name:
@@ -95,7 +95,7 @@ def _parse(model: str) -> ModelSpec:
     return ModelSpec(provider, name, options, label=options.pop("label", "") or full_name)
 
 
-def _with_distinct_labels(specs: list[ModelSpec]) -> list[ModelSpec]:
+def with_distinct_labels(specs: list[ModelSpec]) -> list[ModelSpec]:
     """Models of one name get the options in which they differ added to their labels."""
     specs = [spec for position, spec in enumerate(specs) if spec not in specs[:position]]
 

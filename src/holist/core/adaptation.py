@@ -62,6 +62,7 @@ class Adaptation:
 
     max_tokens: int = 100
     temperature: float = 0.0
+    top_p: float | None = None
     stop: tuple[str, ...] = ()
     samples: int = 1
     confidence: str = ""

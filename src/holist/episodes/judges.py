@@ -2,11 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 from holist.adapters.judging import judge_request
 from holist.adapters.verdicts import read_verdict
+from holist.core.adaptation import Adaptation
+from holist.core.candidates import own_marks
 from holist.core.evaluation import Evaluation, Item, PlannedItem
+from holist.core.instances import Instance
 from holist.core.judging import Form, Grade, Judge, Judging
 from holist.core.models.requests import Finish, Reply, reply_key
 from holist.episodes.conversation import converse
@@ -21,6 +26,7 @@ from holist.metrics.views import of_turn
 FindPlan = Callable[[str], tuple[Evaluation, Iterable[PlannedItem]] | None]
 """Gives a rival's evaluation and items, by its run id."""
 _WHOLE = View()
+_WORDING = ("system", "input_prefix", "input_suffix")
 
 
 class Grader:
@@ -84,13 +90,14 @@ class Grader:
         silence: float | None = None,
     ) -> Script[Grade]:
         """`silence` is the grade of an empty reply, where the rubric's rule does not apply."""
-        rubric, adaptation = self._rubric, self._evaluation.adaptation
+        rubric = self._rubric
         length = len(ours[-1]) - (len(theirs[-1]) if theirs else 0)
         if not theirs and not ours[-1]:
             verdict = 0.0 if silence is None and rubric.silence_is_worst else silence
             return Grade(judge.label, len(ours), (verdict,), (), length, given=given)
+        task = self._task(outcome.item, rival)
         requests = (
-            judge_request(judge, rubric, adaptation, outcome.item.instance, *sides)
+            judge_request(judge, rubric, *task, *sides)
             for sides in ([(ours, theirs), (theirs, ours)] if theirs else [(ours,)])
         )
         # Without a salt, so that a fresh measurement that gets the same reply keeps its verdict.
@@ -102,6 +109,21 @@ class Grader:
         first, *swapped = map(self._verdict, replies)
         verdicts = (first, *(None if each is None else 1 - each for each in swapped))
         return Grade(judge.label, len(ours), verdicts, replies, length, rival, given)
+
+    def _task(self, item: Item, rival: str) -> tuple[Adaptation, Instance]:
+        """What the judge is told was asked. Of a pair's prompts it sees only what they share, so
+        that it favours neither, and both get the same verdict."""
+        ours, instance = _as_judged(self._evaluation), item.instance
+        if not rival:
+            return ours, instance
+        evaluation, items = self._rivals[rival]
+        if not (own_marks(evaluation.recipe) or own_marks(self._evaluation.recipe)):
+            return ours, instance
+        theirs, other = _as_judged(evaluation), items[_place(item)][0].instance
+        unshared: dict[str, Any] = {
+            name: "" for name in _WORDING if getattr(ours, name) != getattr(theirs, name)
+        }
+        return replace(ours, **unshared), min(instance, other, key=lambda each: each.input)
 
     def _verdict(self, reply: Reply) -> float | None:
         """A judge whose prompt was cut to fit has not seen what it is grading."""
@@ -139,6 +161,12 @@ class Grader:
             view.name_for(metric): rating if isinstance(metric, RatingMetric) else share
             for metric in self._metrics
         }
+
+
+def _as_judged(evaluation: Evaluation) -> Adaptation:
+    """A candidate's own system prompt is part of what is judged, and not of the task."""
+    own = "system" in own_marks(evaluation.recipe)
+    return replace(evaluation.adaptation, system="") if own else evaluation.adaptation
 
 
 def _place(item: Item) -> tuple[str, int, str | None]:

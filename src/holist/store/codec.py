@@ -105,7 +105,10 @@ def decode_item(
 
 
 def encode_evaluation(evaluation: Evaluation) -> str:
-    return dumps(asdict(evaluation))
+    body = asdict(evaluation)
+    if evaluation.adaptation.top_p is None:
+        del body["adaptation"]["top_p"]
+    return dumps(body)
 
 
 def decode_evaluation(text: str) -> Evaluation:

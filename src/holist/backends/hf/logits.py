@@ -42,4 +42,8 @@ def advance(logits: Tensor, jobs: Sequence[Generation]) -> None:
 def _sample(logprobs: Tensor, job: Generation) -> int:
     """The Gumbel-max method: unlike a cumulative sum, it is not swayed by rounding noise."""
     noise = torch.from_numpy(job.rng.standard_exponential(len(logprobs))).log_()
-    return int((logprobs.cpu().double() / job.request.temperature - noise).argmax())
+    scaled = logprobs.cpu().double() / job.request.temperature
+    if (top_p := job.request.top_p) is not None and top_p < 1:
+        shares, order = scaled.softmax(dim=-1).sort(descending=True, stable=True)
+        scaled[order[shares.cumsum(dim=-1) - shares >= top_p]] = -torch.inf
+    return int((scaled - noise).argmax())

@@ -27,6 +27,8 @@ class GoogleModel(RemoteModel):
 
     def encode(self, request: Generate, fit: Fit | None) -> tuple[str, Body]:
         config: Body = {"maxOutputTokens": self.output_limit(request), **self.sampling(request)}
+        if "top_p" in config:
+            config["topP"] = config.pop("top_p")
         if "logprobs" not in self.refused:
             config["responseLogprobs"] = True
         if self.options.effort == "none":

@@ -193,7 +193,7 @@ class RemoteModel(Endpoint):
             if name not in refused and refuses(error, _IN_AN_ERROR[name]):
                 self.refused.add(name)
                 return EndpointError(Fault.ADAPTED, message)
-        if refuses(error, r"parameter|argument|\bfield|effort|thinking|max_\w*tokens"):
+        if refuses(error, r"parameter|argument|\bfield|effort|thinking|max_\w*tokens|top_?p"):
             error.fault = Fault.MISCONFIGURED
         if error.fault is Fault.MISCONFIGURED:
             about_key = error.status in (401, 403) or re.search("API.key", message, re.IGNORECASE)
@@ -247,6 +247,8 @@ class RemoteModel(Endpoint):
 
     def sampling(self, request: Generate, seed: bool = True) -> Body:
         settings: Body = {"temperature": request.temperature, **dict(self.service.neutral)}
+        if request.top_p is not None:
+            settings["top_p"] = request.top_p
         if seed and request.temperature:
             settings["seed"] = request.seed % 2**31
         return {name: value for name, value in settings.items() if name not in self.refused}

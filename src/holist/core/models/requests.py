@@ -99,6 +99,8 @@ class Generate:
     stop: tuple[str, ...] = ()
     seed: int = 0
     """Tells repeated samples apart, and makes each reproducible where the model allows."""
+    top_p: float | None = None
+    """Sample from the fewest tokens that hold this much probability. None sets no limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,4 +215,6 @@ def fingerprint(request: Request) -> list[object]:
         scoring = [request.continuation, request.complete, request.anchored, request.room]
         return ["score", *parts, *scoring]
     decoding = [request.max_tokens, float(request.temperature), request.stop, request.seed]
+    if request.top_p is not None:
+        decoding.append(float(request.top_p))
     return ["generate", *parts, *decoding]

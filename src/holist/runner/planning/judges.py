@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
+from holist.core.candidates import own_marks
 from holist.core.errors import UsageError, listed, unknown
-from holist.core.evaluation import Category
+from holist.core.evaluation import Category, Evaluation
 from holist.core.hashing import digest
 from holist.core.judging import Form, Judge, Judging, Rubric
 from holist.core.models.endpoint import Model
@@ -69,7 +70,7 @@ class Panel:
         if rubric is None:
             return plans
         infos = [judge.info for judge in self.judges]
-        models = {plan.evaluation.model.label: plan.evaluation.model for plan in plans}
+        models = {plan.evaluation.model.label: plan.evaluation for plan in plans}
         recipe: dict[str, object] = {
             "rubric": rubric.name,
             "rubric_checksum": digest(asdict(rubric), 16),
@@ -77,7 +78,7 @@ class Panel:
         }
         field = [self.baseline] if self.baseline and self.baseline in models else list(models)
         if rubric.form is Form.PAIR:
-            recipe["against"] = sorted(f"{models[m].name}@{models[m].identity[:12]}" for m in field)
+            recipe["against"] = sorted(_as_rival(models[label]) for label in field)
         signed = [
             replace(plan.evaluation, recipe={**plan.evaluation.recipe, "judging": recipe})
             for plan in plans
@@ -97,6 +98,12 @@ class Panel:
             evaluation = replace(evaluation, judging=judging, notes=(*notes, *evaluation.notes))
             seated.append(replace(plan, evaluation=evaluation))
         return seated
+
+
+def _as_rival(evaluation: Evaluation) -> str:
+    name = f"{evaluation.model.name}@{evaluation.model.identity[:12]}"
+    own = own_marks(evaluation.recipe)
+    return f"{name}+{digest(own, 12)}" if own else name
 
 
 def _without_judge(target: Target) -> Target:
