@@ -52,9 +52,9 @@ def test_floors_and_ceilings(model, capsys, limits, status):
 def test_a_ceiling_on_latency(model):
     register("quiz", 10)
     measure(model, "new", [1] * 10, metrics="efficiency")
-    assert check("metric = 'latency_p95'; max = 0.3").status == "pass"
-    assert check("metric = 'latency_p95'; max = 0.2").status == "fail"
-    assert check("metric = 'latency_p95'; max = 0.3; interval = true").status == "inconclusive"
+    assert check("metric = 'latency_p50'; max = 0.3").status == "pass"
+    assert check("metric = 'latency_p50'; max = 0.2").status == "fail"
+    assert check("metric = 'latency_p95'; max = 0.3").status == "inconclusive"
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,8 @@ class Stopping:
     """Of each sub-split, where there are several. They average 1 over the available instances."""
     reason: str = ""
     """Why it needs no more. Empty while it does."""
+    critical: float = 0.0
+    """The critical value of its last look at the decision. With none, it could look at any time."""
 
     @property
     def heaviest(self) -> float:

@@ -8,7 +8,6 @@ from holist.analysis.comparing.ranking import Ranking
 from holist.core.errors import listed
 from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
-from holist.stats.paired import ALPHA
 from holist.text.figures import with_interval
 
 _MOST_NAMED = 4
@@ -22,7 +21,7 @@ def pair_verdict(comparison: Comparison) -> str:
         return f"{ahead} is better than {behind}, by {gap}."
     if not lead.value:
         return f"{ahead} and {behind} are not separable: they are level, {gap}."
-    chance = ", which may be chance among so many comparisons" * (comparison.p_value < ALPHA)
+    chance = f", but {comparison.caveat}" if comparison.caveat else ""
     return (
         f"{ahead} and {behind} are not separable: the first leads by {gap}{chance}; "
         f"{what_it_would_take(comparison)}."

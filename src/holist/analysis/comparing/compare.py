@@ -18,6 +18,9 @@ from holist.metrics.catalogue import find_metric
 from holist.stats import paired
 from holist.stats.intervals import Z
 
+_AMONG_MANY = "it may be chance among so many comparisons"
+_BORDERLINE = "the test, which is stricter than the interval, just fails"
+
 
 class Verdict(StrEnum):
     BETTER = "better"
@@ -50,6 +53,8 @@ class Comparison(Record):
     """Of `a`."""
     instances_needed: int | None
     """If not separable, about how many more it would take. None if no difference was seen."""
+    caveat: str | None = None
+    """Why the two are not separable, if their interval excludes 0."""
 
     @property
     def winner(self) -> str | None:
@@ -151,8 +156,9 @@ def _judge(
     a: Result, b: Result, name: str, found: Difference, p_adjusted: float, tests: int
 ) -> Comparison:
     metric = find_metric(name)
-    verdict, needed = Verdict.NOT_SEPARABLE, None
-    if p_adjusted < paired.ALPHA and found.ci and not found.ci[0] <= 0 <= found.ci[1]:
+    verdict, needed, caveat = Verdict.NOT_SEPARABLE, None, None
+    apart = found.ci is not None and not found.ci[0] <= 0 <= found.ci[1]
+    if p_adjusted < paired.ALPHA and apart:
         ahead = (found.value > 0) == (metric.higher_is_better is not False)
         verdict = Verdict.BETTER if ahead else Verdict.WORSE
     else:
@@ -162,6 +168,8 @@ def _judge(
         )
         error = max(found.error, doubt)
         needed = paired.instances_needed(found.value, error, found.n, found.slack, tests)
+        if apart:
+            caveat = _AMONG_MANY if found.p_value < paired.ALPHA else _BORDERLINE
     return Comparison(
         scenario=a.scenario,
         category=metric.topic or metric.category.value,
@@ -178,4 +186,5 @@ def _judge(
         method=found.method,
         verdict=verdict,
         instances_needed=needed,
+        caveat=caveat,
     )

@@ -1,6 +1,8 @@
 """One metric of two evaluations: the difference, its interval and its test."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,17 +13,19 @@ from holist.core.results import Estimate
 from holist.stats import paired
 from holist.stats.influence import Parts
 from holist.stats.intervals import Z
+from holist.stats.paired import Interval
 
 _MOSTLY = 0.8
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Difference:
     """One metric of two evaluations, before any correction."""
 
     value_a: float
     value_b: float
-    ci: tuple[float, float] | None
+    interval: Callable[[float], Interval | None]
+    """Of a − b, at a critical value. None with too few instances."""
     p_value: float
     n: int
     method: str
@@ -31,6 +35,21 @@ class Difference:
     @property
     def value(self) -> float:
         return _tidy(self.value_a - self.value_b)
+
+    @cached_property
+    def ci(self) -> Interval | None:
+        return self.interval(Z)
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.value, self.ci, self.n)
+
+    def reversed(self) -> "Difference":
+        def interval(critical: float) -> Interval | None:
+            ends = self.interval(critical)
+            return ends and (-ends[1], -ends[0])
+
+        return replace(self, value_a=self.value_b, value_b=self.value_a, interval=interval)
 
 
 def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
@@ -46,17 +65,51 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
         known = first.parts.spread_known and second.parts.spread_known
         return _unpaired(*(each if known else replace(each, ci=None) for each in estimates))
     if parts:
-        found = _paired(*parts, a.span(metric))
-        gaps = gaps_between(first, second)
-        return _allowing_for_looks(found, gaps) if gaps else found
+        found = between(*parts, a.span(metric))
+        if not (gaps := gaps_between(first, second)):
+            return found
+        looks = last_look(a, b)
+        return after_looks(found, looks) if looks else _at_any_time(found, gaps)
     divisible = first.instances.divisible and second.instances.divisible
     return None if divisible else _unpaired(*estimates)
 
 
-def _allowing_for_looks(found: Difference, gaps: Gaps) -> Difference:
-    low, high = gaps.interval()
-    ci = min(low, found.value), max(high, found.value)
-    return replace(found, ci=ci, p_value=gaps.p_value, method="sequential")
+def between(a: Parts, b: Parts, span: float | None) -> Difference:
+    differences = a.values - b.values
+    terms, n = differences * a.shares, len(differences)
+    value_a, value_b, error = _tidy(a.value), _tidy(b.value), float(terms @ terms) ** 0.5
+    if not (a.spread_known and b.spread_known):
+        return Difference(value_a, value_b, _no_interval, 1.0, n, "permutation", 0.0)
+    if span == 1 and not a.slack + b.slack and np.ptp(a.shares) < 1e-9 / n:
+        wins, losses = (int(np.count_nonzero(differences == side)) for side in (1, -1))
+        if wins + losses == np.count_nonzero(differences):
+            tango = partial(paired.tango_interval, wins, losses, n)
+            p_value = paired.mcnemar(wins, losses)
+            return Difference(value_a, value_b, tango, p_value, n, "mcnemar", error)
+
+    def interval(critical: float) -> Interval | None:
+        ends = paired.student_interval(differences, a.shares, span, critical)
+        return ends and (ends[0] - a.slack, ends[1] + b.slack)
+
+    slack = a.slack if value_a > value_b else b.slack
+    p_value = paired.permutation_test(terms, slack)
+    return Difference(value_a, value_b, interval, p_value, n, "permutation", error, slack)
+
+
+def last_look(*scores: Scores) -> float:
+    """The critical value at which these stopped early. 0 if they did not, or had no set looks."""
+    stops = [s.evaluation.stopping for s in scores if s.evaluation and s.evaluation.stopping]
+    return max((each.critical for each in stops), default=0.0)
+
+
+def after_looks(found: Difference, least: float) -> Difference:
+    """Each look had a share of the chance of error, and so `least` for its critical value."""
+    return replace(
+        found,
+        interval=lambda critical: found.interval(max(critical, least)),
+        p_value=min(found.p_value * paired.tail_beyond(Z) / paired.tail_beyond(least), 1.0),
+        method="sequential",
+    )
 
 
 def standard_error(estimate: Estimate) -> float | None:
@@ -66,37 +119,34 @@ def standard_error(estimate: Estimate) -> float | None:
     return max(estimate.value - estimate.ci[0], estimate.ci[1] - estimate.value) / Z
 
 
-def _tidy(value: float) -> float:
-    """Without the last digits' rounding error, so that equal values are equal."""
-    return round(float(f"{value:.13g}"), 15) + 0.0
+def _at_any_time(found: Difference, gaps: Gaps) -> Difference:
+    def interval(critical: float) -> Interval:
+        low, high = gaps.interval(2 * paired.tail_beyond(critical))
+        return min(low, found.value), max(high, found.value)
 
-
-def _paired(a: Parts, b: Parts, span: float | None) -> Difference:
-    differences = a.values - b.values
-    terms, n = differences * a.shares, len(differences)
-    value_a, value_b, error = _tidy(a.value), _tidy(b.value), float(terms @ terms) ** 0.5
-    if not (a.spread_known and b.spread_known):
-        return Difference(value_a, value_b, None, 1.0, n, "permutation", 0.0)
-    if span == 1 and not a.slack + b.slack and a.shares.min() == a.shares.max():
-        wins, losses = (int(np.count_nonzero(differences == side)) for side in (1, -1))
-        if wins + losses == np.count_nonzero(differences):
-            p_value, interval = paired.mcnemar(wins, losses), paired.tango_interval(wins, losses, n)
-            return Difference(value_a, value_b, interval, p_value, n, "mcnemar", error)
-    ci = paired.student_interval(differences, a.shares, span)
-    ci = ci and (ci[0] - a.slack, ci[1] + b.slack)
-    slack = a.slack if value_a > value_b else b.slack
-    p_value = paired.permutation_test(terms, slack)
-    return Difference(value_a, value_b, ci, p_value, n, "permutation", error, slack)
+    return replace(found, interval=interval, p_value=gaps.p_value, method="sequential")
 
 
 def _unpaired(a: Estimate, b: Estimate) -> Difference:
     n, errors = min(a.n, b.n), (standard_error(a), standard_error(b))
     if errors[0] is None or errors[1] is None:
-        return Difference(a.value, b.value, None, 1.0, n, "unpaired", 0.0)
+        return Difference(a.value, b.value, _no_interval, 1.0, n, "unpaired", 0.0)
     gap, error = a.value - b.value, (errors[0] ** 2 + errors[1] ** 2) ** 0.5
     # As in a permutation test, the gap adds to the spread: a few values cannot give certainty.
     variance = error**2 + gap**2 / max(2 * n - 1, 1)
     p_value = paired.normal_test(gap, variance) if gap else 1.0
-    margin = paired.student_quantile(max(2 * n - 2, 1)) * error
-    ci = gap - margin, gap + margin
-    return Difference(a.value, b.value, ci, p_value, n, "unpaired", variance**0.5)
+
+    def interval(critical: float) -> Interval:
+        margin = paired.student_quantile(max(2 * n - 2, 1), critical) * error
+        return gap - margin, gap + margin
+
+    return Difference(a.value, b.value, interval, p_value, n, "unpaired", variance**0.5)
+
+
+def _no_interval(critical: float) -> None:
+    return None
+
+
+def _tidy(value: float) -> float:
+    """Without the last digits' rounding error, so that equal values are equal."""
+    return round(float(f"{value:.13g}"), 15) + 0.0

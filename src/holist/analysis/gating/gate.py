@@ -1,33 +1,36 @@
 """Holding stored results to a policy. Whatever cannot be checked fails."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
 from holist.analysis.cells.scores import Scores, read_scores, released_scores
-from holist.analysis.cells.series import Quantile
 from holist.analysis.comparing.compare import cautions
 from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.history import Release, read_releases
 from holist.analysis.comparing.leaderboard import matching
-from holist.analysis.comparing.names import check_metric, limited_metric, shared_metric
+from holist.analysis.comparing.names import check_metric
 from holist.analysis.gating.checks import Check, GateResult, Ruling
+from holist.analysis.gating.limits import (
+    BLOCKED,
+    ROUNDING,
+    TOO_FEW,
+    UncheckableError,
+    hold_to_limits,
+    judge_worsening,
+    measured_metric,
+    with_unanswered,
+)
 from holist.analysis.gating.policy import Rule
+from holist.core.decision import Finding
 from holist.core.errors import UsageError, suggestion
-from holist.core.evaluation import Category
-from holist.core.results import Estimate, Result
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store
+from holist.text.figures import with_unit
 
-_ROUNDING = 1e-12
-_BLOCKED = "it depends on the instances that the provider blocked"
 _Pair = tuple[str, str]
 """A scenario and a model."""
-
-
-class _UncheckableError(Exception):
-    """Why a rule fails without a number to go by."""
 
 
 def apply_policy(store: Store, rules: Sequence[Rule]) -> GateResult:
@@ -38,7 +41,7 @@ def apply_policy(store: Store, rules: Sequence[Rule]) -> GateResult:
 
 class _Gate:
     def __init__(self, store: Store, rules: Sequence[Rule]) -> None:
-        self.store = store
+        self.store, self._rules = store, rules
         self.warnings: list[str] = []
         self._stored = {
             (each.evaluation.scenario, each.evaluation.model.label): each
@@ -57,7 +60,7 @@ class _Gate:
         try:
             baseline, release = self._baseline(rule)
             pairs = self._pairs(rule, baseline, release)
-        except _UncheckableError as reason:
+        except UncheckableError as reason:
             return [failed(str(reason))]
         checks = []
         for scenario, model in pairs:
@@ -71,11 +74,20 @@ class _Gate:
                 check = replace(check, baseline=f"{name} in {release.name}" if release else name)
                 other = self._read((scenario, name), release)
                 self.warnings += cautions([own, other])
-                checks.append(_regression(check, own, other))
-            except _UncheckableError as reason:
+                checks.append(_regression(check, own, other, self._alarms))
+            except UncheckableError as reason:
                 checks.append(replace(check, reason=str(reason)))
         self.warnings += [f"Rule {number} {text}" for text in _doubts(rule, checks)]
         return checks
+
+    @cached_property
+    def _alarms(self) -> int:
+        """They share one chance of a false alarm."""
+        count = 0
+        for rule in self._rules:
+            with suppress(UncheckableError):
+                count += 0 if rule.prove else len(self._pairs(rule, *self._baseline(rule)))
+        return max(count, 1)
 
     @cached_property
     def _releases(self) -> Mapping[str, Release]:
@@ -88,7 +100,7 @@ class _Gate:
         if name is not None and wanted is None and name not in models:
             if name not in self._releases:
                 hint = suggestion(name, [*models, *self._releases])
-                raise _UncheckableError(f"no model or release is named '{name}'. {hint}".strip())
+                raise UncheckableError(f"no model or release is named '{name}'. {hint}".strip())
             name, wanted = None, name
         if wanted is None:
             return name, None
@@ -98,7 +110,7 @@ class _Gate:
         """What the rule covers, including what should have been measured and was not."""
         models = _matches("model", rule.model, [model for _, model in self._stored])
         if release is None and not (models := [model for model in models if model != baseline]):
-            raise _UncheckableError("there is no model to compare with the baseline")
+            raise UncheckableError("there is no model to compare with the baseline")
         theirs = [(r.scenario, r.model) for r in release.results] if release else self._stored
         scenarios = _matches("scenario", rule.scenario, [s for s, _ in (*self._stored, *theirs)])
         pairs = [
@@ -110,7 +122,7 @@ class _Gate:
             or (rule.max_drop is not None and (scenario, baseline or model) in theirs)
         ]
         if not pairs:
-            raise _UncheckableError("no result matches this rule")
+            raise UncheckableError("no result matches this rule")
         return pairs
 
     def _read(self, pair: _Pair, release: Release | None = None) -> Scores:
@@ -124,10 +136,10 @@ class _Gate:
                 stored = self._stored.get(pair)
                 found = [read_scores(self.store, stored, self._metrics)] if stored else []
             if not found:
-                raise _UncheckableError(f"{model} was not measured on {scenario}{where}")
+                raise UncheckableError(f"{model} was not measured on {scenario}{where}")
             self._scores[key] = found[0]
         if unfinished := self._scores[key].result.unfinished:
-            raise _UncheckableError(
+            raise UncheckableError(
                 f"{model} is incomplete{where}, with {unfinished:,} unanswered"
                 + ("" if release else "; run its command again")
             )
@@ -138,87 +150,47 @@ def _matches(kind: str, pattern: str | None, names: Sequence[str]) -> list[str]:
     if found := matching("*" if pattern is None else pattern, names):
         return found
     if pattern is None:
-        raise _UncheckableError("there are no results")
-    raise _UncheckableError(f"no {kind} matches '{pattern}'. {suggestion(pattern, names)}".strip())
-
-
-def _metric(name: str, results: Sequence[Result]) -> str:
-    if metric := shared_metric(results, name):
-        return metric
-    for result in results:
-        if not shared_metric([result], name):
-            category = name if name in result.profile else find_metric(name).category
-            reason = result.profile[category].missing or "this scenario does not give it"
-            whose = f" for {result.model}" if results[1:] else ""
-            raise _UncheckableError(f"not measured{whose}: {reason}")
-    raise _UncheckableError(f"the two measure {name} differently; name a metric that both have")
+        raise UncheckableError("there are no results")
+    raise UncheckableError(f"no {kind} matches '{pattern}'. {suggestion(pattern, names)}".strip())
 
 
 def _limits(check: Check, scores: Scores) -> Check:
-    rule, result = check.rule, scores.result
-    name = _metric(limited_metric(result, rule.metric) or rule.metric, [result])
-    estimate, metric = result.metrics[name], find_metric(name)
-    if rule.metric == Category.ACCURACY and rule.max is None and metric.higher_is_better is False:
-        raise _UncheckableError(f"accuracy here is {name}, where lower is better; give it a max")
-    least = -math.inf if rule.min is None else rule.min - _ROUNDING
-    most = math.inf if rule.max is None else rule.max + _ROUNDING
-    ruled = partial(replace, check, metric=name, estimate=estimate)
-    judged = estimate.ci if rule.interval and not metric.is_total else (estimate.value,) * 2
-    if judged is None or (rule.interval and not _reaches_its_tail(scores, name)):
-        return ruled(status=Ruling.INCONCLUSIVE, reason="too few instances for an interval")
-    if judged[1] < least or judged[0] > most:
-        side = f"below {rule.min:g}" if judged[1] < least else f"above {rule.max:g}"
-        return ruled(status=Ruling.FAIL, reason=side)
-    if judged[0] < least or judged[1] > most:
-        return ruled(status=Ruling.INCONCLUSIVE, reason="the interval crosses the limit")
-    cell, ends = result.profile[metric.category], metric.range_in(scores.evaluation)
-    if "bounds" in cell.details and ends:
-        low, high = _with_unanswered(judged, result.blocked, estimate.n, *ends)
-        if cell.metric == name and not rule.interval:
-            low, high = cell.details["bounds"]
-        if low < least or high > most:
-            return ruled(status=Ruling.INCONCLUSIVE, reason=_BLOCKED)
-    left_out = f"; {result.blocked:,} instances were blocked" if result.blocked else ""
-    return ruled(status=Ruling.PASS, reason=f"within the limit{left_out}")
+    rule = check.rule
+    held = hold_to_limits(scores, rule.metric, rule.min, rule.max, rule.interval)
+    return replace(check, **vars(held))
 
 
-def _reaches_its_tail(scores: Scores, metric: str) -> bool:
-    """The slowest of a few requests is no upper bound on the 95th percentile."""
-    series = scores.series.get(metric)
-    return not isinstance(series, Quantile) or series.parts.spread_known
-
-
-def _regression(check: Check, own: Scores, other: Scores) -> Check:
-    name = _metric(check.rule.metric, [own.result, other.result])
-    metric, allowed = find_metric(name), (check.rule.max_drop or 0.0) + _ROUNDING
+def _regression(check: Check, own: Scores, other: Scores, alarms: int) -> Check:
+    """`alarms` is how many checks could raise one."""
+    name = measured_metric(check.rule.metric, [own.result, other.result])
+    metric, allowed = find_metric(name), (check.rule.max_drop or 0.0) + ROUNDING
     found = (
         difference(other, own, name) if metric.higher_is_better else difference(own, other, name)
     )
     if found is None:
-        raise _UncheckableError("the two share no instance; run both with one --limit and --seed")
-    ruled = partial(replace, check, metric=name, estimate=Estimate(found.value, found.ci, found.n))
+        raise UncheckableError("the two share no instance; run both with one --limit and --seed")
+    ruled = partial(replace, check, metric=name, estimate=found.estimate)
     how = " (unpaired)" if found.method == "unpaired" else ""
     if found.ci is None:
-        return ruled(status=Ruling.INCONCLUSIVE, reason="too few instances for an interval")
+        return ruled(status=Ruling.INCONCLUSIVE, reason=TOO_FEW)
     if found.ci[0] > allowed:
         return ruled(status=Ruling.FAIL, reason=f"worse by more than is allowed{how}")
-    if found.ci[1] > allowed:
-        reason = f"too few instances to rule out a larger worsening{how}"
-        return ruled(status=Ruling.INCONCLUSIVE, reason=reason)
+    finding, worst = judge_worsening(found, allowed, alarms), found.ci[1]
     lost = min(own.result.blocked, other.result.metrics[name].n - found.n)
     if lost > 0 and (span := own.span(name)):
-        _, worst = _with_unanswered(found.ci, lost, found.n, -span, span)
-        if worst > allowed:
-            return ruled(status=Ruling.INCONCLUSIVE, reason=_BLOCKED)
-    return ruled(status=Ruling.PASS, reason=f"a larger worsening is ruled out{how}")
-
-
-def _with_unanswered(
-    ends: tuple[float, float], unanswered: int, answered: int, least: float, most: float
-) -> tuple[float, float]:
-    """Where a mean could lie, had the unanswered instances scored the least or the most."""
-    share = unanswered / (unanswered + answered)
-    return ends[0] * (1 - share) + least * share, ends[1] * (1 - share) + most * share
+        _, worst = with_unanswered(found.ci, lost / (lost + found.n), -span, span)
+    if worst <= allowed:
+        return ruled(status=Ruling.PASS, reason=f"a larger worsening is ruled out{how}")
+    if finding is Finding.PROVED:
+        return ruled(status=Ruling.INCONCLUSIVE, reason=BLOCKED)
+    if check.rule.prove:
+        reason = f"too few instances to rule out a larger worsening{how}"
+        return ruled(status=Ruling.INCONCLUSIVE, reason=reason)
+    if finding is Finding.ALARM:
+        reason = f"an alarm: worse beyond chance, and likely by more than is allowed{how}"
+        return ruled(status=Ruling.FAIL, reason=reason)
+    reason = f"no alarm, though it could be worse by {with_unit(worst, metric.unit)}{how}"
+    return ruled(status=Ruling.PASS, reason=reason)
 
 
 def _doubts(rule: Rule, checks: Sequence[Check]) -> Iterator[str]:

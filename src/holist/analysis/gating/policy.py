@@ -22,6 +22,8 @@ class Rule(Strict):
     """A model, or else a release."""
     release: str | None = None
     max_drop: float | None = Field(None, ge=0)
+    prove: bool = True
+    """A larger worsening must be ruled out. If false, only an alarm fails the rule."""
     allow_inconclusive: bool = False
 
     @model_validator(mode="after")
@@ -32,6 +34,8 @@ class Rule(Strict):
             raise ValueError("Put min and max in one rule, and baseline and max_drop in another")
         if not limited and not (against and self.max_drop is not None):
             raise ValueError("A rule needs min or max, or else max_drop with baseline or release")
+        if limited and not self.prove:
+            raise ValueError("prove = false is for max_drop. min and max already go by the value")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is above max, so nothing could pass. Swap them")
         if self.baseline is not None and self.baseline == self.model and self.release is None:
@@ -42,7 +46,8 @@ class Rule(Strict):
     def requirement(self) -> str:
         if self.max_drop is not None:
             against = [self.baseline, self.release and f"release {self.release}"]
-            return f"at most {self.max_drop:g} worse than {' in '.join(filter(None, against))}"
+            most = f"at most {self.max_drop:g} worse than {' in '.join(filter(None, against))}"
+            return most + ("" if self.prove else ", by alarm")
         limits = [f"{sign} {limit:g}" for sign, limit in self._limits if limit is not None]
         return " and ".join(limits) + (" across the interval" if self.interval else "")
 
