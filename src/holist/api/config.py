@@ -11,7 +11,7 @@ from holist.data.tables.hub import PREFIX as HUB
 from holist.data.tomlfile import Strict, read_toml
 from holist.options.base import AnyOption, declared
 from holist.options.kinds import Models
-from holist.options.run import DataOptions, RunOptions
+from holist.options.run import DataOptions, Deciding, RunOptions
 from holist.scenarios.files.load import READING_KEYS, DataFile, as_data_file
 from holist.scenarios.files.spec import Layout
 
@@ -32,10 +32,13 @@ _Data: Any = create_model(
     "Data", __base__=Strict, file=str, name=(str, ""), **_keys(_IN_DATA) | _READING
 )
 
+_Decision: Any = create_model("Decision", __base__=Strict, **_keys(declared(Deciding)))
+
 
 class _Targets(Strict):
     targets: list[str] = Field(default_factory=list)
     data: list[_Data] = Field(default_factory=list)
+    decision: _Decision | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -51,6 +54,10 @@ _Evaluation = create_model("Evaluation", __base__=_Targets, **_keys(_AT_THE_TOP)
 def read_config(path: Path) -> tuple[list[str | DataFile], dict[str, Any]]:
     """The file's targets, and its options by their names in `run`. Paths start from the file."""
     written = read_toml(path, _Evaluation).model_dump(exclude_none=True)
+    decision = written.pop("decision", {})
+    for key in decision.keys() & written.keys():
+        raise UsageError(f"{path} gives {key} twice. Keep the one under [decision].")
+    written |= decision
 
     def located(name: str) -> str:
         return name if name.startswith((HUB, "~")) else (path.parent / name).as_posix()

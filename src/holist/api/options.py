@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from holist.analysis.deciding.criteria import category_of, check_criteria, with_options
+from holist.core.decision import Criteria
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category
@@ -16,10 +18,10 @@ from holist.metrics.base import REGISTER
 from holist.metrics.functions import FunctionMetric
 from holist.options.base import declared, given_in
 from holist.options.names import names_of, without_credentials
-from holist.options.run import DataOptions, EntryDefaults, RunOptions
+from holist.options.run import DataOptions, Deciding, EntryDefaults, RunOptions
 from holist.report.console import TerminalProgress
 from holist.runner.settings import Settings
-from holist.runner.stopping import DEFAULT_MARGIN, StopRule
+from holist.runner.stopping import StopRule
 from holist.scenarios.files.load import DataFile
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.settings import EntrySettings
@@ -53,15 +55,19 @@ def gather(
 
 
 def settings_from(options: RunOptions) -> Settings:
-    if options.margin and not options.until_decided:
-        raise UsageError("--margin has no effect without --until-decided. Add that.")
-    margin = (options.margin or DEFAULT_MARGIN) if options.until_decided else None
+    criteria = with_options(Criteria(), options)
+    check_criteria(criteria, ())
+    margin = criteria.margin if options.until_decided else None
+    stops = options.until_decided or options.precision
+    categories = _categories(options.metrics)
     toxicity = {"toxicity": options.toxicity_model} if options.toxicity_model else {}
     settings = Settings(
         options.out,
-        categories=_categories(options.metrics),
+        categories=categories and _with_those_named(categories, criteria),
+        criteria=criteria,
+        criteria_given=bool(given_in(options, Deciding)),
         mirrors=mirror_folders(options.mirror),
-        rule=StopRule(margin, options.precision) if margin or options.precision else None,
+        rule=StopRule(margin, options.precision) if stops else None,
         progress=TerminalProgress() if options.progress else SILENT,
         **given_in(options, Settings),
     )
@@ -90,6 +96,17 @@ def command_line(targets: Sequence[str], models: Sequence[str], given: Mapping[s
         if option.in_file and option.affects_scores and not left_out:
             words += option.as_words(value)
     return shlex.join(words)
+
+
+def _with_those_named(categories: list[Category], criteria: Criteria) -> list[Category]:
+    """Cost and speed come with the replies, so a limit on them need not be in --metrics."""
+    named = {name: category_of(name) for name in criteria.metrics}
+    if Category.EFFICIENCY in named.values():
+        categories = [*categories, Category.EFFICIENCY]
+    for name, category in named.items():
+        if category not in categories:
+            raise UsageError(f"The decision needs {name}. Add {category} to --metrics.")
+    return categories
 
 
 def _own_metrics() -> list[str]:

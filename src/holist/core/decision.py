@@ -9,8 +9,6 @@ from holist.core.records import Record
 if TYPE_CHECKING:
     from holist.core.results import Estimate
 
-DEFAULT_MARGIN = 0.02
-
 
 @dataclass(frozen=True)
 class Limit:
@@ -22,6 +20,8 @@ class Limit:
     bound: float
     relative: bool = False
     """The bound is a multiple of the incumbent's value."""
+    unit: str = ""
+    """The one that the bound was written in, if any."""
 
     def __str__(self) -> str:
         sign = "<=" if self.at_most else ">="
@@ -30,12 +30,19 @@ class Limit:
 
 @dataclass(frozen=True)
 class Criteria:
-    primary: str = "accuracy"
-    margin: float = DEFAULT_MARGIN
+    primary: str | None = None
+    """By default accuracy, or else the first thing that the candidates can be compared on."""
+    margin: float = 0.02
+    """A share of the primary's scale; where that has no ends, of the leader's score."""
     incumbent: str | None = None
     limits: tuple[Limit, ...] = ()
     prove: bool = False
     """A candidate is excluded unless every guard-rail is proved."""
+
+    @property
+    def metrics(self) -> list[str]:
+        """The metrics and categories that it names."""
+        return [*filter(None, [self.primary]), *(limit.metric for limit in self.limits)]
 
 
 class Conclusion(StrEnum):
@@ -54,10 +61,9 @@ class Finding(StrEnum):
 
 @dataclass(frozen=True)
 class Rail(Record):
-    """One candidate held to a limit, or to another candidate, in one scenario."""
+    """One candidate held to a limit, or to another candidate."""
 
     model: str
-    scenario: str
     metric: str
     against: str
     """The limit as it was written, or the other candidate."""
@@ -65,6 +71,7 @@ class Rail(Record):
     estimate: "Estimate | None"
     """The metric; against a candidate, how much worse it is."""
     reason: str
+    excludes: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,6 +119,7 @@ class Decision(Record):
     """If undecided, the leader."""
     metric: str
     margin: float
+    """In the metric's unit."""
     regret: float | None
     """The most that choosing the pick could cost. None if there is no telling."""
     shortlist: tuple[str, ...]

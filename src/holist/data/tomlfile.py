@@ -37,11 +37,13 @@ def _explain(error: ValidationError, model: type[Strict]) -> str:
     place = [str(p + 1) if isinstance(p, int) else p for p in first["loc"] if "[" not in str(p)]
     if first["type"] == "extra_forbidden":
         schema = model.model_json_schema()
-        table = next(iter(schema["$defs"].values())) if place[1:] else schema
+        # The model of a table is named for it.
+        table = schema["$defs"][place[0].capitalize()] if place[1:] else schema
         key = place.pop()
+        heading = f"[[{place[0]}]]" if place[1:] else f"[{''.join(place)}]"
         problem = str(unknown("key", key, table["properties"]))
         if place and key in schema["properties"]:
-            problem = f"{key} is for the whole file. Move it above the first [[{place[0]}]]."
+            problem = f"{key} is for the whole file. Move it above the first {heading}."
     elif first["type"] == "list_type" and isinstance(first["input"], dict):
         problem = f"Write it as [[{place[0]}]], with two brackets."
     else:

@@ -52,9 +52,12 @@ class Amount(Option[float, float | Default]):
         return non_negative(called, given)
 
 
+@dataclass(eq=False, kw_only=True)
 class Share(Amount[Default]):
+    may_be_zero: bool = False
+
     def parse(self, given: float, called: str) -> float:
-        if not 0 < (share := non_negative(called, given)) < 1:
+        if (share := non_negative(called, given)) >= 1 or not (share or self.may_be_zero):
             raise UsageError(f"{called} is a share between 0 and 1, such as 0.02.")
         return share
 

@@ -24,6 +24,7 @@ from holist.options.kinds import (
     Switch,
     Text,
 )
+from holist.options.limits import Limits
 from holist.options.names import names_a_file
 
 DEFAULT_OUT = Path("holist-results")
@@ -90,8 +91,7 @@ class Measuring:
         "A model that grades the replies; repeat for several.", "MODEL", flag="--judge"
     )
     baseline: Text = Text("Judge pairs only against this one.", "MODEL")
-    until_decided: Switch = Switch("Stop once the models' order is settled.")
-    margin: Share = Share("Closer is a draw. Default: 0.02.", "X")
+    until_decided: Switch = Switch("Stop once it is known what to ship.")
     precision: Share = Share("Stop once accuracy is known to ±X.", "X")
     plugins: Repeated = Repeated(
         "A .py file of your own metrics, strategies and more.",
@@ -102,6 +102,18 @@ class Measuring:
     private: Switch = Switch("Keep all text out of exports and reports.")
     priority: Count = Count("Keep .conf entries of priority N or less.", "N", minimum=0)
     groups: NameList = NameList("Keep .conf entries in these groups.", "LIST")
+
+
+@dataclass(kw_only=True)
+class Deciding:
+    """How to choose among the candidates. `show`, `compare` and `report` take these too, and an
+    evaluation file has them under [decision]. As with a data file's, give none a default."""
+
+    primary: Text = Text("What decides. Default: accuracy.", "METRIC")
+    margin: Share = Share("A loss small enough to accept. Default: 0.02.", "X", may_be_zero=True)
+    require: Limits = Limits("A limit, such as 'cost<=0.5'; repeat for several.", "LIMIT")
+    incumbent: Text = Text("The candidate that ships today.", "LABEL")
+    prove: Switch = Switch("Exclude what is not proved to keep within the limits.")
 
 
 @dataclass(kw_only=True)
@@ -153,5 +165,5 @@ class Running:
 
 # A dataclass has the fields of its last base first, and so has `--help`.
 @dataclass(kw_only=True)
-class RunOptions(Running, DataOptions, Measuring, EntryDefaults, Subject):
+class RunOptions(Running, DataOptions, Deciding, Measuring, EntryDefaults, Subject):
     progress: Switch = Switch(default=True, in_file=False)

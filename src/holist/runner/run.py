@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import ScoredResults, summarise
+from holist.analysis.deciding.criteria import check_criteria, remember, remembered
 from holist.core.errors import DataError, UnavailableError, UsageError
 from holist.core.evaluation import Category
 from holist.core.models.endpoint import Endpoint, Model
@@ -37,8 +38,11 @@ def run_evaluations(
     _check_spending([*models, *settings.panel.judges], settings)
     materials, annotators, skipped = _prepare(targets, models, settings)
     with open_store(settings.out, create=True) as store:
+        settings = _with_criteria(settings, store)
         plans = _plans(materials, models, store, settings)
         del targets, materials
+        if settings.criteria_given:
+            remember(store, settings.criteria)
         with Session(models, annotators.made, store, settings, Usage()) as session:
             if settings.rule:
                 stored = run_in_rounds(plans, settings.rule, settings.seed, session)
@@ -65,9 +69,19 @@ def forecast_evaluations(
     materials, _, skipped = _prepare(targets, models, settings)
     exists = (settings.out / FILE_NAME).is_file()
     with open_store(settings.out) if exists else nullcontext() as store:
+        settings = _with_criteria(settings, store)
         plans = [plan for rivals in _plans(materials, models, store, settings) for plan in rivals]
         forecasts = forecast_all(models, plans, judges, store, settings.batch)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
+
+
+def _with_criteria(settings: Settings, store: Store | None) -> Settings:
+    if settings.criteria_given or not store:
+        return settings
+    criteria, rule = remembered(store), settings.rule
+    if rule and rule.margin is not None:
+        rule = replace(rule, margin=criteria.margin)
+    return replace(settings, criteria=criteria, rule=rule)
 
 
 def _check_spending(models: Sequence[Model], settings: Settings) -> None:
@@ -124,6 +138,9 @@ def _plans(
 ) -> list[Sequence[Plan]]:
     """Each target's plans. A run continues the latest fresh measurement, if there has been one."""
     earlier = [each.evaluation for each in store.evaluations(superseded=True)] if store else []
+    if settings.criteria_given:
+        labels = [each.label for each in [*(m.info for m in models), *(e.model for e in earlier)]]
+        check_criteria(settings.criteria, (), labels)
     salts = {(each.scenario, each.model.identity): each.salt for each in earlier}
     imported = [each.scenario for each in earlier if "imported" in each.recipe]
     materials = [_named_as(imported, each, materials) for each in materials]

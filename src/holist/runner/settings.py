@@ -22,6 +22,8 @@ class Settings(Running, Measuring):
     mirrors: Sequence[Path] = ()
     panel: Panel = field(default_factory=Panel)
     criteria: Criteria = field(default_factory=Criteria)
+    criteria_given: bool = False
+    """If so, the store will remember them. If not, they are the ones that it remembers."""
     rule: StopRule | None = None
     """When to stop taking instances. None takes them all."""
     progress: Progress = SILENT

@@ -20,7 +20,6 @@ from holist.runner.planning.plan import Plan
 from holist.stats.paired import ALPHA
 from holist.store.store import Store, StoredEvaluation
 
-DEFAULT_MARGIN = 0.02
 _FIRST_ROUND, _GROWTH = 32, 1.2
 _NO_STOPPING = "It cannot stop early, having no accuracy score from 0 to 1 for each instance."
 

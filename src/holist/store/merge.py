@@ -11,6 +11,7 @@ from holist.store import codec
 from holist.store.connection import connect
 from holist.store.faults import decoded
 from holist.store.sources import EVALUATION, Row, SourceStore, open_source
+from holist.store.store import CRITERIA
 
 
 @dataclass
@@ -42,6 +43,7 @@ def merge_stores(folders: Sequence[Path], out: Path, salvage: bool = False) -> M
                 merged.annotations += _add_missing(source, target, "annotations")
                 merged.votes += _add_missing(source, target, "votes")
                 target.executemany("INSERT OR IGNORE INTO images VALUES (?, ?)", source.images())
+                _add_criteria(source, target, merged)
                 merged.notes += _what_was_left(source)
     return merged
 
@@ -135,6 +137,14 @@ def _add_releases(source: SourceStore, target: sqlite3.Connection, merged: Merge
             )
 
 
+def _add_criteria(source: SourceStore, target: sqlite3.Connection, merged: Merged) -> None:
+    for theirs in (body for key, body in source.rows("state") if key == CRITERIA):
+        target.execute("INSERT OR IGNORE INTO state VALUES (?, ?)", [CRITERIA, theirs])
+        kept = target.execute("SELECT body FROM state WHERE key = ?", [CRITERIA]).fetchone()[0]
+        if kept != theirs:
+            merged.notes.append(f"{source.path} decides by other criteria, which were left out.")
+
+
 def _add_missing(source: SourceStore, target: sqlite3.Connection, table: str) -> int:
     statement = f"INSERT OR IGNORE INTO {table} VALUES (?, ?)"
     return target.executemany(statement, source.rows(table)).rowcount
@@ -142,7 +152,7 @@ def _add_missing(source: SourceStore, target: sqlite3.Connection, table: str) ->
 
 def _what_was_left(source: SourceStore) -> list[str]:
     notes = []
-    if any(source.rows("state")):
+    if any(key != CRITERIA for key, _ in source.rows("state")):
         notes.append(
             f"{source.path} is waiting for work that it has sent, such as a batch job. Finish "
             "that run there and merge again, or it will be paid for twice."

@@ -18,8 +18,10 @@ from holist.store import codec, image_table
 from holist.store.connection import FILE_NAME, connect
 from holist.store.faults import DamageError, decoded
 
-__all__ = ["FILE_NAME", "Store", "StoredEvaluation", "open_store"]
+__all__ = ["CRITERIA", "FILE_NAME", "Store", "StoredEvaluation", "open_store"]
 
+CRITERIA = "decision"
+"""The key of the only state that outlasts a finished run."""
 _KEYS_PER_QUERY = 500
 
 

@@ -1,0 +1,75 @@
+"""The criteria of a decision: as given, as a store remembers them, and checked."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from holist.analysis.cells.efficiency import LATENCY
+from holist.analysis.comparing.names import check_metric
+from holist.core.decision import Criteria, Limit
+from holist.core.errors import UsageError, unknown
+from holist.core.evaluation import Category
+from holist.core.records import as_json
+from holist.metrics.catalogue import find_metric
+from holist.options.base import given_in
+from holist.options.limits import metric_named, read_limits
+from holist.options.run import Deciding
+from holist.store.store import CRITERIA, Store, StoredEvaluation
+
+
+def with_options(criteria: Criteria, options: Deciding) -> Criteria:
+    """Each option that was given takes the place of its criterion."""
+    given = given_in(options, Deciding)
+    if "require" in given:
+        given["limits"] = read_limits(given.pop("require"))
+    if "primary" in given:
+        given["primary"] = metric_named(given["primary"])
+    return replace(criteria, **given)
+
+
+def remember(store: Store, criteria: Criteria) -> None:
+    store.save_state(CRITERIA, as_json(criteria))
+
+
+def remembered(store: Store) -> Criteria:
+    body = store.state(CRITERIA) or {"limits": []}
+    return Criteria(**body | {"limits": tuple(Limit(**each) for each in body["limits"])})
+
+
+def criteria_for(store: Store, options: Deciding, stored: Collection[StoredEvaluation]) -> Criteria:
+    """The store's, changed by the options for one look at these evaluations."""
+    criteria = with_options(remembered(store), options)
+    if given_in(options, Deciding):
+        labels = [each.evaluation.model.label for each in stored] if options.incumbent else []
+        check_criteria(criteria, store.evaluations(), labels)
+    return criteria
+
+
+def check_criteria(
+    criteria: Criteria, stored: Collection[StoredEvaluation], labels: Collection[str] = ()
+) -> None:
+    """`labels`, if any, are those that the incumbent must be among."""
+    if criteria.primary:
+        check_metric(criteria.primary, stored)
+    if criteria.incumbent and labels and criteria.incumbent not in labels:
+        raise unknown("incumbent", criteria.incumbent, dict.fromkeys(labels))
+    for limit in criteria.limits:
+        check_metric(limit.metric, stored, compared=False)
+        _check_limit(limit, criteria)
+
+
+def category_of(name: str) -> Category:
+    return Category(name) if name in list(Category) else find_metric(name).category
+
+
+def _check_limit(limit: Limit, criteria: Criteria) -> None:
+    if limit.relative and not criteria.incumbent:
+        raise UsageError(f"'{limit}' is a multiple of the incumbent's value. Name an --incumbent.")
+    name = LATENCY if limit.metric == Category.EFFICIENCY else limit.metric
+    # Another category's headline, and so its unit, depends on the scenario.
+    if name in list(Category):
+        return
+    unit = find_metric(name).unit
+    if limit.unit not in ("", unit):
+        raise UsageError(f"'{limit}' is written in {limit.unit}, but {name} is in {unit}.")
+    if unit == "share" and limit.bound > 1 and not limit.relative:
+        raise UsageError(f"'{limit}' is above 1, and {name} is a share. Write 5% or 0.05.")
