@@ -26,7 +26,8 @@ from holist.core.evaluation import Category
 from holist.core.results import Cell, Estimate
 from holist.stats import paired
 from holist.stats.influence import jackknife
-from holist.stats.intervals import mean_share, quantile
+from holist.stats.intervals import quantile
+from holist.stats.means import mean_share
 
 N = 200
 EVEN = Instances(np.arange(N, dtype=np.uint64), np.zeros(N, np.int32))

@@ -5,13 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from holist.stats.distance import distance_from_even
-from holist.stats.intervals import (
-    Z,
-    mean,
-    mean_difference,
-    mean_share,
-    quantile,
-)
+from holist.stats.intervals import Z, quantile, right_or_wrong
+from holist.stats.means import mean, mean_between, mean_share, student_mean
 from holist.stats.resampling import resampled_sums
 
 
@@ -25,13 +20,42 @@ def test_right_or_wrong_scores_get_wilson_s_interval(scores):
     assert mean_share(np.array(scores, float)).ci == pytest.approx(tuple(expected))
 
 
-@pytest.mark.parametrize("count", [150, 5000])
-def test_the_bootstrap_agrees_with_scipy_and_repeats(count):
-    values = np.random.default_rng(1).exponential(size=count)
-    expected = stats.bootstrap([values], np.mean, method="percentile", n_resamples=2000, rng=1)
-    margin = 0.2 * expected.standard_error
-    assert mean(values).ci == pytest.approx(tuple(expected.confidence_interval), abs=margin)
+def test_right_or_wrong_scores_are_covered_at_every_rate_however_low():
+    counts, rates = np.arange(201), np.linspace(0.0002, 0.9998, 1001)[:, None]
+    low, high = np.array([right_or_wrong(count / 200, 200) for count in counts]).T
+    chances = stats.binom.pmf(counts, 200, rates) * ((low <= rates) & (rates <= high))
+    assert chances.sum(axis=1).min() > 0.929
+    assert low[2] == pytest.approx(stats.chi2.ppf(0.05, 2 * 2) / 2 / 200, rel=1e-3)
+
+
+@given(st.lists(st.floats(0.001, 0.999), min_size=2, max_size=60))
+def test_fractions_get_student_s_interval_with_one_of_each_end_added(scores):
+    padded = [0, 1, *scores]
+    expected = np.clip(
+        stats.t.interval(0.95, len(scores) - 1, np.mean(padded), stats.sem(padded)), 0, 1
+    )
+    found = mean_share(np.array(scores))
+    assert (found.value, *found.ci) == pytest.approx((np.mean(scores), *expected), abs=1e-3)
+    ratings = mean_between(1, 5, 1 + 4 * np.array(scores), np.ones(len(scores)))
+    assert ratings.ci == pytest.approx(1 + 4 * expected, abs=4e-3)
+
+
+@pytest.mark.parametrize("count", [40, 1500])
+def test_costs_get_the_bootstrap_t_interval_or_student_s_where_that_is_wider(count):
+    rng = np.random.default_rng(1)
+    values = rng.lognormal(size=count)
+    resamples, error = rng.choice(values, (4000, count)), stats.sem(values)
+    pivots = (resamples.mean(axis=1) - values.mean()) / stats.sem(resamples, axis=1)
+    low = stats.t.interval(0.95, count - 1, values.mean(), error)[0]
+    high = values.mean() - np.percentile(pivots, 2.5) * error
+    assert mean(values).ci == pytest.approx((low, high), abs=0.4 * error)
     assert mean(values) == mean(values)
+
+
+@given(st.lists(st.sampled_from([0.0, 0.1, 0.1, 7.0]), min_size=10, max_size=30))
+def test_costs_with_few_different_values_have_a_finite_interval_that_is_never_negative(costs):
+    found = mean(np.array(costs))
+    assert 0 <= found.ci[0] <= found.value <= found.ci[1] < np.inf
 
 
 def test_the_spread_of_resamples_is_the_standard_error():
@@ -40,14 +64,16 @@ def test_the_spread_of_resamples_is_the_standard_error():
     assert means.std() * np.sqrt(4 / 3) == pytest.approx(0.289, abs=0.01)
 
 
-def test_one_value_has_no_bootstrap_interval():
+def test_one_value_has_no_interval():
     assert mean(np.array([3.0])).ci is None
     assert quantile(np.array([3.0]), 0.5).ci is None
 
 
 def test_identical_scores_never_claim_certainty():
-    assert mean_share(np.full(10, 0.5)).ci == pytest.approx((0.237, 0.763), abs=1e-3)
-    assert mean_difference(np.zeros(10)).ci == pytest.approx((-0.278, 0.278), abs=1e-3)
+    assert mean_share(np.full(10, 0.5)).ci == pytest.approx((0.361, 0.639), abs=1e-3)
+    assert student_mean(np.zeros(10), np.ones(10), span=1).ci == pytest.approx(
+        (-0.278, 0.278), abs=1e-3
+    )
 
 
 def test_two_tasks_weigh_equally_and_their_errors_combine_whatever_their_sizes():
@@ -65,9 +91,14 @@ def test_two_tasks_weigh_equally_and_their_errors_combine_whatever_their_sizes()
         (lambda rng: mean_share((rng.random(200) < 0.8).astype(float)), 0.8),
         (lambda rng: mean_share(rng.beta(2, 6, 200)), 0.25),
         (lambda rng: quantile(rng.exponential(size=200), 0.5), np.log(2)),
-        (lambda rng: mean_difference(rng.choice([-1.0, 0, 1], 200, p=[0.1, 0.7, 0.2])), 0.1),
+        (
+            lambda rng: student_mean(
+                rng.choice([-1.0, 0, 1], 200, p=[0.1, 0.7, 0.2]), np.ones(200), 1
+            ),
+            0.1,
+        ),
     ],
-    ids=["wilson", "bootstrap", "median", "difference"],
+    ids=["wilson", "fractions", "median", "difference"],
 )
 def test_intervals_cover_the_truth_95_times_in_100(estimate, truth):
     rng = np.random.default_rng(0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from holist.stats.intervals import mean_share
+from holist.stats.means import mean_share
 from holist.stats.spread import largest_gap, paired_spread
 
 

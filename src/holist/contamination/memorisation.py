@@ -12,7 +12,8 @@ from holist.contamination.findings import SIGNIFICANCE, Finding
 from holist.contamination.ngrams import bare_words
 from holist.core.instances import Instance
 from holist.core.results import Estimate
-from holist.stats.intervals import Z, mean, wilson
+from holist.stats.intervals import Z, wilson
+from holist.stats.means import mean
 from holist.stats.memorisation import mann_whitney, min_k, order_test, shares_beaten
 from holist.stats.resampling import Floats
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 
 from holist.core.results import Estimate
-from holist.stats.intervals import mean_share, within
+from holist.stats.intervals import within
+from holist.stats.means import mean_share
 from holist.stats.resampling import Floats, bootstrap
 
 _NO_SPREAD = 1e-12

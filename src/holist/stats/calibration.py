@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from holist.core.results import Estimate
-from holist.stats.intervals import Z, mean_share, wilson
+from holist.stats.intervals import Z, wilson
+from holist.stats.means import mean_share
 from holist.stats.resampling import RESAMPLES, Floats, generator, resampled_sums
 
 Indices = NDArray[np.intp]

@@ -1,4 +1,4 @@
-"""Means, paired differences and quantiles, with intervals that suit them."""
+"""Intervals for shares and quantiles, and ways to derive one interval from another."""
 
 import math
 from dataclasses import replace
@@ -7,11 +7,14 @@ from statistics import NormalDist
 import numpy as np
 
 from holist.core.results import Estimate
-from holist.stats.resampling import Floats, bootstrap
+from holist.stats.resampling import Floats
 
 Z = NormalDist().inv_cdf(0.975)
 ALIKE_ENOUGH = 10
 """So many equal values, on a scale with no ends, are taken to show that they do not vary."""
+_MANY = 100
+_LEAST_EXPECTED = {1: 0.0513, 2: 0.3554, 3: 0.8177, 4: 1.3663}
+"""By a count of events, the Poisson mean that gives at least so many one time in twenty."""
 _MISSED = 0.05
 _NEEDED_BEYOND_A_QUANTILE = 3
 
@@ -23,72 +26,21 @@ def wilson(share: float, n: float) -> tuple[float, float]:
     return low, 1.0 if share == 1 else min(centre + half_width, 1.0)
 
 
-def mean(values: Floats, weights: Floats | None = None) -> Estimate:
-    """The weighted mean of one finite value per instance, with a bootstrap interval."""
-    weights = np.ones(len(values)) if weights is None else weights
-    rows = np.column_stack([values * weights, weights])
-    estimate = bootstrap(rows, lambda sums: sums[:, 0] / sums[:, 1])
-    if estimate is None:
-        raise ValueError("the mean of no values, or of values that are not finite")
-    return estimate
-
-
-def mean_share(values: Floats, weights: Floats | None = None) -> Estimate:
-    """The mean of scores between 0 and 1: Wilson's interval for right-or-wrong, else bootstrap."""
-    weights = np.ones(len(values)) if weights is None else weights
-    all_alike = bool(np.all(values == values[0]))
-    # Resampling identical scores would claim certainty, which Wilson's interval never does.
-    if not all_alike and not np.all((values == 0) | (values == 1)):
-        return within(mean(values, weights), 0.0, 1.0)
-    share = min(float(np.average(values, weights=weights)), 1.0)
-    return Estimate(share, wilson(share, _effective_count(weights)), len(values))
-
-
-def mean_between(low: float, high: float, values: Floats, weights: Floats) -> Estimate:
-    """The mean of grades from `low` to `high`, with the interval that they have as shares."""
-    estimate, shares = mean(values, weights), mean_share((values - low) / (high - low), weights)
-    if not shares.ci:
-        return estimate
-    least, most = (low + end * (high - low) for end in shares.ci)
-    return replace(estimate, ci=(min(least, estimate.value), max(most, estimate.value)))
-
-
-def mean_with_doubt(span: float | None, values: Floats, weights: Floats) -> Estimate:
-    return doubting_no_spread(mean(values, weights), span)
-
-
-def doubting_no_spread(estimate: Estimate, span: float | None) -> Estimate:
-    """Every resample agrees when all instances score alike, which is no proof of certainty.
-
-    `span` is the width of a scale that starts at 0. Without one, nothing bounds what was not seen.
-    """
-    if not estimate.ci or np.ptp(estimate.ci) > 1e-12 * max(abs(estimate.value), 1):
-        return estimate
-    if span is None:
-        return estimate if estimate.n >= ALIKE_ENOUGH else replace(estimate, ci=None)
-    low, high = wilson(min(estimate.value / span, 1.0), estimate.n)
-    return replace(estimate, ci=(low * span, max(high * span, estimate.value)))
+def right_or_wrong(share: float, n: float) -> tuple[float, float]:
+    """Wilson's interval. Where a few of many instances differ from the rest, that overstates how
+    common they must be, so its near end is Poisson's (Brown, Cai and DasGupta, 2001)."""
+    low, high = wilson(share, n)
+    if n > _MANY:
+        low = min(low, _LEAST_EXPECTED.get(round(share * n), math.inf) / n)
+        high = max(high, 1 - _LEAST_EXPECTED.get(round((1 - share) * n), math.inf) / n)
+    return low, high
 
 
 def within(estimate: Estimate, low: float, high: float) -> Estimate:
     """A normal limit can stray past the ends of the scale."""
+    low, high = min(low, estimate.value), max(high, estimate.value)
     ci = estimate.ci and (max(estimate.ci[0], low), min(estimate.ci[1], high))
     return replace(estimate, ci=ci)
-
-
-def mean_difference(
-    differences: Floats, weights: Floats | None = None, span: float = 1.0
-) -> Estimate:
-    """The mean of paired differences between scores on a scale that is `span` wide."""
-    weights = np.ones(len(differences)) if weights is None else weights
-    estimate = mean(differences, weights)
-    value = estimate.value
-    low, high = estimate.ci or (value, value)
-    # A resample cannot hold a difference that was never seen, yet this share of instances may.
-    unseen = wilson(0.0, _effective_count(weights))[1]
-    low = min(low, value * (1 - unseen) - unseen * span)
-    high = max(high, value * (1 - unseen) + unseen * span)
-    return Estimate(value, (low, high), estimate.n)
 
 
 def size_of(signed: Estimate) -> Estimate:
@@ -123,8 +75,3 @@ def quantile(values: Floats, level: float, instances: int = 0) -> Estimate:
     ordered, size = np.sort(values), len(values)
     low, high = ordered[(bottom - 1) * size // instances], ordered[-(-top * size // instances) - 1]
     return Estimate(value, (min(float(low), value), max(float(high), value)), instances)
-
-
-def _effective_count(weights: Floats) -> float:
-    """Kish's effective sample size: unequal weights leave less information than the count."""
-    return float(weights.sum() ** 2 / (weights**2).sum())

@@ -12,10 +12,9 @@ from holist.analysis.cells.series import Estimator, Instances, Keys, Mean, Poole
 from holist.core.evaluation import Evaluation
 from holist.core.instances import Instance
 from holist.episodes.outcomes import Outcome
-from holist.metrics.base import SPANS, CorpusMetric, Metric
-from holist.metrics.judged import RatingMetric
+from holist.metrics.base import CorpusMetric, Metric
 from holist.metrics.language_modeling import LikelihoodMetric, scored_windows, window_counts
-from holist.stats import intervals
+from holist.stats import means
 from holist.stats.calibration import Indices
 from holist.stats.resampling import Floats
 
@@ -81,7 +80,7 @@ class Clusters:
         return sums
 
     def mean(
-        self, values: Sequence[float] | Floats, estimator: Estimator = intervals.mean_share
+        self, values: Sequence[float] | Floats, estimator: Estimator = means.mean_share
     ) -> Mean:
         return Mean(self.instances, np.bincount(self.owners, values) / self.sizes, estimator)
 
@@ -112,13 +111,9 @@ def rows_of(metric: Metric, outcomes: Sequence[Outcome]) -> Floats:
 
 
 def _estimator(metric: Metric, evaluation: Evaluation) -> Estimator:
-    if isinstance(metric, RatingMetric) and (grades := metric.range_in(evaluation)):
-        return partial(intervals.mean_between, *grades)
-    by_unit: dict[str, Estimator] = {
-        "share": intervals.mean_share,
-        "balance": intervals.mean_difference,
-    }
-    return by_unit.get(metric.unit, partial(intervals.mean_with_doubt, SPANS.get(metric.unit)))
+    if ends := metric.range_in(evaluation):
+        return partial(means.mean_between, *ends)
+    return partial(means.student_mean, span=1.0) if metric.unit == "balance" else means.mean
 
 
 def _by_window(metric: LikelihoodMetric, document: Outcome) -> Series | None:

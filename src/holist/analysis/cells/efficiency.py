@@ -17,7 +17,7 @@ from holist.core.models.prices import cost_usd
 from holist.core.models.requests import ESTIMATED, Reply
 from holist.core.results import Estimate
 from holist.episodes.outcomes import Outcome
-from holist.stats.intervals import mean
+from holist.stats.means import mean
 from holist.stats.resampling import Floats, bootstrap
 from holist.stats.runtime import denoised_seconds
 

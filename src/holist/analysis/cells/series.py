@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from holist.core.results import Estimate
-from holist.metrics.base import SPANS, CorpusMetric
+from holist.metrics.base import CorpusMetric
 from holist.metrics.catalogue import find_metric
-from holist.stats import intervals
+from holist.stats import intervals, means
 from holist.stats.calibration import (
     BINS,
     Forecasts,
@@ -21,7 +21,7 @@ from holist.stats.calibration import (
 )
 from holist.stats.distance import distance_from_even
 from holist.stats.influence import Parts, folded, jackknife, quantile_parts
-from holist.stats.resampling import Floats, bootstrap
+from holist.stats.resampling import Floats
 
 Keys = NDArray[np.uint64]
 Estimator = Callable[[Floats, Floats], Estimate]
@@ -83,7 +83,7 @@ class Series(ABC):
 @dataclass(frozen=True, eq=False)
 class Mean(Series):
     values: Floats
-    estimator: Estimator = intervals.mean_share
+    estimator: Estimator = means.mean_share
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -108,8 +108,21 @@ class Pooled(Series):
 
     @cached_property
     def estimate(self) -> Estimate | None:
-        found = bootstrap(self._weighted, self._metric.combine)
-        return found and intervals.doubting_no_spread(found, SPANS.get(self._metric.unit))
+        """By the jackknife, since a resample loses rare classes and so shifts macro F1."""
+        with np.errstate(all="ignore"):
+            value = float(self._metric.combine(self._weighted.sum(axis=0, keepdims=True))[0])
+        if not np.isfinite(value):
+            return None
+        weights, ends = self.instances.weights, self._metric.range_in(None)
+        if not self.parts.spread_known:
+            return Estimate(value, None, len(weights))
+        found = means.student_mean(self.parts.values, weights)
+        if ends and not means.has_spread(found):
+            found = means.mean_between(*ends, np.full(found.n, value), weights)
+        # A likelihood has no ends, but it keeps its sign.
+        unending = (0.0, np.inf) if value > 0 else (-np.inf, 0.0)
+        limits = ends or ((-1.0, 1.0) if self._metric.unit == "balance" else unending)
+        return intervals.within(replace(found, value=value), *limits)
 
     @cached_property
     def parts(self) -> Parts:
@@ -145,10 +158,9 @@ class Drop(Series):
     def estimate(self) -> Estimate | None:
         if not np.isfinite(self.parts.value):
             return None
-        found = intervals.mean_difference(self.parts.values, self.instances.weights, self.span or 0)
+        found = means.student_mean(self.parts.values, self.instances.weights, self.span)
         if self.to_worst:
             found = intervals.within(found, min(found.value, 0.0), self.span or np.inf)
-        found = intervals.doubting_no_spread(found, None)
         return found if self.parts.spread_known else replace(found, ci=None)
 
     @cached_property
