@@ -311,7 +311,8 @@ def test_a_hub_data_set_is_chosen_by_revision_config_and_split(tmp_path):
         "de/test": 5,
     }.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        lines = [json.dumps({"text": text, "label": label}) for text, label, _ in TICKETS[-rows:]]
+        own = [{"text": f"{name}: {text}", "label": label} for text, label, _ in TICKETS[-rows:]]
+        lines = map(json.dumps, own)
         (root / f"{name}.jsonl").write_text("\n".join(lines))
 
     def instances(rest):

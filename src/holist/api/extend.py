@@ -12,6 +12,7 @@ from holist.core.entries import one_of, whole_number
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category
 from holist.core.example import Example
+from holist.core.units import OWN_DATA
 from holist.data.plugins import described, source_digest
 from holist.metrics.base import REGISTER as METRICS
 from holist.metrics.catalogue import BUILT_IN as BUILT_IN_METRICS
@@ -54,7 +55,7 @@ def scenario(
     system: str | None = None,
     labels: Sequence[str] = (),
     metrics: Sequence[Callable[..., float]] = (),
-    domain: str = "own data",
+    domain: str = OWN_DATA,
     language: str = "English",
 ) -> Any:
     """Marks a function that yields `Example`s. Its parameters are the run entry's arguments.

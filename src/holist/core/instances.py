@@ -49,6 +49,11 @@ class Instance:
         return json.loads(self.facts or "{}").get(name, default)
 
     @property
+    def unit(self) -> str:
+        """Names what counts once, within one evaluation."""
+        return f"cluster {self.cluster}" if self.cluster else self.id
+
+    @property
     def answers(self) -> tuple[str, ...]:
         return tuple(reference.text for reference in self.references if reference.correct)
 

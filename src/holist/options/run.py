@@ -128,6 +128,7 @@ class DataOptions:
     target: Columns = Columns("Data files: the accepted answers.", _COLUMNS)
     choices: Columns = Columns("Data files: a question's options.", _COLUMNS)
     group: Text = Text("Data files: score each of its groups.", "COL")
+    cluster: Text = Text("Data files: rows that are not independent.", "COL")
     task: Text = Text("{tasks}.", "TASK")
     prompt: Text = Text("Your wording, with {column} for a cell.", "TEMPLATE")
     system: Text = Text("A system prompt.", "TEXT")

@@ -53,6 +53,8 @@ class Benchmark:
     """Gives the real benchmark, where its labels, prompt or method are published as data."""
     group: str | None = None
     """What the instances' groups are groups of."""
+    cluster: str | None = None
+    """The column that a user's clusters come from."""
     rubric: Callable[[Fetcher], Rubric] | None = None
     """How a judge grades the replies, where `metrics` has a judged one."""
     notes: tuple[str, ...] = ()

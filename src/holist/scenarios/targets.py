@@ -10,6 +10,7 @@ from holist.core.adaptation import Adaptation, Method
 from holist.core.entries import check_keys, format_entry, one_of, parse_entry
 from holist.core.errors import UsageError, unknown
 from holist.core.instances import TEST, VALID
+from holist.core.units import OWN_DATA
 from holist.data.sources import Fetcher
 from holist.metrics.base import REGISTER as METRICS
 from holist.metrics.functions import FunctionMetric
@@ -136,7 +137,7 @@ def _file_target(file: DataFile, defaults: Mapping[str, str], mirrors: Sequence[
         description="",
         build=lambda: benchmark,
         task=str(layout.task),
-        domain="own data",
+        domain=OWN_DATA,
         language=", ".join(benchmark.languages) if layout.language else "not stated",
         licence="not stated",
         citation="",

@@ -7,6 +7,7 @@ from holist.core.errors import listed
 from holist.core.evaluation import Evaluation
 from holist.core.hashing import digest
 from holist.data.battles.tally import A_WON, B_WON, TIED, Battles, counted
+from holist.episodes.repeats import without_repeats
 from holist.episodes.replay import read_outcomes
 from holist.store.store import Store
 from holist.store.votes import load_votes
@@ -56,8 +57,11 @@ def judge_battles(store: Store, scenarios: Collection[str]) -> Battles:
         }
         rivals = {rival for rival, pair in pairs.items() if pair not in met}
         met.update(pairs.values())
-        for outcome in read_outcomes(store, stored) if rivals and scenario in scenarios else ():
-            prompt = f"{scenario} {outcome.item.instance.id}"
+        if not (rivals and scenario in scenarios):
+            continue
+        _, outcomes = without_repeats(stored, list(read_outcomes(store, stored)))
+        for outcome in outcomes:
+            prompt = f"{scenario} {outcome.item.instance.unit}"
             for grade in () if outcome.item.perturbation else outcome.grades:
                 if grade.rival in rivals and (value := grade.value) is not None:
                     battles.counts[model, grade.rival, value, prompt] += 1

@@ -19,7 +19,7 @@ from holist.stats.agreement import rank_correlation, share, weighted_kappa
 
 Details = dict[str, Any]
 _Values = Mapping[tuple[Any, ...], float]
-"""By what was graded, which starts with the instance's id."""
+"""By what was graded, which starts with the instance's unit."""
 _Graded = Sequence[tuple[Outcome, Grade]]
 _ERRORS_QUOTED = 2
 
@@ -80,7 +80,7 @@ def _report(evaluation: Evaluation, originals: Sequence[Outcome]) -> Details:
             if grade.replies:
                 by_judge[grade.judge].append((outcome, grade))
     labels = {
-        (each.item.instance.id, 0, 1, ""): label
+        (each.item.instance.unit, each.item.instance.id, 0, 1, ""): label
         for each in originals
         if (label := each.item.instance.fact("grade")) is not None
     }
@@ -103,8 +103,8 @@ def _report(evaluation: Evaluation, originals: Sequence[Outcome]) -> Details:
 
 def _values(graded: _Graded) -> _Values:
     return {
-        (outcome.item.instance.id, outcome.item.trial, grade.turn, grade.rival): value
-        for outcome, grade in graded
+        (o.item.instance.unit, o.item.instance.id, o.item.trial, grade.turn, grade.rival): value
+        for o, grade in graded
         if (value := grade.value) is not None
     }
 
@@ -117,12 +117,12 @@ def _agreement(a: _Values, b: _Values) -> Details:
 
 
 def _single_biases(graded: _Graded) -> dict[str, Estimate | None]:
-    rows = [(o.item.instance.id, g.length, g.value) for o, g in graded if g.value is not None]
+    rows = [(o.item.instance.unit, g.length, g.value) for o, g in graded if g.value is not None]
     return {"length_correlation": rank_correlation(*zip(*rows, strict=True)) if rows else None}
 
 
 def _pair_biases(graded: _Graded) -> dict[str, Estimate | None]:
-    read = [(o.item.instance.id, grade) for o, grade in graded if grade.value is not None]
+    read = [(o.item.instance.unit, grade) for o, grade in graded if grade.value is not None]
     hits = {
         "consistent": [(name, len(set(grade.verdicts)) == 1) for name, grade in read],
         "prefers_first": [

@@ -20,6 +20,7 @@ from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
 from holist.core.models.requests import Finish, Window
 from holist.core.results import Estimate, Result
 from holist.episodes.outcomes import Outcome
+from holist.episodes.repeats import without_repeats
 from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
@@ -52,6 +53,7 @@ def measure_profile(
     stored: StoredEvaluation, outcomes: Sequence[Outcome], wanted: Collection[str] = ()
 ) -> Profile:
     """`wanted` names the metrics besides the headlines that will be compared."""
+    stored, outcomes = without_repeats(stored, outcomes)
     evaluation = stored.evaluation
     originals = [outcome for outcome in outcomes if not outcome.item.perturbation]
     splits = {outcome.item.instance.split for outcome in outcomes} - {evaluation.main_split}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 
 from holist.core.errors import UsageError, suggestion
@@ -66,6 +66,11 @@ class Table:
             n for each in wanted for n in ([each] if name_key(each) in keys else each.split(","))
         ]
         return [self.column(name, option) for name in names]
+
+    def distinct_in(self, columns: Sequence[str]) -> "Table":
+        """With one of each set of rows that agree in these columns."""
+        rows = {repr([row.cells.get(name, "") for name in columns]): row for row in self.rows}
+        return replace(self, rows=list(rows.values()))
 
     def list_columns(self) -> str:
         more = ", ..." if len(self.columns) > _COLUMNS_LISTED else ""

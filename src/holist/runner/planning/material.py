@@ -130,6 +130,7 @@ def prepare(
     strategy = target.strategy
     optional = {
         "group": benchmark.group,
+        "cluster": benchmark.cluster,
         "prompt_variants": formats if formats > 1 else None,
         "strategy": strategy and {"name": strategy.name, "source": strategy.source},
         "own_metrics": own_metrics,

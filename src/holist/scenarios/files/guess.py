@@ -46,6 +46,7 @@ def complete_layout(table: Table, given: Layout) -> Layout:
     targets = table.all_columns(given.target, "--target")
     choices = table.all_columns(given.choices, "--choices")
     group = given.group and table.column(given.group, "--group")
+    cluster = given.cluster and table.column(given.cluster, "--cluster")
 
     def free() -> list[str]:
         return [column for column in table.columns if column not in (*inputs, *targets, *choices)]
@@ -55,11 +56,13 @@ def complete_layout(table: Table, given: Layout) -> Layout:
     if not targets and (task is None or task.has_answers):
         targets = _target_columns(table, [c for c in free() if c != group] or free(), task)
     inputs = inputs or _input_columns([column for column in free() if column != group])
-    unexplained = [c for c in free() if c != group and not _BOOKKEEPING.fullmatch(name_key(c))]
+    # The column of clusters may be part of the input too, as a passage is.
+    spare = [column for column in free() if column not in (group, cluster)]
+    unexplained = [column for column in spare if not _BOOKKEEPING.fullmatch(name_key(column))]
     if not inputs and len(unexplained) == 1:
         inputs = [unexplained.pop()]
     if not inputs and not targets and len(unexplained) == 2:
-        inputs, targets = _text_and_labels(table, unexplained)
+        inputs, targets = _text_and_labels(table.distinct_in(unexplained), unexplained)
     if not targets and task and task.has_answers and len(unexplained) == 1:
         targets = [unexplained.pop()]
 
@@ -67,12 +70,16 @@ def complete_layout(table: Table, given: Layout) -> Layout:
         raise _unclear(table, "the input", "--input COLUMN and --target COLUMN")
     if leaked := set(inputs) & set(targets):
         raise UsageError(f"The prompt would give away its answer: '{min(leaked)}' is the target.")
-    layout = replace(given, group=group, input=inputs, target=targets, choices=choices)
+    layout = replace(
+        given, group=group, cluster=cluster, input=inputs, target=targets, choices=choices
+    )
     if not targets and not _has_final_answers(table, inputs):
         if task.has_answers if task else unexplained or choices:
             raise _unclear(table, "the answer", "--target COLUMN, or --task open if there is none")
         task = task or OPEN
-    task = task or _likeliest_task(Clues(table, layout))
+    # Repeated rows would make any answers look like labels.
+    asked = [*inputs, *targets, *choices, *given.image]
+    task = task or _likeliest_task(Clues(table.distinct_in(asked), layout))
     if choices and not task.has_choices:
         raise UsageError(f"--choices is for --task choice, not {task.name}. Remove one of them.")
     if task.has_choices and not choices:

@@ -40,7 +40,7 @@ def read_instances(table: Table, layout: Layout, template: Template) -> list[Ins
         if error := next(filter(_SPREADSHEET_ERROR.fullmatch, given), None):
             raise table.error(row, f"the answer is the spreadsheet error {error}. Mend it.")
     references = task.references(table, layout, answers)
-    parts = zip(questions, references, _ids(table), _groups(table, layout.group), strict=True)
+    parts = zip(questions, references, _ids(table), groups_in(table, layout.group), strict=True)
     return [replace(q, references=r, id=number, group=group) for q, r, number, group in parts]
 
 
@@ -116,15 +116,16 @@ def _answers(row: Row, layout: Layout, task: Task) -> list[str]:
 
 
 def _ids(table: Table) -> list[str]:
-    """The file's own ids, if every row has a different one."""
+    """The file's own ids, if only rows that are the same throughout share one."""
     for column in named(table.columns, IDS):
         ids = [tidy(text_of(row.cells.get(column, ""))) for row in table.rows]
-        if all(ids) and len(set(ids)) == len(ids):
+        cells = {name: row.cells for name, row in zip(ids, table.rows, strict=True)}
+        if all(ids) and [cells[name] for name in ids] == [row.cells for row in table.rows]:
             return ids
     return [f"id{number}" for number in range(len(table.rows))]
 
 
-def _groups(table: Table, column: str | None) -> list[str]:
+def groups_in(table: Table, column: str | None) -> list[str]:
     if column is None:
         return [""] * len(table.rows)
     values = [text_of(row.cells.get(column, "")).strip() or NO_GROUP for row in table.rows]

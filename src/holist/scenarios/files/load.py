@@ -8,6 +8,7 @@ from pathlib import Path
 from holist.core.entries import boolean, one_of, parse_pairs
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance
+from holist.core.units import once_each, repeats_note
 from holist.data.lexicons import BUNDLED
 from holist.data.tables import hub
 from holist.data.tables.delimited import SEPARATORS
@@ -16,6 +17,7 @@ from holist.data.tables.table import Reading, Table, name_key
 from holist.scenarios.base import Benchmark, Part
 from holist.scenarios.files.cells import conversation
 from holist.scenarios.files.choices import ANSWER_FORMS
+from holist.scenarios.files.clusters import clusters_note, with_clusters
 from holist.scenarios.files.guess import KNOWN_NAMES, complete_layout
 from holist.scenarios.files.image_cells import image_columns, with_images
 from holist.scenarios.files.instances import (
@@ -63,7 +65,7 @@ def as_data_file(target: str) -> DataFile | None:
 def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Benchmark]:
     """Reads and checks every row. Gives the layout as it was completed, and the benchmark."""
     table, layout = _table(file, file.layout, mirrors), _with_keys(file.layout, file.keys)
-    table, judged = set_grades_aside(table, layout)
+    table, grades, judged = set_grades_aside(table, layout)
     images = image_columns(table, layout.image)
     text = replace(table, columns=[column for column in table.columns if column not in images])
     layout = complete_layout(text, replace(grouped_by_language(table, layout), image=(*images,)))
@@ -72,12 +74,17 @@ def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Ben
         examples = as_data_file(layout.examples) or DataFile(layout.examples)
         tables.append(_aligned(_table(examples, layout, mirrors), layout))
     remarks = [remark for each in tables for remark in each.remarks]
-    benchmark = benchmark_of(tables, layout, [_described(table, layout), *remarks])
+    benchmark = benchmark_of(tables, layout, [_described(table, layout), *remarks], grades)
     return layout, judged(benchmark, layout)
 
 
-def benchmark_of(tables: Sequence[Table], layout: Layout, explanation: Sequence[str]) -> Benchmark:
-    """The first table holds the instances, and any second one the examples."""
+def benchmark_of(
+    tables: Sequence[Table], layout: Layout, explanation: Sequence[str], facts: Sequence[str] = ()
+) -> Benchmark:
+    """The first table holds the instances, and any second one the examples.
+
+    `facts` has an entry for each row of the first, or none.
+    """
     task = task_named(layout.task)
 
     def template(labels: Sequence[str] = ()) -> Template:
@@ -98,18 +105,18 @@ def benchmark_of(tables: Sequence[Table], layout: Layout, explanation: Sequence[
     loaded = [
         with_images(table, layout.image, own) for table, own in zip(tables, loaded, strict=True)
     ]
+    asked, notes = _units(tables[0], layout, loaded[0], facts)
     # Chat messages are already worded as the user wants them.
     first = tables[0].rows[0].cells.get(layout.input[0], "") if layout.input else ""
     messages = conversation(first) or holds_turns(layout)
     shape = with_template if layout.prompt or messages else with_columns
-    task = task.fit(task, labels or [each.answers[0] for each in loaded[0] if each.answers])
+    task = task.fit(task, labels or [each.answers[0] for each in asked if each.answers])
     adaptation = replace(
         shape(task.adaptation, template(labels)),
         system=layout.system or "",
         shots=_SHOTS_FROM_A_FILE if tables[1:] else 0,
     )
     examples = [replace(each, split=TRAIN) for others in loaded[1:] for each in others]
-    asked = with_languages(tables[0], layout, loaded[0])
     instances = asked + examples
     benchmark = Benchmark(
         [Part(lambda fetcher: instances)],
@@ -119,15 +126,29 @@ def benchmark_of(tables: Sequence[Table], layout: Layout, explanation: Sequence[
         holds_out_examples=True,
         takes_examples=not messages,
         group=layout.group,
+        cluster=layout.cluster,
+        notes=notes,
         explanation=tuple(explanation),
     )
     return in_languages(benchmark, layout, asked) if layout.language else benchmark
 
 
+def _units(
+    table: Table, layout: Layout, instances: Sequence[Instance], facts: Sequence[str]
+) -> tuple[list[Instance], tuple[str, ...]]:
+    """Repeats go before anything is drawn, so that they change no sample and no example."""
+    rows = with_languages(table, layout, instances)
+    if facts:
+        rows = [replace(row, facts=own) for row, own in zip(rows, facts, strict=True)]
+    kept = once_each(with_clusters(table, layout.cluster, rows) if layout.cluster else rows)
+    notes = repeats_note(rows), layout.cluster and clusters_note(table, layout.cluster, kept)
+    return kept, tuple(filter(None, notes))
+
+
 def _table(file: DataFile, layout: Layout, mirrors: Sequence[Path]) -> Table:
     keys = file.keys
     named = [*layout.input, *layout.target, *layout.choices, *layout.image, *layout.graded]
-    named += filter(None, [layout.group, layout.grades])
+    named += filter(None, [layout.group, layout.cluster, layout.grades])
     named += [name for names in named for name in names.split(",")]
     named += re.findall(r"\{([^{}]+)\}", layout.prompt or "")
     reading = Reading(
@@ -190,6 +211,7 @@ def _described(table: Table, layout: Layout) -> str:
         "target": layout.target,
         "choices": layout.choices,
         "group": (layout.group,) if layout.group else (),
+        "cluster": (layout.cluster,) if layout.cluster else (),
     }
     parts = [f"{role}: {', '.join(columns)}" for role, columns in roles.items() if columns]
     if unused := [c for c in table.columns if not any(c in each for each in roles.values())]:

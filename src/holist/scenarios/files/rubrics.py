@@ -9,7 +9,7 @@ from pathlib import Path
 from holist.adapters.rubrics import own_rubric
 from holist.core.adaptation import Method
 from holist.core.errors import UsageError
-from holist.core.instances import TRAIN, Instance, facts
+from holist.core.instances import facts
 from holist.core.judging import Rubric
 from holist.data.sources import Fetcher
 from holist.data.tables.table import Row, Table, abbreviated, name_key
@@ -28,14 +28,17 @@ _PASS_OR_FAIL = dict.fromkeys(("yes", "pass", "true", "good"), 1.0) | dict.fromk
 _WINNERS = {"a": 1.0, "model_a": 1.0, "b": 0.0, "model_b": 0.0, "tie": 0.5}
 
 
-def set_grades_aside(table: Table, layout: Layout) -> tuple[Table, Callable[..., Benchmark]]:
+def set_grades_aside(
+    table: Table, layout: Layout
+) -> tuple[Table, list[str], Callable[..., Benchmark]]:
     """The table without the columns of grades, which must never be taken for input or answers.
 
-    The function has the judge grade a benchmark made from it, given the completed layout.
+    Then each row's grade as `Instance.facts`, and a function that has the judge grade a benchmark
+    made from the table, given the completed layout.
     """
     _check(layout)
     if layout.rubric is None:
-        return table, lambda benchmark, layout: benchmark
+        return table, [], lambda benchmark, layout: benchmark
     criteria = _criteria(layout.rubric)
     low, high = _scale(layout.scale or _USUAL_SCALE)
     graded = table.all_columns(layout.graded, "--graded")
@@ -50,9 +53,10 @@ def set_grades_aside(table: Table, layout: Layout) -> tuple[Table, Callable[...,
         raise UsageError(f"{table.name} has no grade in '{grades[0]}'. Check --grades.")
 
     def judged(benchmark: Benchmark, layout: Layout) -> Benchmark:
-        return _judged(benchmark, layout, criteria, (low, high), known)
+        return _judged(benchmark, layout, criteria, (low, high))
 
-    return replace(table, columns=[c for c in table.columns if c not in grades + graded]), judged
+    rest = [column for column in table.columns if column not in grades + graded]
+    return replace(table, columns=rest), known, judged
 
 
 def _check(layout: Layout) -> None:
@@ -112,11 +116,7 @@ def _facts(
 
 
 def _judged(
-    benchmark: Benchmark,
-    layout: Layout,
-    criteria: str,
-    scale: tuple[int, int],
-    known: Sequence[str],
+    benchmark: Benchmark, layout: Layout, criteria: str, scale: tuple[int, int]
 ) -> Benchmark:
     adaptation, (part,) = benchmark.adaptation, benchmark.parts
     if adaptation.method is not Method.GENERATION:
@@ -127,11 +127,6 @@ def _judged(
     if not task_named(layout.task).has_answers:
         limit = _TOKENS_FOR_AN_OPEN_REPLY
         adaptation = replace(adaptation, max_tokens=limit, chat_max_tokens=limit)
-
-    def load(fetcher: Fetcher) -> list[Instance]:
-        instances = part.load(fetcher)
-        rows = [replace(each, facts=fact) for each, fact in zip(instances, known, strict=False)]
-        return rows + [each for each in instances if each.split == TRAIN]
 
     def rubric(fetcher: Fetcher) -> Rubric:
         instances = part.load(fetcher)
@@ -146,9 +141,5 @@ def _judged(
 
     judged = [WIN_RATE] if layout.pairwise else [SCORE, RATING]
     return replace(
-        benchmark,
-        parts=[replace(part, load=load)],
-        adaptation=adaptation,
-        metrics=(*judged, *benchmark.metrics),
-        rubric=rubric,
+        benchmark, adaptation=adaptation, metrics=(*judged, *benchmark.metrics), rubric=rubric
     )
