@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+import holist
 from holist.core.progress import SILENT
 from holist.data.corpus import Corpus
 from holist.data.encodings import find_encoding, read_text_file
+from holist.data.tables.reader import read_table
+from holist.data.tables.table import Reading
 
 ENGLISH = ["The lamp arrived broken", "Please close my account", "I forgot my password again"]
 LOOKALIKES = ["+AGE-", "~{<:Ky~}", "\x1b$B", "\x1b[1m", '<meta charset="koi8-r">', "\x07"]
@@ -97,3 +100,28 @@ def test_a_corpus_says_what_it_guessed():
     corpus = Corpus([saved(text, "cp1251")])
     assert "".join(passage.text for passage in corpus.passages(SILENT)) == text
     assert "cp1251" in corpus.notes[0]
+
+
+@pytest.mark.parametrize("good", ["Мой заказ не пришёл", "注文が届かない", "It’s late", "Genève"])
+@pytest.mark.parametrize("bad", [b"it\x92s\n", b"caf\xe9 noir\n", "истори".encode()[:-1]])
+def test_a_bad_byte_spoils_nothing_else_in_a_corpus(good, bad):
+    Path("file").write_bytes(f"{good}\n".encode() * 3 + bad)
+    passages = Corpus([Path("file")]).passages(SILENT)
+    assert [each.text for each in passages][:3] == [f"{good}\n"] * 3
+
+
+@pytest.mark.parametrize("answer", ["déjà", "пришёл", "lost \ufffd"])
+def test_a_table_with_a_bad_byte_is_refused_with_its_line(answer):
+    Path("a.csv").write_bytes(
+        f"question,answer\nOù?,Genève\nEt?,{answer}\n".encode() + b"it\x92s,x"
+    )
+    with pytest.raises(holist.HolistError, match="line 4: a character is not valid utf-8"):
+        read_table(Path("a.csv"), Reading())
+
+
+def test_a_name_in_two_encodings_is_not_rated_as_two_models():
+    vote = "Zéphyr,Gemma,model_a\n"
+    votes = f"model_a,model_b,winner\n{vote * 5}".encode() + vote.encode("cp1252") * 2
+    Path("votes.csv").write_bytes(votes)
+    with pytest.raises(holist.HolistError, match="line 7: a character is not valid utf-8"):
+        holist.arena("votes.csv")

@@ -35,6 +35,7 @@ def find_encoding(path: Path, among: Sequence[str] = UNICODE + _LEGACY) -> str |
         # A piece short of a full sample, so that a character cut in two is not held against it.
         max_bytes=(_PIECES_SAMPLED - 1) * _PIECE,
         include_encodings=among,
+        exclude_encodings=_LEGACY if _is_mostly_utf8(sample) else None,
         no_match_encoding="utf-8",
         compat_names=False,
     )["encoding"]
@@ -53,6 +54,14 @@ def read_text_file(path: Path, among: Sequence[str] = UNICODE) -> str:
         raise ValueError("it is not text")
     with open_text(path, encoding) as text:
         return text.read()
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """chardet rules UTF-8 out at one bad byte, and has no setting for it. Any other encoding would
+    garble all the good characters to save the bad ones."""
+    good = sample.decode("utf-8", "ignore")
+    bad = len(sample.decode("utf-8", "replace")) - len(good)
+    return len(good) - len(good.encode("ascii", "ignore")) >= bad
 
 
 def _telling_pieces(stream: IO[bytes]) -> Iterator[bytes]:

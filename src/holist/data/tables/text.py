@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 
 from holist.core.errors import UsageError
@@ -57,8 +57,12 @@ class TableText:
                 f"Unknown encoding '{self._encoding}'. Try utf-8, cp1252 or utf-16."
             ) from error
         except UnicodeDecodeError as error:
-            with open_text(self._path, self._encoding, "replace") as text:
-                number = next(n for n, line in enumerate(text, start=1) if "\ufffd" in line)
+            # The file may have replacement characters of its own.
+            with (
+                open_text(self._path, self._encoding, "replace") as marked,
+                open_text(self._path, self._encoding, "ignore") as bare,
+            ):
+                number = next(n for n, (a, b) in enumerate(zip_longest(marked, bare), 1) if a != b)
             raise UsageError(
                 f"{self._name}, line {number}: a character is not valid {self._encoding}. Retype "
                 "it and save the file as UTF-8, or name the encoding, as in "
