@@ -7,7 +7,7 @@ import pytest
 
 import holist
 from holist import HolistError
-from holist.scenarios.conf import read_conf
+from holist.scenarios.conf import ConfEntry, read_conf
 from holist.scenarios.helm_models import named_model
 from holist.scenarios.targets import resolve_targets
 from support.command import cli
@@ -85,6 +85,22 @@ def test_a_conf_file_is_filtered_by_priority_and_group(model):
         names()
 
 
+@pytest.mark.parametrize(
+    ("written", "entries"),
+    [
+        ('{description: "a"} {description: "b"}', [("a", None, ()), ("b", None, ())]),
+        ('{description: "a" priority: 1}', [("a", 1, ())]),
+        ('{description: a, groups: ["core" "extra"]}', [("a", None, ("core", "extra"))]),
+        ("{description: a, groups: [2024, true, 5d]}", [("a", None, ("2024", "true", "5d"))]),
+        (r'{"description": "a\/donn\u00e9es.csv"}', [("a/données.csv", None, ())]),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_conf_file_s_entries_are_read_as_written(written, entries, encoding):
+    Path("runs.conf").write_text(f"entries: [{written}]", encoding)
+    assert read_conf(Path("runs.conf")) == [ConfEntry(*each) for each in entries]
+
+
 @pytest.mark.parametrize("line", ['include "{}"', 'INCLUDE file("{}")', 'ınclude url("file://{}")'])
 def test_a_conf_file_cannot_include_another(line):
     Path("other.conf").write_text('entries: [{description: "gsm"}]')
@@ -98,7 +114,7 @@ def test_a_conf_file_keeps_the_word_include_and_reads_no_variable(monkeypatch):
     assert [each.description for each in read_conf(Path("runs.conf"))] == ["a:b=include"]
     monkeypatch.setenv("SOME_KEY", "gsm")
     Path("runs.conf").write_text("entries: [{description: ${SOME_KEY}}]")
-    with pytest.raises(HolistError, match="needs a description"):
+    with pytest.raises(HolistError, match="line 1: expected a word"):
         read_conf(Path("runs.conf"))
 
 

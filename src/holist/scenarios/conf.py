@@ -1,18 +1,25 @@
-"""HELM's `.conf` files, which are HOCON."""
+"""HELM's `.conf` files. They are HOCON, of which run entries use only this much.
 
+pyhocon does not serve. It merges entries that have no comma between them, so that only the last
+runs, leaves JSON's escapes unread, and follows `include` to any URL.
+"""
+
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from holist.core.errors import UsageError, first_line, suggestion
 from holist.data.archives import DAMAGED
 from holist.data.encodings import read_text_file
 
+_TOKEN = re.compile(
+    r"""(?P<skip>[\s,]+|(?:\#|//).*)|(?P<mark>[][{}:=])|(?P<quoted>"(?:[^"\\\n]|\\.)*")"""
+    r"""|(?P<bare>[\w.+-]+)|(?P<other>.)"""
+)
 _FIELDS = ("description", "priority", "groups")
-_WEDGE = "\ue000"
-"""pyhocon cannot be told not to follow `include`, which fetches URLs and imports packages. So it
-never sees the word: this is put inside it, and taken out of the strings that come back."""
+_DEEPEST = 8
 
 
 @dataclass(frozen=True)
@@ -24,37 +31,13 @@ class ConfEntry:
 
 def read_conf(path: Path) -> list[ConfEntry]:
     try:
-        document = _parsed(path, read_text_file(path))
-    except (*DAMAGED, ValueError, RecursionError) as error:
+        text = read_text_file(path)
+    except (*DAMAGED, ValueError) as error:
         raise UsageError(f"Cannot read {path}: {first_line(error)}. Check the file.") from error
-    entries = document.get("entries") if isinstance(document, dict) else None
+    entries = _Parser(path, text).document().get("entries")
     if not isinstance(entries, list):
         raise UsageError(f'{path} has no list such as entries: [{{description: "gsm"}}].')
     return [_entry(each, f"{path}, entry {number}") for number, each in enumerate(entries, 1)]
-
-
-def _parsed(path: Path, text: str) -> Any:
-    from pyhocon import ConfigException, ConfigFactory
-    from pyparsing import ParseBaseException
-
-    wedged = re.sub("(?i)(?<=in)(?=clude)", _WEDGE, text)
-    try:
-        # Resolving would copy environment variables, and so perhaps keys, into the entries.
-        return _plain(ConfigFactory.parse_string(wedged, resolve=False))
-    except (ParseBaseException, ConfigException) as error:
-        where = f", line {error.lineno}" if isinstance(error, ParseBaseException) else ""
-        raise UsageError(
-            f"{path}{where}: not valid HOCON. Check its quotes, colons and brackets; include is "
-            "not supported."
-        ) from error
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_plain(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_plain(each) for each in value]
-    return value.replace(_WEDGE, "") if isinstance(value, str) else value
 
 
 def _entry(fields: object, where: str) -> ConfEntry:
@@ -72,3 +55,58 @@ def _entry(fields: object, where: str) -> ConfEntry:
     ):
         raise UsageError(f'{where}: groups must be a list, such as ["core"].')
     return ConfEntry(description, None if priority is None else int(priority), tuple(groups or ()))
+
+
+class _Parser:
+    def __init__(self, path: Path, text: str) -> None:
+        self._path, self._text = path, text
+        self._tokens: Iterator[re.Match[str]] = (
+            token for token in _TOKEN.finditer(text) if not token["skip"]
+        )
+        self._next = next(self._tokens, None)
+
+    def document(self) -> dict[str, object]:
+        fields = self._fields(0, "}" if self._takes("{") else None)
+        if self._next:
+            raise self._error("the end of the file")
+        return fields
+
+    def _fields(self, depth: int, end: str | None) -> dict[str, object]:
+        fields = {}
+        while not self._takes(end) if end else self._next:
+            key = self._word()
+            if not (self._takes(":") or self._takes("=")):
+                raise self._error(f"a colon after '{key}' (HOCON's include is not supported)")
+            fields[key] = self._value(depth + 1)
+        return fields
+
+    def _value(self, depth: int) -> object:
+        if depth < _DEEPEST and self._takes("{"):
+            return self._fields(depth, "}")
+        if depth < _DEEPEST and self._takes("["):
+            values = []
+            while not self._takes("]"):
+                values.append(self._value(depth + 1))
+            return values
+        return self._word()
+
+    def _word(self) -> str:
+        token = self._next
+        try:
+            word = token and (json.loads(token[0]) if token["quoted"] else token["bare"])
+        except ValueError:
+            word = None
+        if not isinstance(word, str):
+            raise self._error("a word, or text in double quotes")
+        self._next = next(self._tokens, None)
+        return word
+
+    def _takes(self, mark: str) -> bool:
+        if taken := self._next is not None and self._next["mark"] == mark:
+            self._next = next(self._tokens, None)
+        return taken
+
+    def _error(self, expected: str) -> UsageError:
+        line = self._text.count("\n", 0, self._next.start() if self._next else None) + 1
+        found = f"'{self._next[0][:40]}'" if self._next else "the end of the file"
+        return UsageError(f"{self._path}, line {line}: expected {expected}, and found {found}.")
