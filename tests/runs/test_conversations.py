@@ -8,6 +8,7 @@ import pytest
 
 import holist
 from holist.core.models.requests import failure
+from holist.report.breakdowns import other_scores
 from holist.runner import session
 from holist.runner.planning.material import Material
 from holist.store.store import Store
@@ -178,3 +179,15 @@ def test_an_async_application_runs_inside_a_notebook_s_event_loop():
         return run(model=application)
 
     assert asyncio.run(cell())[0].profile["accuracy"].value == 1
+
+
+def test_the_turns_are_shown_beside_the_rating_that_they_are_of(model):
+    @holist.metric
+    def brief(reply, example):
+        return len(reply) < 12
+
+    model.answer = echo
+    (result,) = run(talks(2, 2), CHAT, [brief], rubric="Be kind.", judges=[JUDGE])
+    (line,) = other_scores(result)
+    names = [score.split()[0] for score in line.split("; ")]
+    assert names == ["judged_rating", "turn_1", "turn_2", "brief"]

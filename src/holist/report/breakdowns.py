@@ -19,8 +19,10 @@ def other_scores(result: Result) -> Iterator[str]:
     # Each turn is given on the rubric's own scale, where there is one.
     by_turn = {each.view.turn: each for each in metrics if each.base == headline}
     by_turn |= {each.view.turn: each for each in metrics if each.base == RATING}
-    named = [(each.name, each) for each in others]
+    named = [(each.name, each) for each in others if each.name not in own]
     named += [(each.view.prefix, each) for turn, each in sorted(by_turn.items()) if turn]
+    # After the turns, which would otherwise read as theirs.
+    named += [(each.name, each) for each in others if each.name in own]
     if named:
         yield "; ".join(f"{k} {with_interval(result.metrics[m.name], m.unit)}" for k, m in named)
 
