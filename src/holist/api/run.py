@@ -1,8 +1,8 @@
 """Running evaluations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ParamSpec
+from typing import Any
 
 from holist.api.options import command_line, entry_defaults, gather, layout_of, settings_from
 from holist.backends.registry import connect_all
@@ -10,6 +10,7 @@ from holist.core.errors import UsageError
 from holist.core.models.endpoint import Model
 from holist.core.progress import Progress
 from holist.core.results import Results
+from holist.options.base import taking
 from holist.options.names import Names, model_names, names_of
 from holist.options.run import RunOptions
 from holist.runner.planning.judges import Panel
@@ -19,17 +20,8 @@ from holist.scenarios.helm_models import ANY_MODEL
 from holist.scenarios.suites import STARTER, STARTER_MODELS
 from holist.scenarios.targets import Target, resolve_targets
 
-_Fields = ParamSpec("_Fields")
 
-
-def _taking(
-    record: Callable[_Fields, object],
-) -> Callable[[Callable[..., Results]], Callable[_Fields, Results]]:
-    """Shows editors and type checkers the record's fields as a function's parameters."""
-    return lambda function: function
-
-
-@_taking(RunOptions)
+@taking(RunOptions)
 def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
     """Evaluates each model on each target, asking only for what `out` does not already hold.
 

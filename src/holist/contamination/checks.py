@@ -24,6 +24,7 @@ from holist.core.progress import Progress
 from holist.core.results import Usage
 from holist.data.corpus import Corpus
 from holist.data.sources import Fetcher
+from holist.options.contamination import Checking
 from holist.runner.session import Session
 from holist.runner.settings import Settings
 from holist.scenarios.targets import Target
@@ -35,13 +36,11 @@ _NO_PROBABILITIES = Finding(missing="this model gives no probabilities for a tex
 
 @dataclass(frozen=True)
 class Checks:
+    """The options, and what those that name something were found to be."""
+
+    options: Checking
     corpus: Corpus | None
-    criterion: Criterion
     control: Sequence[Target]
-    limit: int
-    shuffles: int
-    seed: int
-    out: Path
     mirrors: Sequence[Path]
     progress: Progress
 
@@ -49,7 +48,7 @@ class Checks:
 def check_contamination(
     targets: Sequence[Target], models: Sequence[Model], checks: Checks
 ) -> ContaminationReport:
-    fetcher = Fetcher(checks.mirrors, checks.progress)
+    options, fetcher = checks.options, Fetcher(checks.mirrors, checks.progress)
     runs = {target.name: _runs(target, fetcher) for target in targets}
     control = [each for target in checks.control for run in _runs(target, fetcher) for each in run]
     notes, usage = list(dict.fromkeys(fetcher.notes)), Usage()
@@ -61,13 +60,13 @@ def check_contamination(
         overlaps, corpus_words = _search(checks.corpus, instances, checks)
         notes += checks.corpus.notes
         notes += [
-            f"'{checks.out}' has no result for {name}, so no score is shown without the overlap."
+            f"'{options.out}' has no result for {name}, so no score is shown without the overlap."
             for name, overlap in overlaps.items()
             if overlap.matches and not overlap.scores
         ]
 
     probes = {
-        name: make_probes(each, control or None, checks.limit, checks.shuffles, checks.seed)
+        name: make_probes(each, control or None, options.limit, options.shuffles, options.seed)
         for name, each in (runs.items() if models else ())
     }
     documents = list(dict.fromkeys(text for each in probes.values() for text in each.documents))
@@ -104,12 +103,12 @@ def _search(
     corpus: Corpus, instances: Mapping[str, Sequence[Instance]], checks: Checks
 ) -> tuple[dict[str, Overlap], int]:
     stored: dict[str, list[Scored]] = {name: [] for name in instances}
-    if store_file(checks.out).is_file():
-        with open_store(checks.out) as store:
+    if store_file(checks.options.out).is_file():
+        with open_store(checks.options.out) as store:
             stored = {name: list(stored_outcomes(store, name, instances[name])) for name in stored}
     # The stored instances are sought too, in case the data has changed since they were scored.
     scored = (o.item.instance for each in stored.values() for _, outcomes in each for o in outcomes)
-    criterion = checks.criterion
+    criterion = Criterion(checks.options.ngram, checks.options.min_share)
     texts = (text for each in chain(scored, *instances.values()) for text in criterion.texts(each))
     search = NgramSearch(texts, criterion.ngram)
     search.search(corpus.passages(checks.progress))
@@ -140,9 +139,9 @@ def _logprobs(
         ):
             keys[text].append(key := reply_key(model.info.identity, request))
             requests[key] = request
-    with open_store(checks.out, create=True) as store:
+    with open_store(checks.options.out, create=True) as store:
         # A server's errors may repeat the text, so they are withheld as in a private run.
-        settings = Settings(checks.out, private=True, progress=checks.progress)
+        settings = Settings(checks.options.out, private=True, progress=checks.progress)
         with Session([model], {}, store, settings, usage) as session:
             session.request(model, requests)
             session.finish()

@@ -5,12 +5,13 @@ Such a record is not frozen only because mypy would then give inherited fields t
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import Any, ClassVar, Generic, ParamSpec, Self, TypeVar, overload
 
 from holist.core.errors import UsageError
 
 Given = TypeVar("Given")
 Value = TypeVar("Value")
+_Fields = ParamSpec("_Fields")
 
 
 @dataclass(eq=False)
@@ -85,3 +86,10 @@ def given_in(record: object, part: type) -> dict[str, Any]:
     """Those of the record's values that `part` declares, and that are not left out or blank."""
     values = ((option, getattr(record, name)) for name, option in declared(part).items())
     return {option.name: value for option, value in values if value not in (option.default, "")}
+
+
+def taking(
+    record: Callable[_Fields, object],
+) -> Callable[[Callable[..., Value]], Callable[_Fields, Value]]:
+    """Shows editors and type checkers the record's fields as a function's parameters."""
+    return lambda function: function
