@@ -1,6 +1,5 @@
 """Against scipy, and against the truth in seeded simulations."""
 
-import math
 from types import SimpleNamespace
 
 import numpy as np
@@ -215,9 +214,7 @@ def test_latencies_of_different_instances_are_compared_unpaired():
     assert {each.method for each in found} == {"unpaired"}
     assert np.mean([each.p_value < 0.05 for each in found]) <= 0.05
     assert np.mean([each.ci[0] <= 0 <= each.ci[1] for each in found]) >= 0.95
-    # No split of 16 times into two eights is further apart than this one.
-    slow = difference(timed(0, slower=10), timed(7), "latency_p50")
-    assert slow.p_value == pytest.approx(2 / math.comb(16, 8), rel=0.5)
+    assert difference(timed(0, slower=10), timed(7), "latency_p50").p_value < 0.001
 
 
 def test_many_equal_models_seldom_give_any_winner_and_their_mean_scores_cover():

@@ -7,7 +7,7 @@ import pytest
 import holist
 from holist.core.instances import TRAIN, Instance, Reference
 from holist.core.models.requests import failure
-from holist.runner.session import TIMED_REQUESTS
+from holist.runner.timing import TIMED_BY_DEFAULT
 from support.command import python
 from support.scripted import NO_TOXICITY, define, generation, run
 
@@ -95,7 +95,7 @@ def test_a_sample_is_timed_alone_even_after_its_replies_are_stored(model):
     assert model.alone == []
     model.answer = lambda request: "changed"
     (result,) = run(metrics="accuracy,efficiency")
-    assert len(model.alone) == result.profile["efficiency"].n == TIMED_REQUESTS
+    assert len(model.alone) == result.profile["efficiency"].n == TIMED_BY_DEFAULT
     assert (result.profile["efficiency"].value, result.profile["accuracy"].value) == (0.25, 1)
     assert result.metrics["tokens_per_second"].value == pytest.approx(8 / 0.25)
 

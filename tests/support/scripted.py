@@ -44,7 +44,7 @@ class ScriptedBackend:
             "chat" in spec.options, scores_text=True, scores_documents=False, batches=True, blind=""
         )
         identity = digest([spec.name, dict(spec.options)])
-        self.info = ModelInfo(spec.label, spec.name, None, identity, capabilities)
+        self.info = ModelInfo(spec.label, spec.name, None, identity, capabilities, parameters=1)
 
     def run(self, requests):
         # Last first, since nothing may rely on the order of replies.
@@ -54,6 +54,9 @@ class ScriptedBackend:
     def run_alone(self, request):
         self.script.alone.append(request)
         return replace(self.reply(request), latency=0.25)
+
+    def run_as_one(self, requests):
+        return [self.run_alone(requests[0]), *map(self.reply, requests[1:])]
 
     def reply(self, request):
         reply = self.script.answer(request)

@@ -71,6 +71,8 @@ def settings_from(options: RunOptions) -> Settings:
         progress=TerminalProgress() if options.progress else SILENT,
         **given_in(options, Settings),
     )
+    if options.timed and settings.categories and Category.EFFICIENCY not in settings.categories:
+        raise UsageError("--timed has no effect without efficiency. Add that to --metrics.")
     return replace(settings, scorers={**options.scorers, **toxicity})
 
 

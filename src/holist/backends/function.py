@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -65,6 +66,7 @@ class FunctionModel:
                 scores_text=False,
                 scores_documents=False,
                 batches=False,
+                threaded=threads > 1,
                 blind="" if "images" in self._parameters else _NO_IMAGES,
             ),
         )
@@ -89,7 +91,8 @@ class FunctionModel:
                     running[pool.submit(self.run_alone, requests[begun])] = begun
                     begun += 1
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
+                    # Threads may slow one another, so these times are not the function's own.
+                    yield running.pop(future), replace(future.result(), latency=None)
 
     def run_alone(self, request: Request) -> Reply:
         if not isinstance(request, Generate):
@@ -104,6 +107,9 @@ class FunctionModel:
             return failure(f"The function returned {type(text).__name__}. It must return text.")
         completion = split_completion(text, request.stop)
         return Reply(completion.answer, thinking=completion.thinking, latency=latency)
+
+    def run_as_one(self, requests: Sequence[Request]) -> list[Reply]:
+        return list(map(self.run_alone, requests))
 
     def _call(self, request: Generate) -> object:
         """Parameters get what their names ask for. A first of any other name gets the prompt."""

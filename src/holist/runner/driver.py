@@ -34,17 +34,23 @@ class Driver:
         self._unbegun: Iterator[Script[object]] = iter(())
         self._waiting = 0
 
-    def request(self, need: Need, stored: bool, timed: bool = False) -> None:
+    def request(self, need: Need, stored: bool) -> None:
         """Has a need met, whether or not an episode waits for it."""
         if need.key in self._seen:
             return
         self._seen.add(need.key)
         if not stored:
             self._awaited[need.key] = None
-            self._staff.submit(need, timed)
+            self._staff.submit(need)
         elif isinstance(need, ModelCall):
             self._usage.cached += 1
             self._staff.found(need)
+
+    def expect(self, keys: Iterable[str]) -> None:
+        """Those that a worker has been given already, stored or not."""
+        for key in keys:
+            self._seen.add(key)
+            self._awaited.setdefault(key, None)
 
     def run(self, scripts: Iterable[Script[object]] = ()) -> None:
         """Until every script has ended, and every request has been met or given up on."""
@@ -59,6 +65,7 @@ class Driver:
                     self.arrived(key)
 
     def arrived(self, key: str) -> None:
+        self._seen.add(key)
         if episodes := self._awaited.pop(key, None):
             for episode in episodes:
                 episode.lacking -= 1

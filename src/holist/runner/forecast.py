@@ -1,7 +1,7 @@
 """What a run would send. Its episodes are played with imagined replies that run to their limit."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,8 @@ from holist.episodes.episode import Episodes
 from holist.episodes.needs import JUDGE, MODEL, Address, ModelCall, Need, play
 from holist.runner.planning.plan import Plan
 from holist.runner.remote.spending import estimated_tokens, price_of
+from holist.runner.settings import Settings
+from holist.runner.timing import laps_to_time
 from holist.store.store import Store
 
 _ONE_TOKEN = " the"
@@ -24,7 +26,7 @@ def forecast_all(
     plans: Sequence[Plan],
     judges: Sequence[Model],
     store: Store | None,
-    batch: bool,
+    settings: Settings,
 ) -> list[Forecast]:
     """A request that several labels share is counted for the first, since it is sent once."""
     asked: defaultdict[Address, dict[str, Request]] = defaultdict(dict)
@@ -62,8 +64,18 @@ def forecast_all(
             for item, keys in plan.planned:
                 play(episodes.gathering(item, keys), partial(answer, plan.evaluation.model.label))
 
+    timed: set[str] = set()
+
+    def time(needs: Sequence[Need]) -> list[Any]:
+        timed.update(need.key for need in needs)
+        return answer("", needs)
+
+    for lap in laps_to_time(plans, models, store, settings):
+        play(lap.script(), time)
+
     def forecast(label: str, model: Model, address: Address) -> Forecast:
-        return _forecast(label, model, asked[address], store, batch)
+        answered = store.answered(asked[address]) - timed if store else set()
+        return _forecast(label, model, asked[address], answered, settings.batch)
 
     return [
         *(forecast(each.info.label, each, (MODEL, each.info.label)) for each in models),
@@ -72,9 +84,12 @@ def forecast_all(
 
 
 def _forecast(
-    label: str, model: Model, requests: Mapping[str, Request], store: Store | None, batch: bool
+    label: str,
+    model: Model,
+    requests: Mapping[str, Request],
+    answered: Collection[str],
+    batch: bool,
 ) -> Forecast:
-    answered = store.answered(requests) if store else set()
     pending = [request for key, request in requests.items() if key not in answered]
     counts = (label, len(pending), len(answered))
     if not isinstance(model, Endpoint):

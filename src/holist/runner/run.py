@@ -71,7 +71,7 @@ def forecast_evaluations(
     with open_store(settings.out) if exists else nullcontext() as store:
         settings = _with_criteria(settings, store)
         plans = [plan for rivals in _plans(materials, models, store, settings) for plan in rivals]
-        forecasts = forecast_all(models, plans, judges, store, settings.batch)
+        forecasts = forecast_all(models, plans, judges, store, settings)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
 
 

@@ -1,8 +1,7 @@
 """One invocation: from plans to all that scoring them needs."""
 
 import math
-import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap
 from typing import Self
@@ -18,15 +17,12 @@ from holist.metrics.base import REGISTER
 from holist.metrics.functions import FunctionMetric
 from holist.runner.driver import MOST_WAITING, Driver
 from holist.runner.planning.plan import Plan, plans_of
-from holist.runner.runtimes import is_sweep
 from holist.runner.settings import Settings
+from holist.runner.timing import laps_to_time
 from holist.runner.workers.base import Desk
 from holist.runner.workers.staff import Staff
 from holist.store.privacy import PrivateData, spread_privacy
 from holist.store.store import Store, StoredEvaluation
-
-TIMED_REQUESTS = 8
-"""How many of an evaluation's requests run alone, to time a model that otherwise batches."""
 
 
 class Session:
@@ -43,7 +39,7 @@ class Session:
         # Labels that share an identity share its first model, which is then loaded and paced once.
         identities = [each.info.identity for each in models]
         models = [models[identities.index(each)] for each in dict.fromkeys(identities)]
-        self.store, self.usage, self._models = store, usage, models
+        self.store, self.usage, self._models, self._settings = store, usage, models, settings
         scorers: dict[str, tuple[str, Annotator | FunctionMetric]] = {
             m.source: (name, m) for name, m in REGISTER.items() if isinstance(m, FunctionMetric)
         }
@@ -54,6 +50,7 @@ class Session:
         most_waiting = math.inf if settings.batch else MOST_WAITING
         self._driver: Driver = Driver(store, self.usage, self._staff, most_waiting)
         self._conversations: set[str] = set()
+        self._timed: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -68,10 +65,15 @@ class Session:
 
     def save(self, plans: Sequence[Plan]) -> list[StoredEvaluation]:
         """Every plan is saved first, so that a fresh measurement resumes for all of its models."""
+        for lap in laps_to_time(plans, self._models, self.store, self._settings):
+            # One that failed in an earlier round waits for the next run.
+            if lap.keys[0] not in self._timed:
+                self._timed.add(lap.keys[0])
+                self._driver.expect(lap.keys)
+                self._staff.time(lap)
         for model in self._models:
             own = plans_of(model, plans)
-            requests = {key: request for plan in own for key, request in plan.requests()}
-            self.request(model, requests, own)
+            self.request(model, {key: request for plan in own for key, request in plan.requests()})
         private = PrivateData(each.evaluation for each in self.store.evaluations(superseded=True))
         stored = [
             self.store.save_plan(private.guarded(plan.evaluation), plan.items, plan.keys)
@@ -81,21 +83,14 @@ class Session:
         self._conversations |= {each.evaluation.run_id for each in plans if each.has_conversations}
         return stored
 
-    def request(
-        self, model: Model, requests: Mapping[str, Request], plans: Sequence[Plan] = ()
-    ) -> None:
+    def request(self, model: Model, requests: Mapping[str, Request]) -> None:
         """First steps go in bulk, ahead of their episodes, so that a model can share its work."""
-        answered, timed = self.store.answered(requests), set()
-        if model.info.capabilities.batches:
-            timed = {key for plan in plans for key in _keys_to_time(plan, self.store, answered)}
+        answered = self.store.answered(requests)
         if isinstance(model, Endpoint):
             requests = _alike_together(requests)
-        else:
-            # Only a local model is asked again for an answer, to time it.
-            answered -= timed
         address = MODEL, model.info.identity
         for key, request in requests.items():
-            self._driver.request(ModelCall(address, key, request), key in answered, key in timed)
+            self._driver.request(ModelCall(address, key, request), key in answered)
 
     def finish(self, stored: Sequence[StoredEvaluation] = (), toxicity: bool = True) -> None:
         """Meets all that was requested, and all that these evaluations' episodes go on to need."""
@@ -129,19 +124,3 @@ def _alike_together(requests: Mapping[str, Request]) -> dict[str, Request]:
         assert not isinstance(request, Window)
         groups.setdefault((request.prompt.system, request.prompt.preamble.digest), []).append(key)
     return {key: requests[key] for group in groups.values() for key in group}
-
-
-def _keys_to_time(plan: Plan, store: Store, answered: Collection[str]) -> list[str]:
-    """Prefers requests that must be sent anyway, and then the same instances for every model."""
-    evaluation = plan.evaluation
-    if not evaluation.measures(Category.EFFICIENCY):
-        return []
-    order = {
-        key: (position, zlib.crc32(item.instance.id.encode(errors="replace")))
-        for item, keys in plan.planned
-        if not item.perturbation and item.instance.split == evaluation.main_split
-        for position, key in enumerate(keys)
-    }
-    timed = {key for key, reply in store.replies(order.keys() & answered).items() if reply.latency}
-    untimed = sorted(order.keys() - timed, key=lambda key: (key in answered, order[key], key))
-    return untimed if is_sweep(evaluation) else untimed[: max(TIMED_REQUESTS - len(timed), 0)]

@@ -7,9 +7,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from holist.analysis.cells.efficiency import LATENCY
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.series import Keys, Series
 from holist.analysis.comparing.differences import standard_error
+from holist.analysis.comparing.latency import slower_overall
 from holist.analysis.comparing.names import shared_metric
 from holist.core.results import Estimate
 from holist.metrics.base import SPANS
@@ -132,18 +134,24 @@ class MeanScores:
         """Whether each model is better than each other one, after Holm's correction."""
         order = np.argsort(-self.values, kind="stable").tolist()
         pairs = list(combinations(order, 2))
-        p_values = [
-            paired.permutation_test(
-                self._terms[high] - self._terms[low],
-                float(self._too_high[high] + self._too_low[low]),
-                float(self._unpaired_variance[[high, low]].sum()),
-            )
-            for high, low in pairs
-        ]
+        tests = [self._test(*pair) for pair in pairs]
+        adjusted = paired.holm([p_value for p_value, _ in tests])
         above = np.zeros((len(order), len(order)), bool)
-        for pair, p_value in zip(pairs, paired.holm(p_values), strict=True):
-            above[pair] = p_value < paired.ALPHA
+        for pair, (_, large_enough), p_value in zip(pairs, tests, adjusted, strict=True):
+            above[pair] = large_enough and p_value < paired.ALPHA
         return above if self._scale.higher_is_better else above.T
+
+    def _test(self, high: int, low: int) -> tuple[float, bool]:
+        """The p-value of a gap, and whether it is large enough to count."""
+        if all(column.metric == LATENCY for column in self._columns):
+            a, b = (
+                [c.cells[self._models[row]].series.get(LATENCY) for c in self._columns]
+                for row in (high, low)
+            )
+            return slower_overall(zip(a, b, strict=True), [c.weight for c in self._columns])
+        slack = float(self._too_high[high] + self._too_low[low])
+        variance = float(self._unpaired_variance[[high, low]].sum())
+        return paired.permutation_test(self._terms[high] - self._terms[low], slack, variance), True
 
     def _add(self, columns: Sequence[Column]) -> Floats:
         """Takes in one scenario. Returns its terms: a row per model, and a column per instance."""

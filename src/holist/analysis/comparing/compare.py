@@ -9,6 +9,7 @@ import numpy as np
 
 from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.differences import Difference, difference
+from holist.analysis.comparing.latency import timed_apart
 from holist.analysis.comparing.names import shared_metric
 from holist.core.errors import listed
 from holist.core.evaluation import Category
@@ -18,6 +19,9 @@ from holist.metrics.catalogue import find_metric
 from holist.stats import paired
 from holist.stats.intervals import Z
 
+_NOT_INTERLEAVED = (
+    "some timings were not interleaved, so a change in load could pass for one in latency."
+)
 _AMONG_MANY = "it may be chance among so many comparisons"
 _BORDERLINE = "the test, which is stricter than the interval, just fails"
 
@@ -48,7 +52,7 @@ class Comparison(Record):
     """By Holm's method, across all the comparisons made together."""
     n: int
     method: str
-    """`mcnemar`, `permutation`, `sequential` after early stopping, or else `unpaired`."""
+    """`mcnemar`, `permutation`, `log_ratio`, `sequential` after early stopping, or `unpaired`."""
     verdict: Verdict
     """Of `a`."""
     instances_needed: int | None
@@ -93,12 +97,15 @@ def compare_pairs(
     """The given pairs, in their order, as one family for Holm's correction."""
     found = []
     apart: dict[tuple[str, str, str], list[str]] = {}
+    drifting: dict[str, None] = {}
     for a, b in pairs:
         wanted = metrics or [*topic_headlines(a.result), *Category]
         names = (shared_metric([a.result, b.result], name) for name in wanted)
         for name in dict.fromkeys(filter(None, names)):
             if measured := difference(a, b, name):
                 found.append((a.result, b.result, name, measured))
+                if timed_apart(a.series.get(name), b.series.get(name)):
+                    drifting[f"{a.result.scenario}: {_NOT_INTERLEAVED}"] = None
             else:
                 where = a.result.scenario, a.result.model, b.result.model
                 apart.setdefault(where, []).append(name)
@@ -110,6 +117,7 @@ def compare_pairs(
         f"{scenario}: {a} and {b} share no instance for {', '.join(names)}."
         for (scenario, a, b), names in apart.items()
     ]
+    warnings += drifting
     return Comparisons(tuple(_judge(*each, p, tests) for each, p, tests in judged), tuple(warnings))
 
 
@@ -158,7 +166,7 @@ def _judge(
     metric = find_metric(name)
     verdict, needed, caveat = Verdict.NOT_SEPARABLE, None, None
     apart = found.ci is not None and not found.ci[0] <= 0 <= found.ci[1]
-    if p_adjusted < paired.ALPHA and apart:
+    if p_adjusted < paired.ALPHA and apart and not found.objection:
         ahead = (found.value > 0) == (metric.higher_is_better is not False)
         verdict = Verdict.BETTER if ahead else Verdict.WORSE
     else:
@@ -166,10 +174,12 @@ def _judge(
         doubt = (
             (found.ci[1] - found.ci[0]) / (2 * Z) if p_adjusted < paired.ALPHA and found.ci else 0
         )
-        error = max(found.error, doubt)
+        error = 0.0 if found.objection else max(found.error, doubt)
         needed = paired.instances_needed(found.value, error, found.n, found.slack, tests)
         if apart:
-            caveat = _AMONG_MANY if found.p_value < paired.ALPHA else _BORDERLINE
+            caveat = found.objection or (
+                _AMONG_MANY if found.p_value < paired.ALPHA else _BORDERLINE
+            )
     return Comparison(
         scenario=a.scenario,
         category=metric.topic or metric.category.value,

@@ -1,21 +1,21 @@
 """One metric of two evaluations: the difference, its interval and its test."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
+from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.sequential import Gaps, gaps_between
-from holist.analysis.cells.series import Quantile, on_shared
+from holist.analysis.cells.series import Quantile, Series, on_shared
+from holist.analysis.comparing.latency import Medians, mostly_shared, objection_in_seconds
 from holist.core.results import Estimate
 from holist.stats import paired
 from holist.stats.influence import Parts
-from holist.stats.intervals import Z
+from holist.stats.intervals import Z, reaches_quantile
 from holist.stats.paired import Interval
-
-_MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Difference:
     method: str
     error: float
     slack: float = 0.0
+    objection: str = ""
+    """Why this gap is no win, whatever the test says."""
 
     @property
     def value(self) -> float:
@@ -56,14 +58,11 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
     """`metric`, which both must have, on their shared instances. None if they share none."""
     first, second = a.series.get(metric), b.series.get(metric)
     estimates = a.result.metrics[metric], b.result.metrics[metric]
+    if metric in (LATENCY, TAIL_LATENCY):
+        return _in_latency(first, second, estimates, 0.5 if metric == LATENCY else 0.95)
     if not (first and second):
         return _unpaired(*estimates)
     parts = on_shared(first, second)
-    fewest = min(len(first.instances.keys), len(second.instances.keys))
-    # Models that batch their work are timed on a few instances each, seldom the same ones.
-    if isinstance(first, Quantile) and (len(parts[0].values) if parts else 0) < _MOSTLY * fewest:
-        known = first.parts.spread_known and second.parts.spread_known
-        return _unpaired(*(each if known else replace(each, ci=None) for each in estimates))
     if parts:
         found = between(*parts, a.span(metric))
         if not (gaps := gaps_between(first, second)):
@@ -72,6 +71,26 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
         return after_looks(found, looks) if looks else _at_any_time(found, gaps)
     divisible = first.instances.divisible and second.instances.divisible
     return None if divisible else _unpaired(*estimates)
+
+
+def _in_latency(
+    a: Series | None, b: Series | None, estimates: Sequence[Estimate], level: float
+) -> Difference:
+    """Its error is 0, which predicts nothing: more instances would not be more timings."""
+    parts = None
+    if isinstance(a, Quantile) and isinstance(b, Quantile):
+        if level == 0.5:
+            m = Medians.of(a, b)
+            method = "log_ratio" if m.paired else "unpaired"
+            return Difference(m.a, m.b, m.interval, m.p_value, m.n, method, 0, 0, m.objection)
+        parts = on_shared(a, b) if mostly_shared(a, b) else None
+    # A release may hold an interval that rests on too few timings.
+    known = (
+        each if reaches_quantile(each.n, level) else replace(each, ci=None) for each in estimates
+    )
+    found = between(*parts, None) if parts else _unpaired(*known)
+    objection = objection_in_seconds(found.value_a, found.value_b, found.ci)
+    return replace(found, error=0.0, objection=objection)
 
 
 def between(a: Parts, b: Parts, span: float | None) -> Difference:

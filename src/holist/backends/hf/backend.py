@@ -117,16 +117,22 @@ class LocalModel:
         return [job.reply() for job in jobs]
 
     def run_alone(self, request: Request) -> Reply:
+        return self.run_as_one([request])[0]
+
+    def run_as_one(self, requests: Sequence[Request]) -> list[Reply]:
+        if self._executor is None:
+            # The first pass after loading is slow, which is no part of a model's latency.
+            list(self.run(requests))
         executor = self._loaded()
         self._encoder.forget()
         stop_meter = start_meter(executor.device)
         started = time.perf_counter()
-        ((_, reply),) = self.run([request])
+        replies = dict(self.run(requests))
         latency = time.perf_counter() - started
         joules, basis = stop_meter()
-        if reply.finish is Finish.FAILED:
-            return reply
-        return replace(reply, latency=latency, joules=joules, energy_basis=basis)
+        if replies[0].finish is not Finish.FAILED:
+            replies[0] = replace(replies[0], latency=latency, joules=joules, energy_basis=basis)
+        return [replies[position] for position in range(len(requests))]
 
     def windows(self, document: str) -> list[Window]:
         return self._encoder.windows(document)

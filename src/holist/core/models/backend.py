@@ -78,6 +78,9 @@ class Backend(Protocol):
     def run_alone(self, request: Request) -> Reply:
         """Answers one request with nothing shared or queued, and sets the reply's latency."""
 
+    def run_as_one(self, requests: Sequence[Request]) -> list[Reply]:
+        """The same for an instance's options, which share its prompt. The first has the latency."""
+
     def windows(self, document: str) -> list[Window]:
         """Splits a document into windows that score each of its tokens once."""
 

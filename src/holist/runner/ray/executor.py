@@ -45,8 +45,12 @@ class RayModel:
             yield from pool.run(requests, make_shards(requests, pool.size))
 
     def run_alone(self, request: Request) -> Reply:
-        ((_, reply),) = self._started().run([request], [[0]], alone=True)
-        return reply
+        return self.run_as_one([request])[0]
+
+    def run_as_one(self, requests: Sequence[Request]) -> list[Reply]:
+        positions = list(range(len(requests)))
+        replies = dict(self._started().run(requests, [positions], alone=True))
+        return [replies[position] for position in positions]
 
     def windows(self, document: str) -> list[Window]:
         return self._model.windows(document)

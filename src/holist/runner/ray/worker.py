@@ -68,7 +68,7 @@ class Worker:
         """Replies travel in small parcels, since each message costs more than a reply does."""
         model, sent = self._model, time.monotonic()
         replies = []
-        for reply in enumerate(map(model.run_alone, requests)) if alone else model.run(requests):
+        for reply in enumerate(model.run_as_one(requests)) if alone else model.run(requests):
             replies.append(reply)
             if time.monotonic() - sent > _SECONDS_BETWEEN_PARCELS:
                 yield self._parcel(replies)

@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from holist.adapters.shortening import shorter
@@ -16,7 +16,7 @@ from holist.core.progress import Advance, ignore
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.pacing import Gate
 from holist.runner.remote.spending import Budget, estimated_tokens
-from holist.runner.workers.base import Desk
+from holist.runner.workers.base import Desk, new_sitting
 
 ATTEMPTS = 12
 """With a fifth of all attempts failing, one request in 200 million runs out of them."""
@@ -34,6 +34,8 @@ _SPARE_WORKERS = 64
 _LAST_ROUNDS = 8
 _LONGEST_PAUSE = 6
 """In steps of the backoff. One request tries after each pause, to see if the limit has lifted."""
+_Keep = Callable[[str, Reply, float | None], float | None]
+"""Takes a key, its reply and the seconds that a successful attempt took. Gives the cost."""
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Shared:
     budget: Budget
     private: bool
     advance: Advance = ignore
+    sitting: str = field(default_factory=new_sitting)
+    """Hosted services are timed side by side, as they answer."""
     doom: Callable[[UsageError], None] = field(init=False)
     """Ends the whole run."""
 
@@ -79,8 +83,23 @@ class Sender:
         for _ in range(len(self.queue)):
             self._add_worker(tasks)
 
-    async def one_by_one(self, calls: deque[ModelCall]) -> None:
-        await self._work(calls, timed=True)
+    async def time(self, calls: Sequence[ModelCall], tasks: asyncio.TaskGroup) -> dict[str, Reply]:
+        """Asks them at once, and stores nothing. The first reply has the time for them all."""
+        replies: dict[str, Reply] = {}
+        spans: list[tuple[float, float]] = []
+
+        def keep(key: str, reply: Reply, seconds: float | None) -> float | None:
+            replies[key] = reply
+            if seconds is not None:
+                spans.append(((now := time.perf_counter()) - seconds, now))
+            return self.shared.budget.record(self.endpoint, reply)
+
+        answers = (self._answer(call.key, Ask(call.asked), keep) for call in calls)
+        await asyncio.wait(list(map(tasks.create_task, answers)))
+        if len(spans) == len(calls):
+            first = calls[0].key
+            replies[first] = replace(replies[first], latency=_seconds_covered(spans))
+        return replies
 
     async def rest(self) -> None:
         """Connections would go stale while others work. What was learnt of the pace is kept."""
@@ -110,24 +129,26 @@ class Sender:
 
     def _add_worker(self, tasks: asyncio.TaskGroup) -> None:
         async def work() -> None:
-            await self._work(self.queue, timed=not self.endpoint.info.capabilities.batches)
+            while self.queue and not self.gate.closed:
+                call = self.queue.popleft()
+                await self._answer(call.key, Ask(call.asked), self._save_one)
             self._workers -= 1
 
         if self._workers < self.endpoint.limits.concurrency + _SPARE_WORKERS:
             self._workers += 1
             tasks.create_task(work())
 
-    async def _work(self, queue: deque[ModelCall], timed: bool) -> None:
-        while queue and not self.gate.closed:
-            call = queue.popleft()
-            await self._answer(call.key, Ask(call.asked), timed)
+    def _save_one(self, key: str, reply: Reply, seconds: float | None) -> float | None:
+        if seconds is not None and not self.endpoint.info.capabilities.batches:
+            reply = replace(reply, latency=seconds, sitting=self.shared.sitting)
+        return self.save({key: reply})[0]
 
-    async def _answer(self, key: str, ask: Ask, timed: bool) -> None:
+    async def _answer(self, key: str, ask: Ask, keep: _Keep) -> None:
         attempts = stalls = 0
         answers_seen, error = self._answers, None
         while attempts < ATTEMPTS:
             try:
-                if await self._attempt(key, ask, stalls, timed):
+                if await self._attempt(key, ask, stalls, keep):
                     return
                 break
             except EndpointError as raised:
@@ -150,12 +171,12 @@ class Sender:
                 await self.gate.sleep(seconds_to_wait(error, attempts))
                 self.shared.desk.usage.retries += not self.gate.closed
         if error:
-            self.save({key: final_reply(error)})
+            keep(key, final_reply(error), None)
             self._given_up_in_a_row += attempts >= ATTEMPTS
             if self._given_up_in_a_row >= _GIVEN_UP_IN_A_ROW:
                 self.stop("its requests keep failing", error)
 
-    async def _attempt(self, key: str, ask: Ask, stalls: int, timed: bool) -> bool:
+    async def _attempt(self, key: str, ask: Ask, stalls: int, keep: _Keep) -> bool:
         """False if the endpoint was stopped before the request could go."""
         endpoint, budget, request = self.endpoint, self.shared.budget, ask.request
         tokens = 0
@@ -172,7 +193,7 @@ class Sender:
             if self.gate.closed:
                 return False
             reply, seconds = await self._exchange(ask, stalls)
-            (cost,) = self.save({key: replace(reply, latency=seconds) if timed else reply})
+            cost = keep(key, reply, seconds)
             self._succeeded(request, seconds)
             return True
         except EndpointError as error:
@@ -248,6 +269,15 @@ class Sender:
 
 
 RETRIED = (Fault.TRANSIENT, Fault.THROTTLED, Fault.STALLED, Fault.UNREACHABLE)
+
+
+def _seconds_covered(spans: Sequence[tuple[float, float]]) -> float:
+    """The time in which any was under way, which leaves out pacing and the waits to retry."""
+    total, reached = 0.0, -math.inf
+    for start, end in sorted(spans):
+        total += max(end - max(start, reached), 0.0)
+        reached = max(reached, end)
+    return total
 
 
 def seconds_to_wait(error: EndpointError, attempts: int) -> float:

@@ -1,5 +1,6 @@
 """What the driver and its workers know of one another."""
 
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -18,6 +19,10 @@ class Desk:
     progress: Progress
     arrived: Callable[[str], None]
     """Takes the key of an answer that was just stored. It may submit more needs, to any worker."""
+
+
+def new_sitting() -> str:
+    return uuid.uuid4().hex[:8]
 
 
 class Worker(Protocol):

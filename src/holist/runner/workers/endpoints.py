@@ -2,13 +2,15 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from holist.backends.waiting import EventLoop
 from holist.core.errors import UsageError
 from holist.core.models.endpoint import Endpoint
+from holist.core.models.requests import Reply
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.batch import BatchRun, pending_jobs
 from holist.runner.remote.sender import Sender, Shared
@@ -22,17 +24,14 @@ class Lane:
 
     def __init__(self, endpoint: Endpoint, shared: Shared, use_batches: bool) -> None:
         self.sender = Sender(endpoint, shared)
-        self.timed: deque[ModelCall] = deque()
         self.batched: deque[ModelCall] = deque()
         self._use_batches = use_batches and endpoint.batches is not None
         jobs = pending_jobs(self.sender) if endpoint.batches else ()
         self._in_a_job = {key for job in jobs for key in job["fits"]}
 
-    def submit(self, call: ModelCall, timed: bool = False) -> None:
+    def submit(self, call: ModelCall) -> None:
         if self._use_batches or call.key in self._in_a_job:
             self.batched.append(call)
-        elif timed:
-            self.timed.append(call)
         else:
             self.sender.submit(call)
 
@@ -53,7 +52,6 @@ class Way:
 
 
 STREAMED = Way(lambda lane: lane.sender.queue, lambda lane, tasks: lane.sender.stream(tasks), True)
-TIMED = Way(lambda lane: lane.timed, lambda lane, _: lane.sender.one_by_one(lane.timed))
 BATCHED = Way(lambda lane: lane.batched, lambda lane, _: lane.send_batched())
 
 
@@ -76,27 +74,51 @@ class EndpointWorker:
         return [each for each in self._lanes if self._way.queue(each) and not each.sender.stopped]
 
     async def _serve(self) -> None:
-        dooms: list[UsageError] = []
-        deadline = asyncio.timeout(None)
-
-        def doom(error: UsageError) -> None:
-            if not dooms:
-                deadline.reschedule(asyncio.get_running_loop().time() + _SECONDS_TO_FINISH)
-            dooms.append(error)
-            for lane in self._lanes:
-                lane.sender.gate.close()
-
-        self._shared.doom = doom
         try:
-            async with deadline, asyncio.TaskGroup() as tasks:
+            async with _until_doomed(self._lanes, self._shared) as tasks:
                 for lane in self._lanes if self._way.takes_more else self._busy():
                     tasks.create_task(self._way.send(lane, tasks))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from errors.exceptions[0].__cause__
-        except TimeoutError:
-            assert dooms
         finally:
             for lane in self._lanes:
                 await lane.sender.rest()
-        if dooms:
-            raise dooms[0]
+
+
+class EndpointClock:
+    """Keeps its connection between laps, so that only the first pays for opening it."""
+
+    def __init__(self, lane: Lane, shared: Shared, loop: EventLoop) -> None:
+        self._lane, self._shared, self._loop = lane, shared, loop
+
+    def time(self, calls: Sequence[ModelCall]) -> dict[str, Reply]:
+        return {} if self._lane.sender.stopped else self._loop.run(self._time(calls))
+
+    def rest(self) -> None:
+        self._loop.run(self._lane.sender.rest())
+
+    async def _time(self, calls: Sequence[ModelCall]) -> dict[str, Reply]:
+        async with _until_doomed([self._lane], self._shared) as tasks:
+            return await self._lane.sender.time(calls, tasks)
+
+
+@asynccontextmanager
+async def _until_doomed(lanes: Sequence[Lane], shared: Shared) -> AsyncIterator[asyncio.TaskGroup]:
+    dooms: list[UsageError] = []
+    deadline = asyncio.timeout(None)
+
+    def doom(error: UsageError) -> None:
+        if not dooms:
+            deadline.reschedule(asyncio.get_running_loop().time() + _SECONDS_TO_FINISH)
+        dooms.append(error)
+        for lane in lanes:
+            lane.sender.gate.close()
+
+    shared.doom = doom
+    try:
+        async with deadline, asyncio.TaskGroup() as tasks:
+            yield tasks
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from errors.exceptions[0].__cause__
+    except TimeoutError:
+        assert dooms
+    if dooms:
+        raise dooms[0]

@@ -1,9 +1,10 @@
 """Asking a model that runs in this process, or on a Ray cluster."""
 
-from contextlib import closing, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from holist.core.models.backend import Backend
-from holist.core.models.requests import Finish, Reply, Request
+from holist.core.models.requests import Reply, Request
 from holist.core.progress import Advance, ignore
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.spending import count_reply
@@ -15,34 +16,47 @@ class LocalWorker:
         self._backend, self._desk, self._stays_loaded = backend, desk, stays_loaded
         self._keys: list[str] = []
         self._requests: list[Request] = []
-        self._timed: list[ModelCall] = []
+        self.to_be_timed = False
         self._advance: Advance = ignore
 
     @property
     def backlog(self) -> int:
-        return len(self._keys) + len(self._timed)
+        return len(self._keys)
 
-    def submit(self, call: ModelCall, timed: bool = False) -> None:
-        if timed:
-            self._timed.append(call)
-        else:
-            self._keys.append(call.key)
-            self._requests.append(call.request)
+    def submit(self, call: ModelCall) -> None:
+        self._keys.append(call.key)
+        self._requests.append(call.request)
         self._advance(0, more=1)
 
     def serve(self) -> None:
-        backend, desk = self._backend, self._desk
-        computed_before = backend.computed_tokens
-        with (
-            nullcontext() if self._stays_loaded else closing(backend),
-            desk.progress.task(backend.info.label, self.backlog) as self._advance,
-        ):
+        label = self._backend.info.label
+        with self._counting(), self._desk.progress.task(label, self.backlog) as self._advance:
             while self.backlog:
-                # Timed requests go last: being far slower, they would mislead the estimate of the
-                # time left, and by then the model is warm.
-                (self._run_together if self._keys else self._run_alone)()
-            desk.usage.computed_tokens += backend.computed_tokens - computed_before
+                self._run_together()
         self._advance = ignore
+        self._free()
+
+    def time(self, calls: Sequence[ModelCall]) -> dict[str, Reply]:
+        backend, requests = self._backend, [call.request for call in calls]
+        with self._counting():
+            replies = backend.run_as_one(requests) if calls[1:] else [backend.run_alone(*requests)]
+        for reply in replies:
+            count_reply(self._desk.usage, reply)
+        return {call.key: reply for call, reply in zip(calls, replies, strict=True)}
+
+    def rest(self) -> None:
+        self.to_be_timed = False
+        self._free()
+
+    def _free(self) -> None:
+        if not (self._stays_loaded or self.to_be_timed or self.backlog):
+            self._backend.close()
+
+    @contextmanager
+    def _counting(self) -> Iterator[None]:
+        before = self._backend.computed_tokens
+        yield
+        self._desk.usage.computed_tokens += self._backend.computed_tokens - before
 
     def _run_together(self) -> None:
         """A backend that does not batch is handed the queue itself, and takes what joins it."""
@@ -53,15 +67,6 @@ class LocalWorker:
             self._save(self._keys[position], reply)
             done = max(done, position + 1)
         del self._keys[:done], self._requests[:done]
-
-    def _run_alone(self) -> None:
-        timed, self._timed = self._timed, []
-        stored = self._desk.store.replies(call.key for call in timed)
-        for call in timed:
-            reply, earlier = self._backend.run_alone(call.request), stored.get(call.key)
-            if earlier and Finish.FAILED not in (earlier.finish, reply.finish):
-                reply = earlier.timed_as(reply)
-            self._save(call.key, reply)
 
     def _save(self, key: str, reply: Reply) -> None:
         self._desk.store.save_reply(key, reply)

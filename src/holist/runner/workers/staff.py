@@ -1,22 +1,26 @@
 """An invocation's workers: who meets each need, and whose turn it is."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from holist.annotators.base import Annotator
 from holist.backends.waiting import EventLoop
+from holist.core.models.backend import Backend
 from holist.core.models.endpoint import Endpoint, Model
 from holist.episodes.needs import ANNOTATOR, JUDGE, MODEL, Address, ModelCall, Need
 from holist.metrics.functions import FunctionMetric
 from holist.runner.remote.sender import Shared
 from holist.runner.remote.spending import Budget
 from holist.runner.settings import Settings
+from holist.runner.timing import Lap
 from holist.runner.workers.annotations import AnnotationWorker
 from holist.runner.workers.base import Desk, Worker
-from holist.runner.workers.endpoints import BATCHED, STREAMED, TIMED, EndpointWorker, Lane
+from holist.runner.workers.endpoints import BATCHED, STREAMED, EndpointClock, EndpointWorker, Lane
 from holist.runner.workers.local import LocalWorker
+from holist.runner.workers.timer import Clock, Timer
 
 _MOST_PARAMETERS_KEPT = 2e9
-"""Between the rounds of early stopping. Larger models may not fit in memory together."""
+"""Loaded at once, for timing or between rounds. Larger models may not fit in memory together."""
 
 
 class Staff:
@@ -44,16 +48,25 @@ class Staff:
             for identity, (name, scorer) in scorers.items()
         }
 
+        clocks: dict[Address, Clock] = {
+            at: EndpointClock(lane, shared, self._loop) for at, lane in self._lanes.items()
+        }
+        clocks |= self._local
+        together = Timer(clocks, desk)
+        apart = {at: Timer(clocks, desk) for at in _timed_apart(self._backends, settings)}
+        self._timers = dict.fromkeys(clocks, together) | apart
+
         # Endpoints go first, so that a bad key shows in seconds. A worker that is slow to start,
         # as a batch job or a model to load is, goes after all that could add to its backlog.
+        # Timing follows the models' other work, when they are warm and still loaded.
         lanes = list(self._lanes.values())
-        self._in_turn: list[Worker] = [
-            EndpointWorker(lanes, way, shared, self._loop) for way in (STREAMED, TIMED)
-        ]
+        self._in_turn: list[Worker] = [EndpointWorker(lanes, STREAMED, shared, self._loop)]
         for role, _ in roles:
             lanes = [lane for at, lane in self._lanes.items() if at[0] == role]
             self._in_turn.append(EndpointWorker(lanes, BATCHED, shared, self._loop))
-            self._in_turn += [worker for at, worker in self._local.items() if at[0] == role]
+            for at in (at for at in self._local if at[0] == role):
+                self._in_turn += [self._local[at], apart[at]] if at in apart else [self._local[at]]
+            self._in_turn += [together] if role == MODEL else []
         self._in_turn += self._annotators.values()
 
     @property
@@ -61,12 +74,18 @@ class Staff:
         """Why each endpoint that was stopped was."""
         return tuple(filter(None, (lane.sender.stopped for lane in self._lanes.values())))
 
-    def submit(self, need: Need, timed: bool = False) -> None:
+    def submit(self, need: Need) -> None:
         if not isinstance(need, ModelCall):
             return self._annotators[need.to].submit(need)
         if self._unchecked:
             self._check_keys(need.to)
-        return (self._lanes.get(need.to) or self._local[need.to]).submit(need, timed)
+        return (self._lanes.get(need.to) or self._local[need.to]).submit(need)
+
+    def time(self, lap: Lap) -> None:
+        self._check_keys(lap.address)
+        self._timers[lap.address].laps.append(lap)
+        if worker := self._local.get(lap.address):
+            worker.to_be_timed = True
 
     def found(self, call: ModelCall) -> None:
         if lane := self._lanes.get(call.to):
@@ -84,3 +103,13 @@ class Staff:
         """Any new reply will need its judges. A finished run needs no key."""
         for address in [at for at in self._unchecked if at == asked or at[0] == JUDGE]:
             self._unchecked.pop(address).check_key()
+
+
+def _timed_apart(backends: Mapping[Address, Backend], settings: Settings) -> list[Address]:
+    """The local models, if they cannot be loaded together. On Ray each takes the whole cluster."""
+    local = {
+        at: m.info for at, m in backends.items() if at[0] == MODEL and m.info.capabilities.batches
+    }
+    size = sum(info.parameters or math.inf for info in local.values())
+    fit = len(local) < 2 or (size <= _MOST_PARAMETERS_KEPT and settings.executor == "local")
+    return [] if fit else list(local)
