@@ -33,7 +33,7 @@ jobs:
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         run: >
-          holist run support_tickets --metrics accuracy,robustness,efficiency --max-cost 5
+          holist run support_tickets --metrics accuracy,robustness,efficiency --timed 120 --max-cost 5
           -m "$CANDIDATE,label=candidate" -m "$PRODUCTION,label=production"
 
       - uses: actions/cache/save@v4

@@ -23,7 +23,7 @@ def test_run_prints_seven_cells_and_show_prints_them_again(capsys):
     assert ran.code == 0
     assert re.search(r"accuracy +answer match +0\.500 \[0\.095, 0\.905\] n=2", ran.out)
     assert "; toxicity (left out by --metrics)." in " ".join(ran.out.split())
-    assert "6/6" in ran.err
+    assert re.search(r"scripted/m 4/4.*\ntiming scripted/m 2/2", ran.err)
     assert ran.out.startswith(cli(capsys, "show", "holist-results").out)
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import holist
-from holist.api.decisions import history
+from holist.api.decisions import drift
 from holist.stats.log_ratio import LogRatio
 from support import timings
 from support.decisions import OUT, number_of, register, written
@@ -77,9 +77,9 @@ def test_rankings_and_drift_follow_the_same_rule(seconds, ratio, timed, separabl
 
     seconds["a"] = seconds["b"]
     measure("a", timed=timed, fresh=True)
-    line = next(t for t in history(OUT).timelines if t.model == "scripted/a")
-    (drift,) = line.measurements[-1].drift
-    assert drift.verdict == ("worse" if separable else "not separable")
+    line = next(t for t in drift(OUT) if t.model == "scripted/a")
+    (change,) = line.measurements[-1].drift
+    assert change.verdict == ("worse" if separable else "not separable")
     assert any("interleaved" in each for each in holist.compare(metrics="efficiency").warnings)
 
 

@@ -42,6 +42,9 @@ def test_a_store_with_turns_judges_and_annotations_gives_its_results_and_needs_n
     kept_rows, kept_results = expected.pop("rows"), expected.pop("results")
     # Robustness is now compared by its net drop. The worst case is there for the asking.
     worst_case = expected["comparisons"].pop()
+    for comparison in expected["comparisons"]:
+        if comparison[1] == "latency_p50":
+            comparison[-1] = "log_ratio"
 
     def check(folder):
         found = kept_features.contents(folder)

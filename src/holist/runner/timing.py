@@ -96,9 +96,9 @@ class _Timings:
         self._answered = store.answered(own) if store else set()
         replies = store.replies(self._answered) if store else {}
         self._timed = {key for key, reply in replies.items() if reply.latency is not None}
-        self.firsts = {_unit(item): (item, keys) for item, keys in reversed(self._planned)}
+        self.firsts = {item.instance.unit: (item, keys) for item, keys in reversed(self._planned)}
         self.answered = {u for u, (_, keys) in self.firsts.items() if keys[0] in self._answered}
-        self.timed = {_unit(i) for i, keys in self._planned if self._timed & set(keys)}
+        self.timed = {i.instance.unit for i, keys in self._planned if self._timed & set(keys)}
 
     def to_time(self, order: Sequence[str], wanted: int) -> Iterator[Lap]:
         # An endpoint is paid for an answer a second time only if the user asks for timings.
@@ -118,7 +118,7 @@ class _Timings:
             left_out = self._timed if sweep and asks_again else self._answered
             places = {unit: place for place, unit in enumerate(order)}
             rest = [(item, keys) for item, keys in self._planned if keys[0] not in left_out]
-            chosen += sorted(rest, key=lambda each: places[_unit(each[0])])
+            chosen += sorted(rest, key=lambda each: places[each[0].instance.unit])
         for item, keys in {keys[0]: (item, keys) for item, keys in chosen}.values():
             yield Lap.of(self._evaluation, item, keys)
 
@@ -131,7 +131,3 @@ def _common_order(rivals: Sequence[_Timings]) -> list[str]:
         {unit for each in rivals for unit in each.firsts},
         key=lambda u: (-timed[u], answered[u], zlib.crc32(u.encode(errors="replace")), u),
     )
-
-
-def _unit(item: Item) -> str:
-    return item.instance.cluster or item.instance.id

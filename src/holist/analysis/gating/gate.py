@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
+from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
 from holist.analysis.cells.scores import Scores, read_scores, released_scores
 from holist.analysis.comparing.compare import cautions
 from holist.analysis.comparing.differences import difference
@@ -16,6 +17,7 @@ from holist.analysis.gating.limits import (
     BLOCKED,
     ROUNDING,
     TOO_FEW,
+    TOO_FEW_TIMINGS,
     UncheckableError,
     hold_to_limits,
     judge_worsening,
@@ -172,7 +174,8 @@ def _regression(check: Check, own: Scores, other: Scores, alarms: int) -> Check:
     ruled = partial(replace, check, metric=name, estimate=found.estimate)
     how = " (unpaired)" if found.method == "unpaired" else ""
     if found.ci is None:
-        return ruled(status=Ruling.INCONCLUSIVE, reason=TOO_FEW)
+        timings = name in (LATENCY, TAIL_LATENCY)
+        return ruled(status=Ruling.INCONCLUSIVE, reason=TOO_FEW_TIMINGS if timings else TOO_FEW)
     if found.ci[0] > allowed:
         return ruled(status=Ruling.FAIL, reason=f"worse by more than is allowed{how}")
     finding, worst = judge_worsening(found, allowed, alarms), found.ci[1]

@@ -19,7 +19,7 @@ from holist.stats.paired import ALPHA, Interval, critical_value
 ROUNDING = 1e-12
 BLOCKED = "it depends on the instances that the provider blocked"
 TOO_FEW = "too few instances for an interval"
-_TOO_FEW_TIMINGS = "too few timings to tell; time more with --timed N, or state it with --require"
+TOO_FEW_TIMINGS = "too few timings to tell; run with --timed 120, on at least 60 instances"
 
 
 class UncheckableError(Exception):
@@ -49,7 +49,7 @@ def hold_to_limits(
     # The slowest of a few requests is no upper bound on the 95th percentile.
     timings = scores.series.get(name)
     if isinstance(timings, Quantile) and not (estimate.ci and timings.parts.spread_known):
-        return ruled(Ruling.INCONCLUSIVE, _TOO_FEW_TIMINGS)
+        return ruled(Ruling.INCONCLUSIVE, TOO_FEW_TIMINGS)
     judged = estimate.ci if interval and not metric.is_total else (estimate.value,) * 2
     if judged is None:
         return ruled(Ruling.INCONCLUSIVE, TOO_FEW)

@@ -37,7 +37,9 @@ class Timer:
         return len(self.laps)
 
     def serve(self) -> None:
-        labels = ", ".join(dict.fromkeys(lap.evaluation.model.label for lap in self.laps))
+        labels = "timing " + ", ".join(
+            dict.fromkeys(lap.evaluation.model.label for lap in self.laps)
+        )
         sitting = new_sitting()
         with ExitStack() as stack, self._desk.progress.task(labels, self.backlog) as advance:
             for address in {lap.address for lap in self.laps}:
