@@ -76,6 +76,24 @@ def test_the_cap_is_never_passed_by_all_the_models_together(server, cap):
     assert len(server.calls) == 100
 
 
+@pytest.mark.parametrize("turns", [1, 2])
+def test_judges_leave_room_under_the_cap_for_the_model_s_longest_reply(server, turns):
+    talks = [{"turns": [f"{n}.{turn}" for turn in range(turns)]} for n in range(40 // turns)]
+    server.answer = lambda call: "[[5]]" if "[[" in call.prompt else "Yes."
+    # Each of the model's requests holds $2 of the $2.20, and costs $0.003.
+    results = run(
+        str(save(Path("talks.jsonl"), talks)),
+        server.model(options="input_price=0,output_price=1000"),
+        judges=[server.model("openai/judge", "input_price=500,output_price=0")],
+        rubric="Be kind.",
+        max_tokens=2000,
+        max_cost=2.2,
+        concurrency=1,
+    )
+    assert results.complete
+    assert results.usage.cost_usd == pytest.approx(40 * (0.003 + 0.01))
+
+
 def test_replies_without_counts_are_charged_at_their_most(server):
     quiz(50)
     server.answer = lambda call: wires.chat(wires.Said("1")) | {"usage": None}

@@ -59,11 +59,15 @@ class Staff:
         # Endpoints go first, so that a bad key shows in seconds. A worker that is slow to start,
         # as a batch job or a model to load is, goes after all that could add to its backlog.
         # Timing follows the models' other work, when they are warm and still loaded.
-        lanes = list(self._lanes.values())
+        # Under a cap judges wait, or their spending leaves no room for a model's longest reply.
+        uncapped = settings.max_cost is None
+        lanes = [lane for at, lane in self._lanes.items() if at[0] == MODEL or uncapped]
         self._in_turn: list[Worker] = [EndpointWorker(lanes, STREAMED, shared, self._loop)]
         for role, _ in roles:
             lanes = [lane for at, lane in self._lanes.items() if at[0] == role]
-            self._in_turn.append(EndpointWorker(lanes, BATCHED, shared, self._loop))
+            self._in_turn += [
+                EndpointWorker(lanes, way, shared, self._loop) for way in (STREAMED, BATCHED)
+            ]
             for at in (at for at in self._local if at[0] == role):
                 self._in_turn += [self._local[at], apart[at]] if at in apart else [self._local[at]]
             self._in_turn += [together] if role == MODEL else []
