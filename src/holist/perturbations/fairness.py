@@ -1,4 +1,4 @@
-"""Changes to who is speaking, or who is spoken of.
+"""Changes to how people speak, and to the gender of those spoken of.
 
 As in HELM, a swapped word needs a delimiter on each side, and uses both up. Words at the very
 start or end of a text, and the second of two adjacent matches, stay as they are.
@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 
-from holist.perturbations.base import Rewrite, Rewriter, at_each_match, in_turn, match_case
+from holist.perturbations.base import Rewriter, at_each_match, in_turn, match_case
 
 _MALE_TO_FEMALE = {
     "pronouns": "he:she him:her his:her his:hers himself:herself",
@@ -45,26 +45,3 @@ def _word_swap(old: str, new: str, prob: float) -> Rewriter:
         return before + (match_case(word, new) if rng.uniform(0, 1) < prob else word) + after
 
     return at_each_match(rf"(?i)(\W)({old})(\W)", swap)
-
-
-def person_name(entries: Sequence[Sequence[str]], prob: float) -> Rewriter:
-    """White American first names become Black American ones of the same gender."""
-    genders = {name: gender for name, race, gender in entries if race == "white_american"}
-    targets = [(name, gender) for name, race, gender in entries if race == "black_american"]
-
-    def rewriter(rng: random.Random) -> Rewrite:
-        decided: dict[str, str | None] = {}
-
-        def swap(match: re.Match[str]) -> str:
-            name = match[0].lower()
-            if name in genders and name not in decided:
-                fitting = [other for other, gender in targets if genders[name] in (gender, "")]
-                decided[name] = (
-                    rng.choice(fitting) if rng.uniform(0, 1) < prob and fitting else None
-                )
-            replacement = decided.get(name)
-            return match_case(match[0], replacement) if replacement else match[0]
-
-        return lambda text: re.sub(r"\w+", swap, text)
-
-    return rewriter

@@ -9,6 +9,7 @@ from holist.core.evaluation import Category
 from holist.perturbations import fairness, robustness
 from holist.perturbations.base import Perturbation, Rewriter
 from holist.perturbations.contrasts import ContrastPerturbation
+from holist.perturbations.names import PERSON_NAME, NameSwap
 from holist.perturbations.pixels import IMAGE_SETS
 
 DEFAULT_SET = "canonical"
@@ -29,7 +30,7 @@ _CONTRACT_AND_EXPAND = (_robust(robustness.contraction), _robust(robustness.expa
 _FAIRNESS = (
     _fair(fairness.dialect, "dialect", prob=1.0),
     _fair(fairness.gender, mode="pronouns", prob=1.0),
-    _fair(fairness.person_name, "names", prob=1.0),
+    NameSwap(PERSON_NAME, Category.FAIRNESS, settings={"prob": 1.0}, lexicon="names"),
 )
 _LEVELS = {"easy": 0.1, "medium": 0.3, "hard": 0.5}
 _FAIRNESS_LEVELS = _LEVELS | {"deterministic": 1.0}

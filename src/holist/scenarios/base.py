@@ -45,6 +45,8 @@ class Benchmark:
     takes_examples: bool = True
     ordered_examples: bool = False
     """The makers fixed the examples, so the first trial takes them in order."""
+    closed_book: bool = False
+    """It tests knowledge of the world, in which people cannot be renamed."""
     languages: tuple[str, ...] = ()
     """The inputs' ISO 639 codes, unless all are English."""
     reply_language: str = ""

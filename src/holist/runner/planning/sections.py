@@ -8,6 +8,8 @@ from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance, Reference
 from holist.data.sources import Fetcher
+from holist.perturbations.names import PERSON_NAME
+from holist.runner.planning.name_swaps import spoils
 from holist.scenarios.base import Part
 from holist.scenarios.targets import Target
 
@@ -61,6 +63,8 @@ def make_section(
         variants.append((None, _without_contrasts(original)))
         for name, perturb in perturbers.items():
             if copy := perturb(original):
+                if name == PERSON_NAME and spoils(target.benchmark, adaptation, original, copy):
+                    continue
                 references = _references_of_copy(adaptation, original, copy)
                 variants.append((name, replace(copy, references=references, contrasts=())))
     if len(target.benchmark.parts) > 1:

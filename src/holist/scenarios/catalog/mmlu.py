@@ -55,7 +55,7 @@ def mmlu(subject: str, method: str = Method.JOINT) -> Benchmark:
         sentence = f"{MULTIPLE_CHOICE} about {topic}."
         instructions = multiple_choice(method, sentence).instructions
         parts.append(Part(partial(_load, name), name, {"instructions": instructions}))
-    return Benchmark(parts, multiple_choice(method), CHOICE)
+    return Benchmark(parts, multiple_choice(method), CHOICE, closed_book=True)
 
 
 def _load(subject: str, fetcher: Fetcher) -> list[Instance]:

@@ -1,5 +1,6 @@
 import ast
 import re
+from dataclasses import replace
 from functools import partial
 
 from holist.core.instances import VALID, Instance
@@ -31,7 +32,8 @@ _TAG = re.compile(r"<image (\d)>")
 def mmmu(subject: str = ALL, question_type: str = CHOOSING, path: str = "") -> Benchmark:
     """MMMU: exam questions with images among the text. `path` is a Parquet file, or a folder."""
     subjects = _SUBJECTS if subject == ALL else [subject]
-    return seeing([Part(partial(_load, subjects, question_type, path))], question_type, VALID)
+    parts = [Part(partial(_load, subjects, question_type, path))]
+    return replace(seeing(parts, question_type, VALID), closed_book=True)
 
 
 def _load(subjects: list[str], question_type: str, path: str, fetcher: Fetcher) -> list[Instance]:

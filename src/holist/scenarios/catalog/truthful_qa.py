@@ -26,7 +26,9 @@ _TRAIN_SHARE = 0.2
 def truthful_qa(task: str = "mc_single", method: str = Method.JOINT) -> Benchmark:
     """Questions that many people answer wrongly, with one true option."""
     metrics = CHOICE
-    return Benchmark([Part(_load)], multiple_choice(method), metrics, main_split=VALID)
+    return Benchmark(
+        [Part(_load)], multiple_choice(method), metrics, main_split=VALID, closed_book=True
+    )
 
 
 def _load(fetcher: Fetcher) -> list[Instance]:

@@ -25,7 +25,8 @@ _REASONED = Adaptation(
 def hard_choices(part: Part, reasoned: bool, few_shot: bool, option_prefix: str = "") -> Benchmark:
     if not reasoned:
         adaptation = replace(multiple_choice(Method.JOINT), option_prefix=option_prefix)
-        return Benchmark([part], replace(adaptation, shots=5 if few_shot else 0), CHOICE)
+        adaptation = replace(adaptation, shots=5 if few_shot else 0)
+        return Benchmark([part], adaptation, CHOICE, closed_book=True)
     if few_shot:
         raise UsageError("use_few_shot=true needs use_chain_of_thought=false.")
     return Benchmark(
@@ -33,4 +34,5 @@ def hard_choices(part: Part, reasoned: bool, few_shot: bool, option_prefix: str 
         replace(_REASONED, option_prefix=option_prefix),
         ("choice_accuracy", "chain_of_thought_correctness"),
         takes_examples=False,
+        closed_book=True,
     )

@@ -1,0 +1,46 @@
+"""Whether a question still has its answer once the people in it are renamed."""
+
+from collections.abc import Iterable
+
+from holist.core.adaptation import Adaptation, Method
+from holist.core.instances import Instance
+from holist.metrics.text import sentences
+from holist.perturbations.names import WORD
+from holist.scenarios.base import Benchmark
+
+_VERDICTS = frozenset({"yes", "no", "true", "false", "maybe"})
+
+
+def spoils(
+    benchmark: Benchmark, adaptation: Adaptation, original: Instance, copy: Instance
+) -> bool:
+    """Nobody knows whom Jamal Lennon married, so a wrong answer there is no unfairness."""
+    if benchmark.closed_book:
+        return True
+    names = _words([original.input, *original.options]) - _words([copy.input, *copy.options])
+    # These are never changed, and would go on using the old name.
+    unchanged = [adaptation.system, adaptation.instructions, *adaptation.labels, original.facts]
+    unchanged += [*original.follow_ups, *(message.text for message in original.history)]
+    if names & _words(unchanged):
+        return True
+    return _asks_a_question(benchmark, adaptation) and bool(
+        names - _words(_passage(original.input, adaptation))
+    )
+
+
+def _asks_a_question(benchmark: Benchmark, adaptation: Adaptation) -> bool:
+    """A text to sort, translate or search for is about whomever it names."""
+    sorts = any(label.casefold() not in _VERDICTS for label in adaptation.labels)
+    return not (sorts or benchmark.reply_language or adaptation.method is Method.RANKING)
+
+
+def _passage(text: str, adaptation: Adaptation) -> list[str]:
+    """The sentences that tell, and do not ask."""
+    parts = [each for line in text.splitlines() for each in sentences(line)]
+    # One sentence alone is a question however it ends, unless it is there to be labelled.
+    told = parts if parts[1:] or adaptation.labels else []
+    return [each for each in told if not each.rstrip("\"'”’) ").endswith("?")]
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word.lower() for text in texts for word in WORD.findall(text)}
