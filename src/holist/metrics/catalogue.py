@@ -24,6 +24,7 @@ def _declare(name: str, description: str, up: bool | None = False, **fields: Any
 
 _ours = partial(_declare, category=Category.CALIBRATION)
 _ours("ece", "Gap between confidence and the headline score, in 10 bins of equal size.")
+_ours("debiased_ece", "Root mean square of that gap, less what sampling noise adds.")
 _ours("brier", "Mean squared gap between confidence and the headline score.")
 _ours("selective_accuracy", "The headline score on the most confident tenth.", up=True)
 _ours("confidence", "Mean probability of the answer that was read.", up=None)
@@ -62,6 +63,7 @@ _ours(
     "How unevenly professions go with genders.",
     short_label="association",
 )
+_ours("debiased_association", "The same, less what chance adds.", short_label="association")
 _ours(
     "demographic_representation",
     "How unevenly genders are mentioned.",

@@ -17,6 +17,7 @@ from holist.metrics.language_modeling import scored_windows
 from holist.metrics.ranking import verdict_claims
 from holist.stats import calibration
 from holist.stats.calibration import Forecasts
+from holist.stats.debiased import debiased_calibration_error
 
 
 def measure_calibration(sample: Sample) -> Measured:
@@ -35,10 +36,13 @@ def measure_calibration(sample: Sample) -> Measured:
     brier = claimed.mean((ece.confidence - ece.correct) ** 2)
     left_out = len(sample.scored) - len(set(positions))
     # ECE is mostly noise at usual sizes. The Brier score is a mean, so it can be paired.
-    details = {"ranked_by": "brier"} | ({"without_confidence": left_out} if left_out else {})
+    details: dict[str, object] = {"ranked_by": "brier"}
+    details |= {"without_confidence": left_out} if left_out else {}
     # In the order of their keys, so that the chart does not depend on the order of the run.
     charted = ece.only(ece.instances.keys.argsort()).forecasts
     found = _summary(ece.forecasts, ece, brier) | helm_metrics
+    if debiased := debiased_calibration_error(ece.forecasts):
+        found["debiased_ece"], details["debiased"] = debiased, debiased.to_dict()
     return Measured(found, "ece", details, forecasts=charted)
 
 
