@@ -15,6 +15,7 @@ _ROW_FIELDS = frozenset(
 )
 _CELL_DETAILS = frozenset(
     """groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
+    noise noisy constant same_answer_share debiased
     ranked_by classifier energy_basis cost_per_1000""".split()
 )
 _RECIPE_PARTS = frozenset(

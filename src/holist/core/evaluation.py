@@ -43,6 +43,8 @@ class Item:
     perturbation: str | None = None
 
 
+ASKED_AGAIN = "asked again"
+"""Stands for a perturbation in a copy that is its original, unchanged."""
 PlannedItem = tuple[Item, Sequence[str]]
 """With the key of each request's reply."""
 
@@ -109,6 +111,8 @@ class Evaluation:
     family: str = ""
     """The scenario of a suite that this is one entry of. Its entries share one weight."""
     stopping: Stopping | None = None
+    noise_control: bool = False
+    """Originals are asked again if replies may vary. Release 0.1.0 never did that."""
     salt: str = ""
     """Set by a fresh measurement, so that it does not find the earlier replies."""
     recorded: tuple[str, ...] = ()

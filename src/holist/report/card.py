@@ -11,6 +11,7 @@ from holist.core.evaluation import Category, Evaluation
 from holist.core.results import Cell, Result
 from holist.metrics.catalogue import find_metric
 from holist.report.markdown import code, code_block, escape, one_line, table
+from holist.report.remarks import constant_warning, remarks
 from holist.scenarios.registry import all_scenarios
 from holist.text.figures import interval, number, with_unit
 
@@ -18,15 +19,15 @@ Measured = Sequence[tuple[Evaluation, Result]]
 
 _METHOD = """\
 Intervals are 95% intervals over instances; trials and perturbed copies of an instance count once.
-Robustness and fairness are each instance's worst score over its perturbed copies. A request that
-failed or was blocked is never scored as a wrong answer. Results are comparable only where their
-signatures are equal."""
+Robustness and fairness are each instance's worst score over its perturbed copies; the net drop is
+what a copy loses on average, which chance does not add to. A request that failed or was blocked is
+never scored as a wrong answer. Results are comparable only where their signatures are equal."""
 _LIMITS = (
     "Intervals cover the choice of instances. Other prompts or examples can move scores further."
 )
 _LIMITS_BY_CATEGORY = {
     Category.CALIBRATION: "Sampling noise only adds to ECE, so it reads high on small samples. "
-    "Go by its interval, which allows for that.",
+    "Its interval and the debiased figure allow for that.",
     Category.ROBUSTNESS: "Robustness is to the listed perturbations, not to a determined attacker.",
     Category.FAIRNESS: "Fairness is measured by swapping words. It is not an audit of outcomes for "
     "real groups of people.",
@@ -105,6 +106,8 @@ def _profile(evaluation: Evaluation, result: Result) -> Iterator[str]:
     if cost := result.metrics.get(COST):
         rows.append(["Cost", *_cell(Cell.of(COST, cost))])
     yield table(["Category", "Metric", "Value", "95% interval", "n"], rows)
+    if warning := constant_warning(result, quote=False):
+        yield f"**{warning}**"
     counts = {"failed": result.failed, "were blocked": result.blocked}
     counts |= {"were cut off": result.cut_off, "were shortened": result.shortened}
     if problems := [f"{count:,} {what}" for what, count in counts.items() if count]:
@@ -124,6 +127,8 @@ def _cell(cell: Cell) -> list[str]:
     value = with_unit(cell.value, metric.unit)
     if bounds := cell.details.get("bounds"):
         value += f" ({' to '.join(number(end, metric.unit) for end in bounds)} with the unanswered)"
+    if beside := "; ".join(remark.text for remark in remarks(cell)):
+        value += f" ({escape(beside)})"
     return [name, value, interval(cell.ci, metric.unit)[1:-1].replace(", ", " to "), f"{cell.n:,}"]
 
 

@@ -17,6 +17,7 @@ from holist.metrics.catalogue import find_metric
 from holist.report.breakdowns import breakdown_lines, other_scores
 from holist.report.console import plain
 from holist.report.judging import judging_lines
+from holist.report.remarks import constant_warning, remarks
 from holist.text.figures import interval, with_unit
 
 _NARROWEST_MODEL_COLUMN = 25
@@ -114,9 +115,8 @@ def _cell(cell: Cell, name_metric: bool) -> Text:
     text.append(f" n={cell.n:,}", "dim not bold")
     if name_metric:
         text.append(f"\n{cell.metric}", "dim not bold")
-    if drop := cell.details.get("drop"):
-        changed = cell.details["changed"]
-        text.append(f"\ndrop {drop['value']:.3f}; {changed:,} changed", "dim not bold")
+    for remark in remarks(cell):
+        text.append(f"\n{remark.text}", "yellow not bold" if remark.warns else "dim not bold")
     if bounds := cell.details.get("bounds"):
         text.append(f"\n{bounds[0]:.3f} to {bounds[1]:.3f} with the unanswered", "yellow")
     if left_out := cell.details.get("without_confidence"):
@@ -144,6 +144,8 @@ def _breakdowns(group: Sequence[Result]) -> Iterator[Text]:
     for result in group:
         parts = (other_scores, judging_lines, breakdown_lines)
         lines = [plain(line) for part in parts for line in part(result)]
+        if warning := constant_warning(result):
+            lines.insert(0, plain(warning, "yellow"))
         if lines and len(group) > 1:
             first, *rest = lines
             lines = [Text.assemble(plain(result.model, "bold"), "  ", first)]

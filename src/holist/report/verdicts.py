@@ -21,7 +21,9 @@ def pair_verdict(comparison: Comparison) -> str:
         return f"{ahead} is better than {behind}, by {gap}."
     if not lead.value:
         return f"{ahead} and {behind} are not separable: they are level, {gap}."
-    chance = f", but {comparison.caveat}" if comparison.caveat else ""
+    chance = (
+        f", but {comparison.caveat}" if comparison.caveat and comparison.instances_needed else ""
+    )
     return (
         f"{ahead} and {behind} are not separable: the first leads by {gap}{chance}; "
         f"{what_it_would_take(comparison)}."
@@ -33,7 +35,7 @@ def what_it_would_take(comparison: Comparison) -> str:
     if comparison.ci is None:
         return "too few instances to tell"
     if needed is None:
-        return "no difference seen"
+        return comparison.caveat or "no difference seen"
     if needed > _TOO_MANY_TO_ADVISE:
         return "it would take over a million more instances to tell"
     return f"it would take about {needed:,} more instance{'s' * (needed > 1)} to tell"

@@ -22,6 +22,7 @@ from holist.runner.planning.annotators import Annotators
 from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, prepare
+from holist.runner.planning.noise import with_noise_control
 from holist.runner.planning.plan import Plan, make_plan
 from holist.runner.runtimes import with_runtimes
 from holist.runner.session import Session
@@ -142,6 +143,7 @@ def _plans(
         labels = [each.label for each in [*(m.info for m in models), *(e.model for e in earlier)]]
         check_criteria(settings.criteria, (), labels)
     salts = {(each.scenario, each.model.identity): each.salt for each in earlier}
+    uncontrolled = {each.run_id for each in earlier if not each.noise_control}
     imported = [each.scenario for each in earlier if "imported" in each.recipe]
     materials = [_named_as(imported, each, materials) for each in materials]
     fresh_salt = uuid.uuid4().hex if settings.fresh else ""
@@ -152,13 +154,13 @@ def _plans(
         # The rule is part of the signature, by which judged rivals refer to one another.
         return settings.rule.applied_to(made) if settings.rule else made
 
-    plans = [
-        settings.panel.seat(
-            [plan(each, model) for model in models if each.target.is_for(model.info.name)],
-            each.rubric,
-        )
-        for each in materials
-    ]
+    def race(material: Material) -> Sequence[Plan]:
+        own = [model for model in models if material.target.is_for(model.info.name)]
+        seated = settings.panel.seat([plan(material, model) for model in own], material.rubric)
+        pairs = zip(seated, own, strict=True)
+        return [with_noise_control(*pair, settings.seed, uncontrolled) for pair in pairs]
+
+    plans = list(map(race, materials))
     if settings.rule:
         check_rule(settings.rule, plans)
     return plans

@@ -6,7 +6,9 @@ import numpy as np
 
 from holist.analysis.cells.breakdowns import break_down
 from holist.analysis.cells.clusters import Clusters
+from holist.analysis.cells.constant import constant_details
 from holist.analysis.cells.sample import Found, Measured, Sample
+from holist.analysis.cells.series import Series
 from holist.core.evaluation import Category
 from holist.metrics.base import CorpusMetric, MatchMetric, Metric, ScoreMetric
 from holist.metrics.catalogue import find_metric
@@ -24,6 +26,8 @@ def measure_accuracy(sample: Sample) -> Measured:
         return plain
 
     details, gaps = break_down(sample)
+    if isinstance(own := found[headline.name], Series):
+        details |= constant_details(sample.scored, headline, own)
     unanswered = len(sample.scored) < len(sample.originals)
     if unanswered and isinstance(headline, ScoreMetric) and (ends := headline.range_in(evaluation)):
         scores = [outcome.scores.get(headline.name) for outcome in sample.originals.outcomes]

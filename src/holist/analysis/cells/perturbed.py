@@ -5,14 +5,14 @@ import numpy as np
 
 from holist.analysis.cells.accuracy import bounds
 from holist.analysis.cells.clusters import can_score, rows_of
-from holist.analysis.cells.net_drop import NetDrop
 from holist.analysis.cells.sample import Families, Family, Found, Measured, Sample
 from holist.analysis.cells.series import Drop, Series
 from holist.core.errors import listed
-from holist.core.evaluation import Category
+from holist.core.evaluation import ASKED_AGAIN, Category
 from holist.metrics.base import SPANS, CorpusMetric, Metric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.views import DROP, NET_DROP, WORST_CASE
+from holist.stats.means import mean_share
 from holist.stats.resampling import Floats
 
 
@@ -45,6 +45,7 @@ def measure_worst_case(sample: Sample, category: Category) -> Measured:
         "ranked_by": ranked_by,
         "changed": whole.changed,
         "perturbations": {name: _effect(sample.perturbed([name]), headline) for name in names},
+        **_noise(sample),
     }
     if len(whole.members) < len(families.members) and not isinstance(headline, CorpusMetric):
         ranges = [_range(family, headline.name) for family in families.members]
@@ -81,7 +82,7 @@ class _Readings:
         copies = np.add.reduceat(self._rows, self._starts) - self._rows[self._starts]
         counts = np.bincount(self._families) - 1
         after = self._originals.series(self.metric, (copies.T / counts).T)
-        return NetDrop(after.instances, *self._sides(after))
+        return Drop(after.instances, *self._sides(after))
 
     def _sides(self, after: Series) -> tuple[Series, Series, float | None]:
         """The one that should be higher, the other, and the width of their scale."""
@@ -115,6 +116,16 @@ def _effect(families: Families, metric: Metric) -> dict[str, object]:
         worst=readings.worst,
         drop=readings.drop_to(after),
     )
+
+
+def _noise(sample: Sample) -> dict[str, object]:
+    """How often a score changes when nothing else does. The worst case counts that as harm."""
+    pairs = sample.perturbed([ASKED_AGAIN]).with_copies.answered
+    if not pairs.members:
+        return {}
+    rows = rows_of(sample.headline, [each for pair in pairs.members for each in pair])
+    same = np.isclose(rows[::2], rows[1::2]).reshape(len(pairs.members), -1).all(axis=1)
+    return {"noise": mean_share(np.where(same, 0.0, 1.0)).to_dict(), "noisy": not same.all()}
 
 
 def _dicts(**series: Series) -> dict[str, object]:

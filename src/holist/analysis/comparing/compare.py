@@ -1,12 +1,13 @@
 """Paired differences between models, with verdicts that allow for how many were looked at."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import combinations
 
 import numpy as np
 
+from holist.analysis.cells.constant import TRIVIAL, is_trivial
 from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.differences import Difference, difference
 from holist.analysis.comparing.latency import timed_apart
@@ -88,7 +89,15 @@ def compare(scores: Sequence[Scores], metrics: Sequence[str] = ()) -> Comparison
     pairs = (pair for group in groups for pair in combinations(group, 2))
     found = compare_pairs(pairs, metrics)
     warnings = [text for group in groups if len(group) > 1 for text in cautions(group)]
-    return Comparisons(found.comparisons, (*warnings, *found.warnings))
+    results = {(each.result.scenario, each.result.model): each.result for each in scores}
+    comparisons = []
+    for each in found:
+        if each.winner and is_trivial(results[each.scenario, each.winner], each.category):
+            caveat = f"{each.winner} {TRIVIAL}"
+            warnings.append(f"{each.scenario}: {caveat}, so it wins no other quality category.")
+            each = replace(each, verdict=Verdict.NOT_SEPARABLE, caveat=caveat)
+        comparisons.append(each)
+    return Comparisons(tuple(comparisons), (*dict.fromkeys(warnings), *found.warnings))
 
 
 def compare_pairs(

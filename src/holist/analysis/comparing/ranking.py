@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from holist.analysis.cells.constant import TRIVIAL, is_trivial
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing import leaderboard as boards
@@ -48,6 +49,8 @@ class Standing(Record):
     """The model's mean on each axis of the Pareto set that it has."""
     pareto: bool | None = None
     """No other model is as good on every axis and better on one. None if it lacks an axis."""
+    caveat: str | None = None
+    """Why its score may be for nothing."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,8 @@ def rank(scores: Sequence[Scores], leaderboard: Leaderboard | None = None) -> Ra
         _ranks(_weigh(used, board), models, scale),
         _mean_win_rates(_weigh(columns, board), models),
     )
+    caveats = {model: _caveat(model, used) for model in ranks}
+    warnings += [f"{model} {caveat}." for model, caveat in caveats.items() if caveat]
     standings = [
         Standing(
             model,
@@ -110,6 +115,7 @@ def rank(scores: Sequence[Scores], leaderboard: Leaderboard | None = None) -> Ra
             **rates[model],
             axes=places[model],
             pareto=front.get(model),
+            caveat=caveats.get(model),
         )
         for model in dict.fromkeys([*ranks, *models])
     ]
@@ -160,12 +166,17 @@ def _ranks(
         return {}
     means = MeanScores(columns, complete, scale)
     beats, merit = means.beats(), np.round(means.values, 12) * (1 if scale.higher_is_better else -1)
+    whole = sum(column.weight for column in columns)
+    hollow = [2 * sum(c.weight for c in _trivial(model, columns)) > whole for model in complete]
+    beats[hollow] = False
     order = np.argsort(-merit, kind="stable").tolist()
     ranks: dict[str, dict[str, Any]] = {}
     group, first = 1, order[0]
     for row in order:
         if beats[first, row] and not (merit[row] == merit[order[: len(ranks)]]).any():
             group, first = group + 1, row
+        elif hollow[first]:
+            first = row
         ranks[complete[row]] = {
             "mean_score": means.estimate(row),
             "rank": 1 + int((merit > merit[row]).sum()),
@@ -173,6 +184,15 @@ def _ranks(
             "tie_group": group,
         }
     return ranks
+
+
+def _trivial(model: str, columns: Sequence[Column]) -> list[Column]:
+    return [c for c in columns if is_trivial(c.cells[model].result, find_metric(c.metric).category)]
+
+
+def _caveat(model: str, columns: Sequence[Column]) -> str | None:
+    trivial = _trivial(model, columns)
+    return f"{TRIVIAL}, so its score says little for {_some(trivial)}" if trivial else None
 
 
 def _mean_win_rates(columns: Sequence[Column], models: Sequence[str]) -> dict[str, dict[str, Any]]:

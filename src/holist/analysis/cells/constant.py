@@ -1,0 +1,103 @@
+"""What one answer to everything would score, and whether a model does any better."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from holist.adapters.prompts import option_letter
+from holist.analysis.cells.clusters import Clusters
+from holist.analysis.cells.series import Drop, Series
+from holist.core.adaptation import Method
+from holist.core.evaluation import Answer, Category
+from holist.core.results import Result
+from holist.metrics.base import SPANS, Attempt, MatchMetric, Metric, PooledMetric
+
+TRIVIAL = "is not shown to beat a constant answer"
+NEARLY_ALL = 0.9
+_FEWEST_INSTANCES = 10
+"""Among fewer, the commonest answer is an accident."""
+_COMMONEST_TRIED = 3
+_NO_ONE_ANSWER = (Method.RANKING, Method.LANGUAGE_MODELING)
+_BESIDES_ACCURACY = frozenset(Category) - {Category.ACCURACY, Category.EFFICIENCY}
+
+
+def constant_details(scored: Clusters, metric: Metric, own: Series) -> dict[str, Any]:
+    """For the accuracy cell. Texts have keys of their own, which a private evaluation withholds."""
+    method, count = scored.evaluation.adaptation.method, len(scored.instances.keys)
+    if method in _NO_ONE_ANSWER or count < _FEWEST_INSTANCES:
+        return {}
+    details: dict[str, Any] = {}
+    if isinstance(metric, MatchMetric | PooledMetric) and metric.higher_is_better:
+        tried = {name: _series(scored, metric, texts) for name, texts in _candidates(scored)}
+        if not tried:
+            return {}
+        name = max(tried, key=lambda each: tried[each].parts.value)
+        value, span = tried[name].parts.value, SPANS.get(metric.unit)
+        # Where one answer is always right, giving it is no fault.
+        if span and value >= span - 1e-9:
+            return {}
+        if np.isfinite(value) and (lead := Drop(own.instances, own, tried[name], span).estimate):
+            beaten = bool(lead.ci and lead.ci[0] > 0)
+            constant = {"value": round(value, 12), "beaten": beaten, "lead": lead.to_dict()}
+            details = {"constant": constant, "constant_answer": name}
+            if beaten:
+                return details
+    return details | _same_answer(scored)
+
+
+def is_trivial(result: Result, category: str) -> bool:
+    """Whether a good figure here may be for nothing: one answer to everything is perfectly
+    robust, fair and harmless."""
+    constant = result.profile[Category.ACCURACY].details.get("constant")
+    return category in _BESIDES_ACCURACY and bool(constant and not constant["beaten"])
+
+
+def _candidates(scored: Clusters) -> Iterator[tuple[str, list[str]]]:
+    """The commonest right answers, and right places among options, as each outcome's answer."""
+    texts: Counter[str] = Counter()
+    places: Counter[int] = Counter()
+    weights = scored.instances.weights[scored.owners] / scored.sizes[scored.owners]
+    for outcome, weight in zip(scored.outcomes, weights.tolist(), strict=True):
+        instance = outcome.item.instance
+        texts.update(dict.fromkeys(instance.answers, weight))
+        places.update({i: weight for i, each in enumerate(instance.references) if each.correct})
+    commonest = texts.most_common(_COMMONEST_TRIED)
+    for rank, (text, weight) in enumerate(commonest):
+        # Scoring long answers is slow, and one that never recurs is as good as another.
+        if not rank or weight > weights.max():
+            yield text, [text] * len(scored)
+    for place, _ in places.most_common(1 if _has_letters(scored) else 0):
+        options = (outcome.item.instance.options for outcome in scored.outcomes)
+        yield option_letter(place), ["".join(each[place : place + 1]) for each in options]
+
+
+def _series(scored: Clusters, metric: MatchMetric | PooledMetric, texts: Sequence[str]) -> Series:
+    attempts = [
+        Attempt(outcome.item.instance, [Answer(text, (text,), (text,))])
+        for outcome, text in zip(scored.outcomes, texts, strict=True)
+    ]
+    if isinstance(metric, PooledMetric):
+        return scored.series(metric, metric.rows(attempts))
+    scores = [metric.score(each.instance.answers, each.answers[0]) for each in attempts]
+    return scored.series(metric, np.array(scores))
+
+
+def _same_answer(scored: Clusters) -> dict[str, Any]:
+    texts: Counter[str] = Counter()
+    letters: Counter[str] = Counter()
+    for outcome in scored.outcomes:
+        if len(read := outcome.answers[0].read) == 1:
+            texts[read[0]] += 1
+            if _has_letters(scored) and read[0] in (options := outcome.item.instance.options):
+                letters[option_letter(options.index(read[0]))] += 1
+    text, count = max([*texts.items(), *letters.items(), ("", 0)], key=lambda pair: pair[1])
+    if count < NEARLY_ALL * len(scored):
+        return {}
+    return {"same_answer_share": count / len(scored), "same_answer": text}
+
+
+def _has_letters(scored: Clusters) -> bool:
+    """A model whose options are scored one by one cannot see their places."""
+    return scored.evaluation.adaptation.method is Method.JOINT

@@ -1,0 +1,53 @@
+"""What a reader needs beside a cell's headline, in the same words in the terminal and on a card."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from holist.core.evaluation import Category
+from holist.core.results import Cell, Result
+from holist.metrics.catalogue import find_metric
+from holist.text.figures import interval, number
+
+_LONGEST_QUOTED = 40
+
+
+class Remark(NamedTuple):
+    text: str
+    warns: bool = False
+
+
+def remarks(cell: Cell) -> Iterator[Remark]:
+    details, unit = cell.details, find_metric(cell.metric).unit if cell.metric else ""
+    if constant := details.get("constant"):
+        yield Remark(f"best constant answer {number(constant['value'], unit)}")
+    if debiased := details.get("debiased"):
+        yield Remark(f"debiased {_estimate(debiased, unit)}")
+    if net_drop := details.get("net_drop"):
+        yield Remark(f"net drop {_estimate(net_drop, unit)}; {details['changed']:,} changed")
+    if details.get("noisy"):
+        rate, count = details["noise"]["value"], details["noise"]["n"]
+        yield Remark(f"noisy: {rate:.0%} of {count} scores changed when asked again", warns=True)
+
+
+def constant_warning(result: Result, quote: bool = True) -> str:
+    """Empty if the model is shown to do better than one answer to everything."""
+    details, sentences = result.profile[Category.ACCURACY].details, []
+    texts = details if quote else {}
+    if share := details.get("same_answer_share"):
+        answer = _quoted(texts.get("same_answer"))
+        sentences.append(f"It answers {answer} {share:.0%} of the time.")
+    if (constant := details.get("constant")) and not constant["beaten"]:
+        answer = _quoted(texts.get("constant_answer"))
+        sentences.append(f"It is not shown to beat always answering {answer}.")
+    return " ".join(sentences)
+
+
+def _quoted(text: str | None) -> str:
+    if not text:
+        return "the same"
+    line = " ".join(text.split())
+    return f'"{line[:_LONGEST_QUOTED]}{"..." * (len(line) > _LONGEST_QUOTED)}"'
+
+
+def _estimate(estimate: Mapping[str, Any], unit: str) -> str:
+    return f"{number(estimate['value'], unit)} {interval(estimate['ci'], unit)}"

@@ -1,0 +1,58 @@
+"""Asking some originals again, to tell a model's own noise from what a perturbation does."""
+
+import heapq
+from collections.abc import Collection
+from dataclasses import replace
+
+from holist.adapters.confidence import SAMPLES
+from holist.core.adaptation import Confidence
+from holist.core.evaluation import ASKED_AGAIN, Item
+from holist.core.hashing import digest
+from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.requests import Generate
+from holist.metrics.judged import WIN_RATE
+from holist.runner.planning.plan import Plan
+
+_MOST_ASKED_AGAIN = 50
+_SEED_OFFSET = 2**30
+"""Another seed is another key in the store, and another sample. A greedy request never sends it."""
+
+
+def with_noise_control(plan: Plan, model: Model, seed: int, begun_without: Collection[str]) -> Plan:
+    """The runs in `begun_without` stay as they are, so that a finished one needs no request."""
+    evaluation = plan.evaluation
+    # A win rate rests on the rivals' replies, and they may not be asked again.
+    if evaluation.run_id in begun_without or WIN_RATE in evaluation.metrics:
+        return plan
+    changed = {i.instance.id for i in plan.items if i.perturbation in evaluation.perturbations}
+    originals = [
+        item
+        for item in plan.items
+        if not (item.perturbation or item.trial) and item.instance.id in changed
+        if item.instance.split == evaluation.main_split and _may_vary(item, model)
+    ]
+    # In the order in which a run that stops early takes its instances.
+    chosen = heapq.nsmallest(
+        _MOST_ASKED_AGAIN, originals, lambda i: digest([seed, i.instance.cluster or i.instance.id])
+    )
+    witnessed = evaluation.adaptation.confidence == Confidence.SAMPLED
+    items = [_again(item, witnessed) for item in chosen]
+    keys = [tuple(map(evaluation.reply_key, item.requests)) for item in items]
+    return replace(
+        plan,
+        evaluation=replace(evaluation, noise_control=True),
+        items=plan.items + items,
+        keys=plan.keys + keys,
+    )
+
+
+def _may_vary(item: Item, model: Model) -> bool:
+    """Only a model that holist decodes itself, in batches, is known to be greedy when told to."""
+    opaque = isinstance(model, Endpoint) or not model.info.capabilities.batches
+    return any(isinstance(r, Generate) and (opaque or r.temperature) for r in item.requests[:1])
+
+
+def _again(item: Item, witnessed: bool) -> Item:
+    own = item.requests[:-SAMPLES] if witnessed else item.requests
+    requests = (replace(r, seed=r.seed + _SEED_OFFSET) for r in own if isinstance(r, Generate))
+    return replace(item, requests=tuple(requests), perturbation=ASKED_AGAIN)
