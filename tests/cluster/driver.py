@@ -14,6 +14,7 @@ from ray.cluster_utils import Cluster
 
 from holist.backends.hf.options import LocalOptions
 from holist.backends.registry import connect_all
+from holist.core.candidates import Candidate
 from holist.core.errors import HolistError
 from holist.core.evaluation import Category
 from holist.core.models.requests import Generate, Prompt, Reply
@@ -83,7 +84,7 @@ def evaluate(model, out, *targets):
             categories = [Category.ACCURACY, Category.ROBUSTNESS, Category.EFFICIENCY]
             results = run_evaluations(
                 resolve_targets(targets, {}),
-                on_ray(connect_all([model]), cluster.address),
+                [Candidate(m.info.label, m) for m in on_ray(connect_all([model]), cluster.address)],
                 Settings(Path(out), categories, progress=saboteur),
             )
         finally:

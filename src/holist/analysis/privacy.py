@@ -20,7 +20,8 @@ _CELL_DETAILS = frozenset(
 )
 _RECIPE_PARTS = frozenset(
     """scenario version tags arguments data_checksum sample trials repeats group prompt_variants
-    strategy own_metrics perturbations lexicons scorers judging stopping imported cluster""".split()
+    strategy own_metrics perturbations lexicons scorers judging stopping imported
+    candidate cluster""".split()
 )
 _WITHHELD_ERROR = "the message is withheld, since the evaluation is private"
 

@@ -11,7 +11,7 @@ from holist.data.tables.hub import PREFIX as HUB
 from holist.data.tomlfile import Strict, read_toml
 from holist.options.base import AnyOption, declared
 from holist.options.kinds import Models
-from holist.options.run import DataOptions, Deciding, RunOptions
+from holist.options.run import CandidateOptions, DataOptions, Deciding, RunOptions
 from holist.scenarios.files.load import READING_KEYS, DataFile, as_data_file
 from holist.scenarios.files.spec import Layout
 
@@ -33,11 +33,14 @@ _Data: Any = create_model(
 )
 
 _Decision: Any = create_model("Decision", __base__=Strict, **_keys(declared(Deciding)))
+_IN_CANDIDATE: dict[str, Any] = _keys(declared(CandidateOptions)) | {"model": str}
+_Candidate: Any = create_model("Candidate", __base__=Strict, **_IN_CANDIDATE)
 
 
 class _Targets(Strict):
     targets: list[str] = Field(default_factory=list)
     data: list[_Data] = Field(default_factory=list)
+    candidate: list[_Candidate] = Field(default_factory=list)
     decision: _Decision | None = None
 
     @model_validator(mode="before")
@@ -83,10 +86,14 @@ def read_config(path: Path) -> tuple[list[str | DataFile], dict[str, Any]]:
         targets.append(DataFile(located(file), keys, layout, name or file))
     if not targets:
         raise UsageError(f"{path} names nothing to run. Add targets = [...] or a [[data]] section.")
+    candidates = []
+    for section in written.pop("candidate"):
+        files = {key: located(file) for key, file in section.items() if key.endswith("_file")}
+        candidates.append(CandidateOptions(**section | files | {"model": model(section["model"])}))
     for name, value in written.items():
         if isinstance(_AT_THE_TOP[name], Models):
             written[name] = list(map(model, value))
-    return targets, with_paths_moved(written, located)
+    return targets, with_paths_moved(written, located) | {"candidates": candidates}
 
 
 def with_paths_moved(options: Mapping[str, Any], move: Callable[[str], str]) -> dict[str, Any]:

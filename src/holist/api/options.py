@@ -50,6 +50,9 @@ def gather(
     load_installed_plugins()
     for file in plugins:
         load_python_file(file)
+    if given.get("models"):
+        # They take the place of all that the file compares.
+        own.pop("candidates", None)
     chosen = own | {name: value for name, value in given.items() if value is not None}
     return targets, RunOptions(named, **chosen)
 

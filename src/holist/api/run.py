@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from holist.api.candidates import Lineup
 from holist.api.options import command_line, entry_defaults, gather, layout_of, settings_from
+from holist.api.slips import files_taken_as_text
 from holist.backends.registry import connect_all
+from holist.core.candidates import Candidate
 from holist.core.errors import UsageError
-from holist.core.models.endpoint import Model
 from holist.core.progress import Progress
 from holist.core.results import Results
 from holist.options.base import taking
@@ -34,21 +36,25 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
     # The command could quote the labels or the prompt.
     command = "" if chosen.private else command_line(targets, models, options)
     keep = Filter(chosen.priority, chosen.groups)
+    for note in files_taken_as_text(names, chosen):
+        settings.progress.note(note)
+    lineup = Lineup(chosen)
     found = resolve_targets(
-        names, entry_defaults(chosen), layout_of(chosen), settings.mirrors, keep
+        names, entry_defaults(chosen), layout_of(chosen), settings.mirrors, keep, lineup.prompts
     )
-    connected = _connect(chosen.models or _models_in(found), chosen)
+    named = chosen.models if chosen.models or chosen.candidates else _models_in(found)
+    candidates = _placed(lineup.candidates(named), chosen)
     judges = connect_all(chosen.judges, chosen.concurrency)
     settings = replace(settings, panel=Panel(judges, chosen.baseline))
 
     def handed_over() -> list[Target]:
         """No name here then holds them, so that a large file's rows are freed once stored."""
-        kept = _wanted(found, connected, settings.progress)
+        kept = _wanted(found, candidates, settings.progress)
         found.clear()
         return [replace(target, command=command, private=settings.private) for target in kept]
 
     evaluate = forecast_evaluations if chosen.dry_run else run_evaluations
-    return evaluate(handed_over(), connected, settings)
+    return evaluate(handed_over(), candidates, settings)
 
 
 def _models_in(targets: Sequence[Target]) -> Sequence[str]:
@@ -59,7 +65,9 @@ def _models_in(targets: Sequence[Target]) -> Sequence[str]:
     return list(named) or STARTER_MODELS
 
 
-def _wanted(targets: Sequence[Target], models: Sequence[Model], progress: Progress) -> list[Target]:
+def _wanted(
+    targets: Sequence[Target], models: Sequence[Candidate], progress: Progress
+) -> list[Target]:
     """As with HELM's --models-to-run, an entry for another model is left out."""
     kept = [each for each in targets if any(each.is_for(model.info.name) for model in models)]
     if not kept:
@@ -69,12 +77,12 @@ def _wanted(targets: Sequence[Target], models: Sequence[Model], progress: Progre
     return kept
 
 
-def _connect(models: Sequence[str], options: RunOptions) -> Sequence[Model]:
+def _placed(candidates: Sequence[Candidate], options: RunOptions) -> Sequence[Candidate]:
     if options.executor == "local" and options.ray_address is not None:
         raise UsageError("--ray-address has no effect without --executor ray. Add that.")
-    connected = connect_all(models, options.concurrency)
     if options.executor == "local":
-        return connected
+        return candidates
     from holist.runner.ray.executor import on_ray
 
-    return on_ray(connected, options.ray_address)
+    models = on_ray([each.model for each in candidates], options.ray_address)
+    return [replace(each, model=model) for each, model in zip(candidates, models, strict=True)]

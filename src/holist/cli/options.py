@@ -1,6 +1,7 @@
 """Declared options, as the flags of a command."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -11,6 +12,7 @@ from typer.core import TyperCommand, TyperOption
 
 from holist.core.errors import listed
 from holist.options.base import AnyOption
+from holist.options.kinds import Wording
 
 _Command = Callable[..., None]
 _SHORT_FLAGS = {"--model": ["-m"]}
@@ -28,6 +30,9 @@ def with_flags(*options: AnyOption) -> Callable[[_Command], _Command]:
         @wraps(command)
         def with_those_given(**values: Any) -> None:
             left_out = [name for name in flags if values[name] is None or values[name] is False]
+            for option in options:
+                if isinstance(option, Wording) and values[option.name]:
+                    values[option.name] = _last(option.flag, values[option.name])
             command(**{name: values[name] for name in parameters if name not in left_out})
 
         *own, _ = inspect.signature(command).parameters.values()
@@ -37,6 +42,16 @@ def with_flags(*options: AnyOption) -> Callable[[_Command], _Command]:
         return with_those_given
 
     return decorate
+
+
+def _last(flag: str, texts: list[str]) -> str:
+    if len(set(texts)) > 1:
+        print(
+            f"{flag} was given {len(texts)} times, and only the last is used. To compare them, put "
+            f"each in a file and repeat {flag}-file.",
+            file=sys.stderr,
+        )
+    return texts[-1]
 
 
 def _parameter(option: AnyOption) -> inspect.Parameter:

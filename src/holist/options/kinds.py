@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     Default = typing_extensions.TypeVar("Default", default=None)
 else:
     Default = TypeVar("Default")
+Section = TypeVar("Section")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -62,6 +63,13 @@ class Share(Amount[Default]):
         return share
 
 
+class Probability(Amount[Default]):
+    def parse(self, given: float, called: str) -> float:
+        if not 0 < (number := non_negative(called, given)) <= 1:
+            raise UsageError(f"{called} must be above 0 and at most 1, not '{given}'.")
+        return number
+
+
 @dataclass(eq=False, kw_only=True)
 class Text(Option[Location, str | Default]):
     choices: Collection[str] = ()
@@ -69,6 +77,12 @@ class Text(Option[Location, str | Default]):
     def parse(self, given: Location, called: str) -> str:
         text = os.fspath(given or "")
         return one_of(called, text, self.choices) if self.choices and text != self.default else text
+
+
+class Wording(Text[Default]):
+    """Text of which users may expect to compare several, by repeating its flag."""
+
+    cli_type = list[str]
 
 
 class Folder(Option[Location, Path]):
@@ -136,6 +150,10 @@ class Repeated(Several[Names]):
         return [f"{self.flag}={each}" for each in value]
 
 
+class Files(Repeated):
+    toml_type: ClassVar[Any] = str | list[str]
+
+
 class Models(Repeated):
     def parse(self, given: Names, called: str) -> tuple[str, ...]:
         return tuple(model_names(given))
@@ -165,6 +183,19 @@ class Pairs(Option[Mapping[str, Location], Mapping[str, str]]):
 
     def as_words(self, value: Mapping[str, str]) -> list[str]:
         return [f"{self.flag}={kind}={each}" for kind, each in value.items()]
+
+
+@dataclass(eq=False, kw_only=True)
+class Sections(Option[Sequence[Section], tuple[Section, ...]]):
+    """The tables of one name in an evaluation file."""
+
+    record: type[Section]
+    default: tuple[()] = ()
+
+    def parse(self, given: Sequence[Section], called: str) -> tuple[Section, ...]:
+        if not all(isinstance(each, self.record) for each in given):
+            raise UsageError(f"{self.name} are listed in an evaluation file. Run one of those.")
+        return tuple(given)
 
 
 def _split(text: str) -> tuple[str, ...]:

@@ -13,22 +13,40 @@ from holist.options.kinds import (
     Amount,
     Columns,
     Count,
+    Files,
     Folder,
     Function,
     Labels,
     Models,
     NameList,
     Pairs,
+    Probability,
     Repeated,
+    Sections,
     Share,
     Switch,
     Text,
+    Wording,
 )
 from holist.options.limits import Limits
 from holist.options.names import names_a_file
 
 DEFAULT_OUT = Path("holist-results")
 _COLUMNS = "COL[,COL...]"
+
+
+@dataclass(kw_only=True)
+class CandidateOptions:
+    """A [[candidate]] of an evaluation file. All but the model may be left out."""
+
+    model: Text = Text()
+    label: Text = Text()
+    system: Text = Text()
+    system_file: Text = Text()
+    prompt: Text = Text()
+    prompt_file: Text = Text()
+    temperature: Amount = Amount()
+    top_p: Probability = Probability()
 
 
 @dataclass
@@ -40,6 +58,9 @@ class Subject:
         "provider/name[,key=value...]; repeat to compare.", "MODEL", flag="--model"
     )
     _: KW_ONLY
+    system_file: Files = Files("A system prompt; repeat to compare.", "FILE", is_path=bool)
+    prompt_file: Files = Files("A template, as for --prompt; repeat too.", "FILE", is_path=bool)
+    candidates: Sections[CandidateOptions] = Sections(record=CandidateOptions, in_file=False)
     out: Folder = Folder(
         "The store. Running again resumes.", "DIR", default=DEFAULT_OUT, in_file=False
     )
@@ -55,6 +76,8 @@ class EntryDefaults:
         "Repeats, each with other examples.", "T", default=1, key="num_train_trials"
     )
     max_tokens: Count = Count("The most tokens in an answer.", "N")
+    temperature: Amount = Amount("Sample the replies. 0 is greedy.", "X")
+    top_p: Probability = Probability("Sample from this share of probability.", "X")
     perturbations: NameList = NameList(
         "See `holist list perturbations`.", "LIST", key="data_augmentation"
     )
@@ -130,8 +153,8 @@ class DataOptions:
     group: Text = Text("Data files: score each of its groups.", "COL")
     cluster: Text = Text("Data files: rows that are not independent.", "COL")
     task: Text = Text("{tasks}.", "TASK")
-    prompt: Text = Text("Your wording, with {column} for a cell.", "TEMPLATE")
-    system: Text = Text("A system prompt.", "TEXT")
+    prompt: Wording = Wording("Your wording, with {column} for a cell.", "TEMPLATE")
+    system: Wording = Wording("A system prompt.", "TEXT")
     labels: Labels = Labels("All labels, if the file lacks some.", "A,B,...")
     examples: Text = Text("A second file to draw examples from.", "FILE", is_path=bool)
     image: Columns = Columns("Data files: the paths of images.", _COLUMNS)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from holist.core.candidates import Candidate
 from holist.core.evaluation import Evaluation, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Generate, Reply, Request, Window
@@ -22,7 +23,7 @@ _ONE_TOKEN = " the"
 
 
 def forecast_all(
-    models: Sequence[Model],
+    candidates: Sequence[Candidate],
     plans: Sequence[Plan],
     judges: Sequence[Model],
     store: Store | None,
@@ -70,7 +71,7 @@ def forecast_all(
         timed.update(need.key for need in needs)
         return answer("", needs)
 
-    for lap in laps_to_time(plans, models, store, settings):
+    for lap in laps_to_time(plans, [each.model for each in candidates], store, settings):
         play(lap.script(), time)
 
     def forecast(label: str, model: Model, address: Address) -> Forecast:
@@ -78,7 +79,7 @@ def forecast_all(
         return _forecast(label, model, asked[address], answered, settings.batch)
 
     return [
-        *(forecast(each.info.label, each, (MODEL, each.info.label)) for each in models),
+        *(forecast(each.label, each.model, (MODEL, each.label)) for each in candidates),
         *(forecast(f"judge {j.info.label}", j, (JUDGE, j.info.identity)) for j in judges),
     ]
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import ScoredResults, summarise
 from holist.analysis.deciding.criteria import check_criteria, remember, remembered
+from holist.core.candidates import Candidate, own_marks
 from holist.core.errors import DataError, UnavailableError, UsageError
-from holist.core.evaluation import Category
+from holist.core.evaluation import Category, Evaluation
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.prices import HOW_TO_PRICE
 from holist.core.results import Results, Usage
@@ -24,23 +25,26 @@ from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, prepare
 from holist.runner.planning.noise import with_noise_control
 from holist.runner.planning.plan import Plan, make_plan
+from holist.runner.planning.setups import check_setups, with_setup_notes
 from holist.runner.runtimes import with_runtimes
 from holist.runner.session import Session
 from holist.runner.settings import Settings
 from holist.runner.stopping import check_rule, run_in_rounds
+from holist.runner.superseding import superseding_notes
 from holist.scenarios.spelling import spelt_as_in
 from holist.scenarios.targets import Target
 from holist.store.store import FILE_NAME, Store, open_store
 
 
 def run_evaluations(
-    targets: Sequence[Target], models: Sequence[Model], settings: Settings
+    targets: Sequence[Target], candidates: Sequence[Candidate], settings: Settings
 ) -> Results:
+    models = [each.model for each in candidates]
     _check_spending([*models, *settings.panel.judges], settings)
-    materials, annotators, skipped = _prepare(targets, models, settings)
+    materials, annotators, skipped = _prepare(targets, candidates, settings)
     with open_store(settings.out, create=True) as store:
         settings = _with_criteria(settings, store)
-        plans = _plans(materials, models, store, settings)
+        plans = _plans(materials, candidates, store, settings)
         del targets, materials
         if settings.criteria_given:
             remember(store, settings.criteria)
@@ -62,17 +66,19 @@ def run_evaluations(
 
 
 def forecast_evaluations(
-    targets: Sequence[Target], models: Sequence[Model], settings: Settings
+    targets: Sequence[Target], candidates: Sequence[Candidate], settings: Settings
 ) -> Results:
     """What a run would send. Nothing is sent, and no store is created."""
-    judges = settings.panel.judges
+    models, judges = [each.model for each in candidates], settings.panel.judges
     _check_spending([*models, *judges], replace(settings, max_cost=None))
-    materials, _, skipped = _prepare(targets, models, settings)
+    materials, _, skipped = _prepare(targets, candidates, settings)
     exists = (settings.out / FILE_NAME).is_file()
     with open_store(settings.out) if exists else nullcontext() as store:
         settings = _with_criteria(settings, store)
-        plans = [plan for rivals in _plans(materials, models, store, settings) for plan in rivals]
-        forecasts = forecast_all(models, plans, judges, store, settings)
+        plans = [
+            plan for rivals in _plans(materials, candidates, store, settings) for plan in rivals
+        ]
+        forecasts = forecast_all(candidates, plans, judges, store, settings)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
 
 
@@ -98,18 +104,23 @@ def _check_spending(models: Sequence[Model], settings: Settings) -> None:
 
 
 def _prepare(
-    targets: Sequence[Target], models: Sequence[Model], settings: Settings
+    targets: Sequence[Target], candidates: Sequence[Candidate], settings: Settings
 ) -> tuple[list[Material], Annotators, tuple[str, ...]]:
     """The last is why each target that was left out was."""
     fetcher = Fetcher(settings.mirrors, settings.progress)
     lexicons = Lexicons(fetcher, settings.lexicons)
     annotators = Annotators(settings.scorers, insist=bool(settings.categories))
-    settings.panel.check(targets, models)
+    settings.panel.check(targets, candidates)
 
     def equipped(target: Target) -> tuple[Target, dict[Category, str], dict[str, str]]:
         unmeasured = unmeasured_categories(target, settings.categories or list(Category))
         fitted = in_its_languages(target, unmeasured, Category.TOXICITY in settings.scorers)
         return annotators.equip(*settings.panel.equip(*fitted))
+
+    def prepared(target: Target) -> Material:
+        material = prepare(*equipped(target), fetcher, lexicons, settings.seed)
+        others = {k: replace(target, benchmark=v, worded={}) for k, v in target.worded.items()}
+        return replace(material, worded={prompt: prepared(each) for prompt, each in others.items()})
 
     # A missing judge or sandbox is reported before anything is downloaded.
     for target in targets:
@@ -117,9 +128,7 @@ def _prepare(
     materials, skipped = [], []
     for target in targets:
         try:
-            material = prepare(
-                *equipped(target.completed(fetcher)), fetcher, lexicons, settings.seed
-            )
+            material = prepared(target.completed(fetcher))
         except UnavailableError as error:
             if not settings.skip_unavailable:
                 advice = (
@@ -135,35 +144,52 @@ def _prepare(
 
 
 def _plans(
-    materials: Sequence[Material], models: Sequence[Model], store: Store | None, settings: Settings
+    materials: Sequence[Material],
+    candidates: Sequence[Candidate],
+    store: Store | None,
+    settings: Settings,
 ) -> list[Sequence[Plan]]:
     """Each target's plans. A run continues the latest fresh measurement, if there has been one."""
     earlier = [each.evaluation for each in store.evaluations(superseded=True)] if store else []
     if settings.criteria_given:
-        labels = [each.label for each in [*(m.info for m in models), *(e.model for e in earlier)]]
+        labels = [
+            each.label for each in [*(c.info for c in candidates), *(e.model for e in earlier)]
+        ]
         check_criteria(settings.criteria, (), labels)
-    salts = {(each.scenario, each.model.identity): each.salt for each in earlier}
     uncontrolled = {each.run_id for each in earlier if not each.noise_control}
     imported = [each.scenario for each in earlier if "imported" in each.recipe]
     materials = [_named_as(imported, each, materials) for each in materials]
     fresh_salt = uuid.uuid4().hex if settings.fresh else ""
 
-    def plan(material: Material, model: Model) -> Plan:
-        salt = fresh_salt or salts.get((material.target.name, model.info.identity), "")
-        made = make_plan(material, model, salt, settings.confidence, settings.private)
+    def plan(material: Material, candidate: Candidate) -> Plan:
+        salt = fresh_salt or _latest_salt(earlier, material.target.name, candidate)
+        made = make_plan(material, candidate, salt, settings.confidence, settings.private)
+        made = with_setup_notes(made, candidate)
         # The rule is part of the signature, by which judged rivals refer to one another.
         return settings.rule.applied_to(made) if settings.rule else made
 
     def race(material: Material) -> Sequence[Plan]:
-        own = [model for model in models if material.target.is_for(model.info.name)]
-        seated = settings.panel.seat([plan(material, model) for model in own], material.rubric)
-        pairs = zip(seated, own, strict=True)
+        own = [each for each in candidates if material.target.is_for(each.info.name)]
+        seated = settings.panel.seat([plan(material, each) for each in own], material.rubric)
+        pairs = zip(seated, [each.model for each in own], strict=True)
         return [with_noise_control(*pair, settings.seed, uncontrolled) for pair in pairs]
 
     plans = list(map(race, materials))
     if settings.rule:
         check_rule(settings.rule, plans)
+    every_plan = [each for rivals in plans for each in rivals]
+    check_setups(candidates, every_plan)
+    for note in superseding_notes(every_plan, store):
+        settings.progress.note(note)
     return plans
+
+
+def _latest_salt(earlier: Sequence[Evaluation], scenario: str, candidate: Candidate) -> str:
+    """Its own, so that measuring one candidate afresh costs the model's others nothing."""
+    line = scenario, candidate.model.info.identity
+    its_models = [each for each in earlier if (each.scenario, each.model.identity) == line]
+    own = [each for each in its_models if own_marks(each.recipe) == candidate.own.marks]
+    return (own or its_models)[-1].salt if its_models else ""
 
 
 def _named_as(imported: Sequence[str], material: Material, others: Sequence[Material]) -> Material:

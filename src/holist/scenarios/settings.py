@@ -10,7 +10,7 @@ from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
 from holist.core.instances import TEST, VALID
 from holist.options.base import declared, given_in
-from holist.options.kinds import Amount, Count, NameList, Text
+from holist.options.kinds import Count, NameList, Text
 from holist.options.run import EntryDefaults
 
 
@@ -19,7 +19,6 @@ class EntrySettings(EntryDefaults):
     """Its own fields are the keys that have no flag."""
 
     samples: Count = Count(key="num_outputs")
-    temperature: Amount = Amount()
     eval_split: Text = Text(choices=(VALID, TEST))
     own_metrics: NameList = NameList()
     repeats: Count[int] = Count(default=1, key="num_trials")
@@ -48,6 +47,7 @@ def adapt(adaptation: Adaptation, settings: EntrySettings, given: Mapping[str, s
         "max_tokens": settings.max_tokens,
         "chat_max_tokens": settings.max_tokens,
         "temperature": settings.temperature,
+        "top_p": settings.top_p,
         "samples": settings.samples,
     }
     # Labels are generated too, by any model that cannot score them.
@@ -57,6 +57,7 @@ def adapt(adaptation: Adaptation, settings: EntrySettings, given: Mapping[str, s
         unusable = [
             "max_tokens",
             "temperature",
+            "top_p",
             "num_outputs",
             *([SHOTS] if settings.shots else []),
         ]

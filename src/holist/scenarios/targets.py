@@ -1,7 +1,7 @@
 """From run entries to checked benchmarks, before anything is downloaded."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,15 @@ from holist.scenarios import settings as keys
 from holist.scenarios.base import Benchmark, Part, Scenario
 from holist.scenarios.entries import Filter, expand
 from holist.scenarios.expanders import EXPANDERS, UNSUPPORTED, reworded
-from holist.scenarios.files.load import READING_KEYS, DataFile, load_file
+from holist.scenarios.files.load import READING_KEYS, DataFile
 from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.wordings import load_worded
 from holist.scenarios.helm_models import ANY_MODEL
 from holist.scenarios.registry import all_scenarios
 from holist.scenarios.suites import SUITES
 
 _NO_LAYOUT, _ALL_ENTRIES = Layout(), Filter()
+DATA_FILE = "data file"
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Target:
     private: bool = False
     with_settings: Callable[[Benchmark], "Target"] | None = None
     """Applies the entry's settings to the benchmark that `Benchmark.from_data` gives."""
+    worded: Mapping[str, Benchmark] = field(default_factory=dict)
+    """A data file's benchmark with each template that a candidate has."""
 
     def is_for(self, model: str) -> bool:
         return not {model, "", ANY_MODEL}.isdisjoint(self.models)
@@ -65,7 +69,7 @@ class Target:
             benchmark = self.benchmark.from_data(fetcher)
         made = self.with_settings(replace(benchmark, notes=(*benchmark.notes, *fetcher.notes)))
         kept = ("name", "arguments", "family", "models", "command", "private")
-        return replace(made, **{field: getattr(self, field) for field in kept})
+        return replace(made, **{name: getattr(self, name) for name in kept})
 
 
 def resolve_targets(
@@ -74,22 +78,24 @@ def resolve_targets(
     layout: Layout = _NO_LAYOUT,
     mirrors: Sequence[Path] = (),
     keep: Filter = _ALL_ENTRIES,
+    prompts: Sequence[str | None] = (None,),
 ) -> list[Target]:
     """`defaults` holds the settings given as options. A value in an entry wins, as in HELM.
 
-    `layout` is for the data files, which are read and checked here.
+    `layout` is for the data files, which are read and checked here, with each of `prompts`.
     """
     entries = expand(names, keep)
     given = given_in(layout, Layout)
     if given and not any(isinstance(entry.text, DataFile) for entry in entries):
         flag = declared(Layout)[next(iter(given))].flag
-        raise UsageError(f"{flag} is for data files, and no target is one.")
+        advice = " For a benchmark, use --system-file." if flag == Layout.system.flag else ""
+        raise UsageError(f"{flag} is for data files, and no target is one.{advice}")
     targets: dict[str, Target] = {}
     for entry in entries:
         settings = {**({keys.LIMIT: str(entry.limit)} if entry.limit else {}), **defaults}
         if isinstance(entry.text, DataFile):
             file = replace(entry.text, layout=replace(entry.text.layout, **given))
-            target = _file_target(file, settings, mirrors)
+            target = _file_target(file, settings, mirrors, prompts)
             if target.name in targets and file.name:
                 raise UsageError(f"Two [[data]] sections are {file.name}. Give each its own name.")
         else:
@@ -129,11 +135,16 @@ def _scenario_target(entry: str, defaults: Mapping[str, str]) -> Target:
     )
 
 
-def _file_target(file: DataFile, defaults: Mapping[str, str], mirrors: Sequence[Path]) -> Target:
+def _file_target(
+    file: DataFile,
+    defaults: Mapping[str, str],
+    mirrors: Sequence[Path],
+    prompts: Sequence[str | None],
+) -> Target:
     check_keys(file.keys, [*READING_KEYS, *keys.SETTINGS], f"key of {file.path}")
-    layout, benchmark = load_file(file, mirrors)
+    layout, benchmark, worded = load_worded(file, prompts, mirrors)
     scenario = Scenario(
-        name="data file",
+        name=DATA_FILE,
         description="",
         build=lambda: benchmark,
         task=str(layout.task),
@@ -146,7 +157,8 @@ def _file_target(file: DataFile, defaults: Mapping[str, str], mirrors: Sequence[
         choices={},
     )
     target = _target(scenario, benchmark, defaults, file.keys)
-    return replace(target, name=file.name or format_entry(file.path, file.keys))
+    worded = {k: _target(scenario, v, defaults, file.keys).benchmark for k, v in worded.items()}
+    return replace(target, name=file.name or format_entry(file.path, file.keys), worded=worded)
 
 
 def _target(

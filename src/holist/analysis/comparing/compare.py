@@ -12,6 +12,7 @@ from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.differences import Difference, difference
 from holist.analysis.comparing.latency import timed_apart
 from holist.analysis.comparing.names import shared_metric
+from holist.core.candidates import without_candidate
 from holist.core.errors import listed
 from holist.core.evaluation import Category
 from holist.core.records import Document, Record
@@ -165,6 +166,9 @@ def unlike_parts(results: Sequence[Result]) -> list[str]:
     if len({result.signature for result in results}) == 1:
         return []
     recipes = [result.recipe for result in results]
+    # Candidates are meant to differ in their own prompts and settings. One label's results are not.
+    if len({result.model for result in results}) > 1:
+        recipes = list(map(without_candidate, recipes))
     keys = dict.fromkeys(key for recipe in recipes for key in recipe)
     return [key for key in keys if any(each.get(key) != recipes[0].get(key) for each in recipes)]
 

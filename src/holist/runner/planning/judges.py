@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from holist.core.candidates import own_marks
+from holist.core.candidates import Candidate, own_marks
 from holist.core.errors import UsageError, listed, unknown
 from holist.core.evaluation import Category, Evaluation
 from holist.core.hashing import digest
@@ -27,7 +27,7 @@ class Panel:
     baseline: str | None = None
     """The label of the model that the others are compared with. None compares every pair."""
 
-    def check(self, targets: Sequence[Target], models: Sequence[Model]) -> None:
+    def check(self, targets: Sequence[Target], models: Sequence[Candidate]) -> None:
         if self.judges and not any(target.benchmark.rubric for target in targets):
             raise UsageError(
                 "--judge has no effect: no target is graded by a judge. For a data file, add "

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -44,6 +44,8 @@ class Material:
     seed: int
     has_images: bool
     rubric: Rubric | None
+    worded: Mapping[str, "Material"] = field(default_factory=dict)
+    """The same with each template that a candidate has."""
 
     @property
     def originals(self) -> list[Instance]:
@@ -54,6 +56,12 @@ class Material:
     @property
     def has_conversations(self) -> bool:
         return any(each.follow_ups for section in self.sections for _, each in section.variants)
+
+    def in_words_of(self, prompt: str | None) -> "Material":
+        """Under the same name. Only a data file can be worded anew."""
+        if prompt is None or not (other := self.worded.get(prompt)):
+            return self
+        return replace(other, target=replace(self.target, benchmark=other.target.benchmark))
 
     def with_each(self, change: Callable[[Instance], Instance]) -> "Material":
         """Changes every instance, copy and example."""

@@ -7,6 +7,7 @@ from typing import Any
 from holist.adapters.confidence import SAMPLES, with_confidence, witnesses
 from holist.adapters.fallback import as_generation, cannot_score, for_picking
 from holist.core.adaptation import Adaptation, Confidence, Method
+from holist.core.candidates import Candidate
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Request
@@ -48,9 +49,11 @@ def plans_of(model: Model, plans: Sequence[Plan]) -> list[Plan]:
 
 
 def make_plan(
-    material: Material, model: Model, salt: str, confidence: str = "", private: bool = False
+    material: Material, candidate: Candidate, salt: str, confidence: str = "", private: bool = False
 ) -> Plan:
-    material = grouped_by_cutoff(material, model.info)
+    model, own = candidate.model, candidate.own
+    plain = grouped_by_cutoff(material, model.info)
+    material = grouped_by_cutoff(material.in_words_of(own.prompt), model.info)
     target, benchmark = material.target, material.target.benchmark
     capabilities, method = model.info.capabilities, benchmark.adaptation.method
     unmeasured = dict(material.unmeasured)
@@ -65,10 +68,16 @@ def make_plan(
     if falls_back and method is not Method.LABELS:
         material = material.with_each(lambda instance: for_picking(instance, material.seed))
 
-    def adapt(adaptation: Adaptation) -> Adaptation:
+    def fit(adaptation: Adaptation) -> Adaptation:
         adaptation = as_generation(adaptation) if falls_back else adaptation
+        if falls_back and method is not Method.LABELS:
+            # The run's settings passed over options that were to be scored.
+            adaptation = candidate.common.applied_to(adaptation)
         how = "" if Category.CALIBRATION in unmeasured else confidence
         return with_confidence(adaptation, how, capabilities.chat)
+
+    def adapt(adaptation: Adaptation) -> Adaptation:
+        return own.applied_to(fit(adaptation))
 
     adaptation = adapt(benchmark.adaptation)
     scored = "labels" if method is Method.LABELS else "options"
@@ -77,8 +86,8 @@ def make_plan(
     notes += [_CONFIDENCE_NOTES[adaptation.confidence]] if adaptation.confidence else []
     evaluation = Evaluation(
         scenario=target.name,
-        model=model.info,
-        recipe=_recipe(material, adapt),
+        model=candidate.info,
+        recipe=own.signed(_recipe(material, adapt), _recipe(plain, fit)),
         adaptation=adaptation,
         metrics=tuple(benchmark.metrics),
         main_split=benchmark.main_split,
