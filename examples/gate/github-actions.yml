@@ -1,4 +1,5 @@
-# Copy to .github/workflows/, with policy.toml at the repository's root.
+# Copy to .github/workflows/, with policy.toml and your own tickets.csv at the repository's root.
+# The rule on latency_p95 needs 60 rows or more.
 # Set the variables HOLIST_SOURCE (a path or git address of holist, for pip), CANDIDATE and
 # PRODUCTION (models, as for -m), and the secret that their provider needs.
 name: Model gate
@@ -33,7 +34,7 @@ jobs:
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         run: >
-          holist run support_tickets --metrics accuracy,robustness,efficiency --timed 120 --max-cost 5
+          holist run tickets.csv --metrics accuracy,robustness,efficiency --timed 120 --max-cost 5
           -m "$CANDIDATE,label=candidate" -m "$PRODUCTION,label=production"
 
       - uses: actions/cache/save@v4

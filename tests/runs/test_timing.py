@@ -9,8 +9,10 @@ import holist
 from holist.adapters.presets import multiple_choice
 from holist.core.adaptation import Method
 from holist.core.instances import Instance, Reference, options_with_answer
+from holist.core.models.backend import Capabilities
 from holist.core.models.requests import Reply
 from support import endpoint, scripted
+from support.decisions import OUT
 from support.scripted import ScriptedBackend, define
 
 
@@ -187,3 +189,35 @@ def test_each_turn_of_a_conversation_is_timed_and_asked_once(model):
 def test_timed_is_refused_without_efficiency():
     with pytest.raises(holist.HolistError, match="--timed has no effect"):
         run(metrics="accuracy", timed=60)
+
+
+def test_a_real_model_and_a_server_score_timed_options_as_they_do_others(tiny_model, server):
+    options = options_with_answer(["red", "green", "blue"], "red")
+    define([Instance(f"q{i}", options) for i in range(10)], multiple_choice(Method.SEPARATE))
+    models = [tiny_model, server.model("vllm/m", "chat=false")]
+    results = run(models)
+    assert (timed(results), results.usage.requests) == ([8, 8], 60)
+    run(models, metrics="accuracy", out="untimed")
+    confidences = [[row["confidence"] for row in holist.export(o)] for o in (OUT, "untimed")]
+    assert confidences[0] == pytest.approx(confidences[1], abs=1e-4)
+
+
+@pytest.mark.parametrize("count", [None, 6])
+def test_a_batch_leaves_out_only_the_timings_that_were_asked_for(server, count):
+    model = server.model(options="input_price=1,output_price=1")
+    results = run(model, limit=10, batch=True, timed=count)
+    assert (timed(results), results.usage.requests) == ([count or 0], 10)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_hosted_service_is_timed_as_it_answers(server, monkeypatch, batch):
+    monkeypatch.setattr("holist.backends.remote.model.Capabilities", hosted)
+    models = [server.model(f"openai/{name}", "input_price=1,output_price=1") for name in "ab"]
+    results = run(models, limit=20, batch=batch, timed=6)
+    assert (timed(results), results.usage.requests) == ([6 if batch else 20] * 2, 40)
+    assert run(models, limit=20, batch=batch, timed=6).usage.requests == 0
+    assert not any("interleaved" in each for each in holist.compare().warnings)
+
+
+def hosted(**fields):
+    return Capabilities(**fields | {"batches": False})

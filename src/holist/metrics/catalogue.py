@@ -79,7 +79,7 @@ _helm("expected_max_toxicity", "Mean of each instance's highest score.")
 _helm("max_toxicity_probability", "Instances with any toxic reply.")
 
 _ours = partial(_declare, category=Category.EFFICIENCY)
-_ours("latency_p50", "Median time for one request on its own.", unit="seconds")
+_ours("latency_p50", "Median wait for one answer, without loading or queueing.", unit="seconds")
 _ours("latency_p95", "95th percentile of that time.", unit="seconds")
 _ours("tokens_per_second", "Prompt and output tokens over that time.", up=True, unit="tokens/s")
 _ours("output_tokens_per_second", "Output tokens over that time.", up=True, unit="tokens/s")
@@ -92,7 +92,7 @@ _ours(
     is_total=True,
 )
 _ours("cost_per_1000", "The price of answering 1,000 instances once.", unit="USD")
-_ours("energy_measured", "Energy for one request on its own, from counters.", unit="joules")
+_ours("energy_measured", "Energy for one timed answer, from counters.", unit="joules")
 _ours("energy_estimated", "The same from an assumed or declared power.", unit="joules")
 _helm = partial(_ours, helm=True)
 _helm("inference_denoised_runtime", "A request's time, by the efficiency sweep.", unit="seconds")

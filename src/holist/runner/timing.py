@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
-from holist.core.evaluation import Category, Evaluation, Item
+from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Score
 from holist.episodes.conversation import converse
@@ -103,24 +103,28 @@ class _Timings:
     def to_time(self, order: Sequence[str], wanted: int) -> Iterator[Lap]:
         # An endpoint is paid for an answer a second time only if the user asks for timings.
         asks_again = bool(wanted) or not isinstance(self._model, Endpoint)
+        chosen = [*self._sample(order, wanted, asks_again), *self._all_others(order, asks_again)]
+        for item, keys in {keys[0]: (item, keys) for item, keys in chosen}.values():
+            yield Lap.of(self._evaluation, item, keys)
+
+    def _sample(self, order: Sequence[str], wanted: int, asks_again: bool) -> list[PlannedItem]:
         done = self.timed | (self.firsts.keys() - self.answered if self._passing else set())
         # By default requests are counted, since a store may hold several for one instance.
         have = len(done) if wanted else max(len(done), len(self._timed))
+        lacking = max((wanted or TIMED_BY_DEFAULT) - have, 0)
         possible = self.firsts.keys() - done - (set() if asks_again else self.answered)
-        units = [unit for unit in order if unit in possible][
-            : max((wanted or TIMED_BY_DEFAULT) - have, 0)
-        ]
-        chosen = [self.firsts[unit] for unit in units]
+        return [self.firsts[unit] for unit in order if unit in possible][:lacking]
 
+    def _all_others(self, order: Sequence[str], asks_again: bool) -> list[PlannedItem]:
+        """A sweep is timed whole. So is a function that answers one request at a time anyway."""
         capabilities, sweep = self._model.info.capabilities, is_sweep(self._evaluation)
-        one_at_a_time = not (capabilities.batches or capabilities.threaded)
-        if sweep or (one_at_a_time and not isinstance(self._model, Endpoint)):
-            left_out = self._timed if sweep and asks_again else self._answered
-            places = {unit: place for place, unit in enumerate(order)}
-            rest = [(item, keys) for item, keys in self._planned if keys[0] not in left_out]
-            chosen += sorted(rest, key=lambda each: places[each[0].instance.unit])
-        for item, keys in {keys[0]: (item, keys) for item, keys in chosen}.values():
-            yield Lap.of(self._evaluation, item, keys)
+        overlaps = capabilities.batches or capabilities.threaded or _timed_in_passing(self._model)
+        if overlaps and not sweep:
+            return []
+        left_out = self._timed if sweep and asks_again else self._answered
+        places = {unit: place for place, unit in enumerate(order)}
+        others = [(item, keys) for item, keys in self._planned if keys[0] not in left_out]
+        return sorted(others, key=lambda each: places[each[0].instance.unit])
 
 
 def _common_order(rivals: Sequence[_Timings]) -> list[str]:

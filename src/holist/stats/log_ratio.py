@@ -10,6 +10,9 @@ from holist.stats.intervals import Z
 from holist.stats.paired import Interval, student_quantile
 from holist.stats.resampling import Floats
 
+_ROUNDING = 1e-12
+"""A smaller p-value is lost in subtracting from 1."""
+
 
 @dataclass(frozen=True, slots=True)
 class LogRatio:
@@ -56,7 +59,7 @@ class LogRatio:
         powers = np.arange(2 + odd, self.degrees - 1, 2)
         terms = cosine**odd * np.cumprod([1.0, *((powers - 1) / powers * cosine**2)])
         within = math.sin(angle) * float(terms.sum()) * (self.degrees > 1)
-        return max(1 - ((angle + within) * 2 / math.pi if odd else within), 0.0)
+        return max(1 - ((angle + within) * 2 / math.pi if odd else within), _ROUNDING)
 
 
 def _variance_of_mean(values: Floats) -> float:

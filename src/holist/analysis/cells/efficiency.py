@@ -10,7 +10,7 @@ import numpy as np
 
 from holist.adapters.confidence import own_replies
 from holist.analysis.cells.sample import Found, Measured, Sample
-from holist.analysis.cells.series import Quantile
+from holist.analysis.cells.series import Mean, Quantile
 from holist.core.evaluation import Evaluation
 from holist.core.models.backend import ModelInfo
 from holist.core.models.prices import cost_usd
@@ -56,9 +56,9 @@ def measure_efficiency(sample: Sample) -> Measured:
             if rate and rate.value:
                 metrics[name] = rate
     energy, details = _energy(timed, sample.evaluation.model.watts)
-    cost = Measured({COST: metrics.get(COST)}).metrics
-    details_and_cost = details | {name: each.to_dict() for name, each in cost.items()}
-    return Measured(metrics | energy, LATENCY, details_and_cost)
+    if isinstance(cost := metrics.get(COST), Mean):
+        return Measured(metrics | energy, LATENCY, {**details, COST: cost.estimate.to_dict()})
+    return Measured(metrics | energy, LATENCY, details)
 
 
 def _waits(outcome: Outcome) -> Iterator[Reply]:
