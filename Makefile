@@ -7,8 +7,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format catalogue setup
 
-demo: $(READY)  ## Run the starter suite on two small local models
-	$(BIN)/holist run
+demo: $(READY)  ## Choose between two small local models
+	$(BIN)/holist run examples/demo.toml
 
 test: $(READY)  ## Run the tests; TESTS="tests/metrics -k rouge" runs some of them
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(TESTS)
