@@ -80,6 +80,7 @@ def test_rankings_and_drift_follow_the_same_rule(seconds, ratio, timed, separabl
     line = next(t for t in drift(OUT) if t.model == "scripted/a")
     (change,) = line.measurements[-1].drift
     assert change.verdict == ("worse" if separable else "not separable")
+    assert any("interleaved" in each for each in line.changes[-1].warnings) == separable
     assert any("interleaved" in each for each in holist.compare(metrics="efficiency").warnings)
 
 

@@ -175,7 +175,7 @@ class Running:
     max_cost: Amount = Amount("Stop before spending more.", "USD", affects_scores=False)
     batch: Switch = Switch("Use OpenAI's or Anthropic's batches.", in_file=False)
     concurrency: Count = Count("The most requests in flight.", "N", affects_scores=False)
-    timed: Count = Count("Time at least N instances alone.", "N", affects_scores=False)
+    timed: Count = Count("Time at least N instances, for latency.", "N", affects_scores=False)
     executor: Text[str] = Text(
         "Where local models run.",
         "local|ray",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from holist.analysis.cells.efficiency import LATENCY
 from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.compare import (
     Comparison,
@@ -71,8 +72,12 @@ def change(now: Scores, before: Scores, release: str | None = None) -> Change:
     pair = [(_by_run_id(now), _by_run_id(before))]
     others = [*topic_headlines(now.result), *(c for c in Category if c is not Category.ACCURACY)]
     accuracy = map(_by_interval, compare_pairs(pair, [Category.ACCURACY]))
-    drift = (*accuracy, *compare_pairs(pair, others))
-    return Change(now.result, before.result, release, drift, tuple(cautions([now, before])))
+    rest = compare_pairs(pair, others)
+    warnings = cautions([now, before])
+    # Two measurements are never timed by turns, which matters only where latency has moved.
+    if any(each.winner and each.metric == LATENCY for each in rest):
+        warnings += rest.warnings
+    return Change(now.result, before.result, release, (*accuracy, *rest), tuple(warnings))
 
 
 def _by_interval(found: Comparison) -> Comparison:

@@ -105,7 +105,7 @@ function latencyCard(histogram, metrics) {
   }));
   const [median, slow] = [metrics.latency_p50, metrics.latency_p95];
   const quantiles = `the median is ${formatValue(median.value, "seconds")} and the 95th percentile ${formatValue(slow.value, "seconds")}`;
-  return [`Of ${plural(median.n, "timed request")}, ${quantiles}.`, chart];
+  return [`Of ${plural(median.n, "timed instance")}, ${quantiles}.`, chart];
 }
 
 function confusionCard({ confusion, classes }) {
