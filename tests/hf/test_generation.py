@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
+from transformers import TopPLogitsWarper
 
 from holist.backends.hf.executor import Executor
 from holist.backends.hf.jobs import Generation, Scoring
-from holist.backends.hf.logits import record_scores
+from holist.backends.hf.logits import advance, record_scores
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Score
 from support import tiny
 from support.tiny import ASSISTANT, END_OF_TURN, TEMPLATE
@@ -124,6 +127,22 @@ def test_samples_follow_the_temperature_and_report_unscaled_probabilities(tmp_pa
     assert share < likeliest.exp()[ord("a")] - 0.2
     logprob = next(reply.logprobs[0] for reply in replies if reply.text == "a")
     assert logprob == pytest.approx(likeliest[ord("a")].item(), abs=1e-5)
+
+
+@pytest.mark.parametrize("top_p", [0.05, 0.3, 0.6])
+def test_top_p_samples_from_the_tokens_that_transformers_keeps(top_p):
+    logits = torch.randn(1, 12, generator=torch.Generator().manual_seed(0))
+    kept = TopPLogitsWarper(top_p)(None, logits / 1.5).softmax(dim=-1)[0]
+    drawn = []
+    job = SimpleNamespace(
+        request=Generate(Prompt("?"), 1, temperature=1.5, top_p=top_p),
+        rng=np.random.default_rng(0),
+        accept=lambda token, logprob: drawn.append(token),
+    )
+    advance(logits.expand(2000, -1), [job] * 2000)
+    shares = torch.bincount(torch.tensor(drawn), minlength=12) / len(drawn)
+    assert (shares > 0).tolist() == (kept > 0).tolist()
+    assert shares.tolist() == pytest.approx(kept.tolist(), abs=0.035)
 
 
 def test_the_checkpoint_s_own_sampling_settings_are_ignored(tmp_path):

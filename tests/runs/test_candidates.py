@@ -10,11 +10,13 @@ import tomli_w
 
 import holist
 from holist.adapters.presets import multiple_choice
+from holist.analysis.arena.stored import model_version
 from holist.backends.registry import connect_all
 from holist.backends.remote.services import SERVICES
 from holist.core.adaptation import Method
 from holist.core.instances import Instance, options_with_answer
 from holist.core.models.requests import Generate, Prompt
+from holist.scenarios.targets import resolve_targets
 from holist.store.store import open_store
 from support import scripted
 from support.command import cli
@@ -282,6 +284,20 @@ def test_a_models_own_settings_win_and_label_it(model):
     assert run("q.csv", temperature=1, top_p=0.6).usage.requests == ROWS
 
 
+@pytest.mark.parametrize("name", ["open_prompts", "summarization_xsum"])
+def test_an_entrys_temperature_wins_over_the_option(name):
+    targets = resolve_targets([name, f"{name}:temperature=0.2"], {"temperature": "0.9"})
+    assert [each.benchmark.adaptation.temperature for each in targets] == [0.9, 0.2]
+
+
+def test_votes_are_for_one_version_of_a_prompt():
+    for file in BOTH:
+        run("q.csv", CHAT, system_file=file)
+    with open_store(Path("holist-results")) as store:
+        both = store.evaluations(superseded=True)
+    assert len({model_version(each.evaluation) for each in both}) == 2
+
+
 def test_a_function_gets_the_settings_that_it_has_parameters_for():
     seen = set()
 
@@ -326,10 +342,17 @@ def test_an_evaluation_file_lists_candidates(model, capsys):
     assert [each.model for each in run(file, "scripted/other")] == ["scripted/other"]
 
 
+def test_a_candidate_can_go_without_the_data_files_system_prompt():
+    candidates = {"model": CHAT}, {"model": CHAT, "label": "bare", "system": ""}
+    file = evaluation_file(*candidates, data=[{"file": "../q.csv", "system": "Be terse."}])
+    assert accuracies(run(file, model=())) == {"small": 1, "bare": 0}
+
+
 @pytest.mark.parametrize(
     ("candidates", "message"),
     [
         ([{"label": "a"}], "candidate 1 model"),
+        ([{"model": ""}], "is not provider/name"),
         ([{"model": CHAT, "sytem": "x"}], "Did you mean 'system'"),
         ([{"model": CHAT, "system": "x", "system_file": "y"}], "has system and system_file"),
         ([{"model": CHAT, "system": "x"}, {"model": CHAT}], "have the label 'small'"),
@@ -350,11 +373,11 @@ def test_likely_slips_still_run_and_say_how_to_compare(capsys, model):
 
     long = ("-m", CHAT, "--system", "Be terse. " * 40)
     ended = command(capsys, *long)
-    assert "stored for small on q.csv, which differs in system prompt." in ended.err
+    assert "stored for small on q.csv, which differs in its system prompt." in ended.err
     assert "repeat --system-file" in ended.err
     assert "no file is read" not in ended.err
     assert "supersedes" not in command(capsys, *long).err + command(capsys, *long, "--fresh").err
-    assert "differs in sample." in command(capsys, *long, "--limit", 2).err
+    assert "its sample of instances." in command(capsys, *long, "--limit", 2).err
     assert "use --prompt-file" in command(capsys, "-m", CHAT, "--prompt", "ask.txt").err
 
 

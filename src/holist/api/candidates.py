@@ -13,6 +13,7 @@ from holist.core.candidates import SAMPLING, Candidate, Setup
 from holist.core.errors import UsageError
 from holist.core.models.endpoint import Model
 from holist.data.prompt_files import read_prompt, read_prompts
+from holist.data.tables.table import abbreviated
 from holist.options.base import declared, given_in
 from holist.options.run import CandidateOptions, RunOptions
 
@@ -51,6 +52,11 @@ class Lineup:
             wanted = [*filter(None, wanted), *self._files["prompt"].values()]
         return list(dict.fromkeys(wanted))
 
+    def system_prompts(self) -> Iterator[str]:
+        """The first prompt that a data file shows is without them."""
+        for name, text in () if self._options.private else self._files["system"].items():
+            yield f"System prompt {name}: {abbreviated(' '.join(text.split()))}"
+
     def candidates(self, models: Sequence[str]) -> list[Candidate]:
         specs = with_distinct_labels(list(map(parse_model, models)))
         drafts = [*map(self._with_settings, specs), *self._listed]
@@ -80,7 +86,10 @@ class Lineup:
 
     def _from_section(self, section: CandidateOptions) -> _Draft:
         given = given_in(section, CandidateOptions)
-        draft = self._with_settings(parse_model(given.pop("model")))
+        if section.system == "":
+            # To try going without the one that a data file has.
+            given["system"] = ""
+        draft = self._with_settings(parse_model(given.pop("model", "")))
         label = draft.spec.label + "".join(f",{k}={given[k]:g}" for k in SAMPLING if k in given)
         for kind in _TEXTS:
             if file := given.pop(f"{kind}_file", None):

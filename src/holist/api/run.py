@@ -36,9 +36,9 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
     # The command could quote the labels or the prompt.
     command = "" if chosen.private else command_line(targets, models, options)
     keep = Filter(chosen.priority, chosen.groups)
-    for note in files_taken_as_text(names, chosen):
-        settings.progress.note(note)
     lineup = Lineup(chosen)
+    for note in (*files_taken_as_text(names, chosen), *lineup.system_prompts()):
+        settings.progress.note(note)
     found = resolve_targets(
         names, entry_defaults(chosen), layout_of(chosen), settings.mirrors, keep, lineup.prompts
     )

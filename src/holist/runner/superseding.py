@@ -11,8 +11,13 @@ from holist.runner.planning.plan import Plan
 from holist.store.store import Store
 
 _WORDING = "instructions input_prefix input_suffix output_prefix chat_instructions".split()
-_CALLED = {"system": "system prompt", "top_p": "top-p", "data_checksum": "data"}
-_CALLED |= dict.fromkeys(_WORDING, "prompt")
+_CALLED = dict.fromkeys(_WORDING, "prompt") | {
+    "system": "system prompt",
+    "top_p": "top-p",
+    "data_checksum": "data",
+    "sample": "sample of instances",
+    "chat_max_tokens": "max_tokens",
+}
 _BY_LABELS = "run each under its own label, as in -m MODEL,label=NAME"
 _ADVICE = {
     "system prompt": "put each system prompt in a file, and repeat --system-file",
@@ -36,7 +41,7 @@ def superseding_notes(plans: Sequence[Plan], store: Store | None) -> Iterator[st
         where = f"{len(names)} scenarios" if names[_MOST_SCENARIOS_NAMED:] else listed(names)
         advice = _ADVICE.get(changes[0], _BY_LABELS) if len(changes) == 1 else _BY_LABELS
         yield (
-            f"This run supersedes what is stored for {labels} on {where}, which differs in "
+            f"This run supersedes what is stored for {labels} on {where}, which differs in its "
             f"{listed(changes)}. `holist show --history` still shows that. To compare them, "
             f"{advice}."
         )

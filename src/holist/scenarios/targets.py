@@ -125,6 +125,9 @@ def _scenario_target(entry: str, defaults: Mapping[str, str]) -> Target:
         raise UsageError(f"HELM's {key}= is not supported. Remove it from '{entry}'.")
     check_keys(given, [*scenario.parameters, *keys.SETTINGS, *EXPANDERS], f"{name} argument")
     arguments = scenario.arguments(given)
+    if "temperature" in given:
+        # It wins over the option even where it is the scenario's own argument.
+        defaults = {key: value for key, value in defaults.items() if key != "temperature"}
 
     def with_settings(benchmark: Benchmark) -> Target:
         return _target(scenario, benchmark, defaults, own)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from holist.core.candidates import own_marks
 from holist.core.errors import listed
 from holist.core.evaluation import Evaluation
 from holist.core.hashing import digest
@@ -18,7 +19,8 @@ _CLUSTER = "prompt"
 
 
 def model_version(evaluation: Evaluation) -> str:
-    return digest([evaluation.model.identity, evaluation.salt], 12)
+    own = own_marks(evaluation.recipe)
+    return digest([evaluation.model.identity, evaluation.salt, *([own] if own else [])], 12)
 
 
 def people_battles(store: Store, scenarios: Collection[str]) -> Battles:

@@ -25,7 +25,8 @@ def load_worded(
         except UsageError as error:
             if "--prompt" not in str(error):
                 raise
-            which = f"the template '{abbreviated(prompt)}'"
+            article = "The" if str(error).startswith("--prompt") else "the"
+            which = f"{article} template '{abbreviated(prompt)}'"
             raise UsageError(str(error).replace("--prompt", which)) from error
 
     worded = {prompt: with_template(prompt) for prompt in prompts if prompt}
