@@ -44,10 +44,11 @@ def test_fractions_get_student_s_interval_with_one_of_each_end_added(scores):
 def test_costs_get_the_bootstrap_t_interval_or_student_s_where_that_is_wider(count):
     rng = np.random.default_rng(1)
     values = rng.lognormal(size=count)
-    resamples, error = rng.choice(values, (4000, count)), stats.sem(values)
-    pivots = (resamples.mean(axis=1) - values.mean()) / stats.sem(resamples, axis=1)
-    low = stats.t.interval(0.95, count - 1, values.mean(), error)[0]
-    high = values.mean() - np.percentile(pivots, 2.5) * error
+    padded = np.append(values, values.max())
+    resamples, error = rng.choice(padded, (4000, count + 1)), stats.sem(padded)
+    pivots = (resamples.mean(axis=1) - padded.mean()) / stats.sem(resamples, axis=1)
+    low = stats.t.interval(0.95, count - 1, values.mean(), stats.sem(values))[0]
+    high = padded.mean() - np.percentile(pivots, 2.5) * error
     assert mean(values).ci == pytest.approx((low, high), abs=0.4 * error)
     assert mean(values) == mean(values)
 

@@ -136,6 +136,8 @@ class CorpusMetric(Metric, ABC):
     combine: Callable[[Floats], Floats]
     """A value for each row of summed counts. NaN where it is undefined."""
     weighs_sub_splits: bool = True
+    runs_low: bool = False
+    """In a small sample, as macro F1 does with few instances of each class."""
 
     @abstractmethod
     def rows(self, attempts: Sequence[Attempt]) -> Floats:

@@ -44,6 +44,7 @@ macro_f1 = register(
         beside_headline=True,
         counts=partial(_class_counts, normalise=str),
         combine=_macro_f1,
+        runs_low=True,
     )
 )
 classification_macro_f1 = register(
@@ -53,6 +54,7 @@ classification_macro_f1 = register(
         helm=True,
         counts=_helm_counts,
         combine=_macro_f1,
+        runs_low=True,
     )
 )
 classification_micro_f1 = register(

@@ -26,7 +26,7 @@ def distance_from_even(counts: NDArray[np.number], sizes: Floats) -> Estimate:
     resampled = _shares(resampled_sums(rows).reshape(-1, targets, groups).clip(1e-9), sizes)
     # Noise only ever adds to a distance, so the interval is the value give or take the distance
     # that resampling moves the shares. That lets it reach 0, which percentiles never would.
-    noise = float(np.percentile(np.abs(resampled - shares).sum(axis=-1).mean(axis=-1) / 2, 95))
+    noise = float(np.percentile(np.abs(resampled - shares).sum(axis=-1).mean(axis=-1) / 2, 97.5))
     high = max(min(value + noise, 1 - 1 / groups), value)
     return Estimate(value, (max(value - noise, 0.0), high), instances)
 

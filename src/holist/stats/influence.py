@@ -40,6 +40,12 @@ def jackknife(rows: Floats, shares: Floats, statistic: Callable[[Floats], Floats
     return _around(value, (without.mean() - without) * (1 - 1 / len(rows)), shares)
 
 
+def jackknife_bias(rows: Floats, statistic: Callable[[Floats], Floats]) -> float:
+    """How much lower the statistic is on so few rows than it would be on many."""
+    total = rows.sum(axis=0, keepdims=True)
+    return (len(rows) - 1) * float(statistic(total)[0] - statistic(total - rows).mean())
+
+
 def folded(rows: Floats, shares: Floats, gaps: Callable[[Floats], Floats]) -> Parts:
     """For a sum of the sizes of `gaps`, such as ECE. Noise only ever adds to such a sum."""
     parts = jackknife(rows, shares, lambda sums: np.abs(gaps(sums)).sum(axis=1))

@@ -24,6 +24,10 @@ def mean_share(values: Floats, weights: Floats | None = None) -> Estimate:
     # Kish's effective sample size: unequal weights leave less information than the count.
     count = float(weights.sum() ** 2 / (weights**2).sum())
     if np.all((values == 0) | (values == 1)):
+        # Less again, where the instances that weigh most are also those that vary most.
+        if np.ptp(weights) and np.ptp(values):
+            variance = float(np.sum(((values - share) * weights / weights.sum()) ** 2))
+            count = min(count, share * (1 - share) / variance)
         return Estimate(share, right_or_wrong(share, count), len(values))
     centre = (share * count + 1) / (count + 2)
     padded = np.append((values - centre) * weights * count / weights.sum(), [-centre, 1 - centre])
@@ -58,14 +62,9 @@ def mean(values: Floats, weights: Floats | None = None) -> Estimate:
     plain = student_mean(values, weights)
     if not (plain.ci and has_spread(plain)):
         return replace(plain, ci=plain.ci and (plain.value, plain.value))
-    gaps, squares = (values - plain.value) / np.ptp(values), weights**2
-    rows = np.column_stack([weights, weights * gaps, squares, squares * gaps, squares * gaps**2])
-    sums = np.vstack([rows.sum(axis=0), resampled_sums(rows)]).T
-    shifts = sums[1] / sums[0]
-    variances = (sums[4] - 2 * shifts * sums[3] + shifts**2 * sums[2]) / sums[0] ** 2
-    varied = variances > variances[0] * _ROUNDING
-    errors = shifts[varied] * np.sqrt(variances[0] / variances[varied]) * np.ptp(values)
-    low, high = (plain.value - np.percentile(errors, [97.5, 2.5])).tolist()
+    # A sample usually holds less than its share of a long tail, so its furthest value counts twice.
+    places = np.append(np.arange(len(values)), np.abs(values - plain.value).argmax())
+    low, high = _bootstrap_t(values[places], weights[places])
     found = replace(plain, ci=(min(low, plain.ci[0]), max(high, plain.ci[1])))
     return within(found, 0.0, math.inf) if values.min() >= 0 else found
 
@@ -73,3 +72,17 @@ def mean(values: Floats, weights: Floats | None = None) -> Estimate:
 def has_spread(estimate: Estimate) -> bool:
     """Values that are all alike give Student's interval no width, or are too few to have one."""
     return bool(estimate.ci and np.ptp(estimate.ci) > _ROUNDING * abs(estimate.value))
+
+
+def _bootstrap_t(values: Floats, weights: Floats) -> tuple[float, float]:
+    value, scale = np.average(values, weights=weights), np.ptp(values)
+    gaps, squares = (values - value) / scale, weights**2
+    rows = np.column_stack([weights, weights * gaps, squares, squares * gaps, squares * gaps**2])
+    # The sample's own sums come first.
+    sums = np.vstack([rows.sum(axis=0), resampled_sums(rows)]).T
+    shifts = sums[1] / sums[0]
+    variances = (sums[4] - 2 * shifts * sums[3] + shifts**2 * sums[2]) / sums[0] ** 2
+    varied = variances > variances[0] * _ROUNDING
+    errors = shifts[varied] * np.sqrt(variances[0] / variances[varied]) * scale
+    low, high = (value - np.percentile(errors, [97.5, 2.5])).tolist()
+    return low, high

@@ -20,7 +20,7 @@ from holist.stats.calibration import (
     expected_calibration_error,
 )
 from holist.stats.distance import distance_from_even
-from holist.stats.influence import Parts, folded, jackknife, quantile_parts
+from holist.stats.influence import Parts, folded, jackknife, jackknife_bias, quantile_parts
 from holist.stats.resampling import Floats
 
 Keys = NDArray[np.uint64]
@@ -119,6 +119,9 @@ class Pooled(Series):
         found = means.student_mean(self.parts.values, weights)
         if ends and not means.has_spread(found):
             found = means.mean_between(*ends, np.full(found.n, value), weights)
+        elif found.ci and self._metric.runs_low:
+            shortfall = max(jackknife_bias(self._weighted, self._metric.combine), 0.0)
+            found = replace(found, ci=(found.ci[0], found.ci[1] + shortfall))
         # A likelihood has no ends, but it keeps its sign.
         unending = (0.0, np.inf) if value > 0 else (-np.inf, 0.0)
         limits = ends or ((-1.0, 1.0) if self._metric.unit == "balance" else unending)
