@@ -77,7 +77,7 @@ def test_an_awkward_name_stays_text_everywhere(model, capsys):
     outputs = everything_written(capsys, AWKWARD)
     shown = AWKWARD.replace("\x1b", "\\x1b")
     assert not any("\x1b" in text for text in outputs.values())
-    assert f"{shown} is better than b" in outputs["compare"]
+    assert f"Ship {shown}." in outputs["compare"]
     assert shown in next(ElementTree.fromstring(outputs["junit"]).iter("testcase")).get("name")
     card = ModelCard(outputs["card"])
     assert card.data.model_name == shown

@@ -1,4 +1,5 @@
 import random
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def test_eight_instances_won_and_none_lost_is_a_difference(model, capsys):
     assert 0 < found["ci"][0] < 0.08 < found["ci"][1]
     assert (found["verdict"], found["method"]) == ("better", "mcnemar")
     for command in ("compare", "show"):
-        assert "a is better than b, by 0.080" in cli(capsys, command, OUT).out
+        assert "0.080 ahead of b" in cli(capsys, command, OUT).out
 
 
 def test_five_against_four_is_not_separable(model, capsys):
@@ -33,16 +34,14 @@ def test_five_against_four_is_not_separable(model, capsys):
     assert (found[0].p_value, found[0].verdict) == (1, "not separable")
     assert found.ranking.leaders == ["a", "b"]
     # (1.96 + 0.84)² * 0.09 / 0.01² is 7,064 instances in all.
-    last = cli(capsys, "show", OUT).out.splitlines()[-1]
-    assert "a and b are not separable" in last
-    assert "about 7,000 more instances" in last
+    assert re.search("not separable +7,000", cli(capsys, "compare", OUT).out)
 
 
-def test_run_ends_with_the_verdict_only_for_two_models(model, capsys):
+def test_run_ends_with_the_decision_only_for_two_models(model, capsys):
     register("quiz", 20)
     arguments = ("run", "quiz", "--metrics", "accuracy", "-m", "scripted/a")
-    assert "Verdict" not in cli(capsys, *arguments).out
-    assert "not separable: they are level" in cli(capsys, *arguments, "-m", "scripted/b").out
+    assert "Decision" not in cli(capsys, *arguments).out
+    assert "level with scripted/b" in cli(capsys, *arguments, "-m", "scripted/b").out
 
 
 def test_naming_models_sets_the_sign(model):
@@ -58,7 +57,7 @@ def test_holm_can_take_a_finding_away(model, capsys):
     first = holist.compare()[0]
     assert (first.p_value, first.p_adjusted) == pytest.approx((2 / 64, 4 / 64))
     assert first.verdict == "not separable"
-    assert "may be chance among so many comparisons" in cli(capsys, "show", OUT).out
+    assert "* accuracy: it may be chance among so many" in cli(capsys, "compare", OUT).out
 
 
 def test_calibration_is_compared_by_brier_scores_and_lower_is_better(model):
@@ -196,7 +195,7 @@ def test_show_names_what_only_the_second_recipe_has(model, capsys):
     measure(model, "b", [1, 1], prompt_variants=2)
     shown = cli(capsys, "show", OUT).out
     assert "they differ in prompt_variants." in shown
-    assert "signatures differ in prompt_variants." in shown
+    assert "signatures differ in prompt_variants." in cli(capsys, "compare", OUT).out
 
 
 def test_show_scores_each_result_once(model, capsys, monkeypatch):
@@ -204,5 +203,5 @@ def test_show_scores_each_result_once(model, capsys, monkeypatch):
     scored = []
     metric = replace(REGISTER["answer_match"], compare=lambda *pair: scored.append(pair) or 1.0)
     monkeypatch.setitem(REGISTER, "answer_match", metric)
-    assert "Verdict" in cli(capsys, "show", OUT).out
+    assert "Decision" in cli(capsys, "show", OUT).out
     assert len(scored) == 4

@@ -29,7 +29,8 @@ def test_helms_mean_win_rate_and_a_gap_that_is_not_filled(model, capsys):
     assert [found[name].mean_win_rate for name in "xyz"] == [0.5, 0.625, 0.25]
     assert [found[name].mean_score.value for name in "xy"] == pytest.approx([0.55, 0.45])
     assert (found["z"].mean_score, found["z"].rank, found["z"].cells) == (None, None, 1)
-    assert "z is not ranked: lacks accuracy on second" in cli(capsys, "show", OUT).out
+    assert "not ranked: lacks accuracy on second" in cli(capsys, "compare", OUT).out
+    assert "z is excluded: it was not run on second." in cli(capsys, "show", OUT).out
 
 
 def test_a_scenario_that_one_model_has_is_left_out_and_named(model):
@@ -51,8 +52,8 @@ def test_rank_intervals_and_tie_groups(model, capsys):
     assert [each.tie_group for each in found] == [1, 1, 2, 2, 3]
     assert [each.rank_interval for each in found] == [(1, 2), (1, 2), (3, 4), (3, 4), (5, 5)]
     last = cli(capsys, "compare", OUT).out.splitlines()[-1]
-    assert "Across 2 scenarios, a has a mean score of 0.900" in last
-    assert last.endswith("is not separable from b.")
+    assert "On first and second the accuracy of a is 0.900" in last
+    assert "It is not shown to beat b." in last
 
 
 def test_small_leads_add_up_across_scenarios(model):

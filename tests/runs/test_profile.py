@@ -1,11 +1,12 @@
 """From replies to the seven cells."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
 import holist
+from holist import Results
 from holist.adapters.presets import classification, continuation, multiple_choice
 from holist.core.adaptation import Method
 from holist.core.evaluation import Category
@@ -237,4 +238,6 @@ def test_a_perturbation_is_no_prompt_format_whatever_its_name(model, name, forma
 
 def test_results_are_a_plain_record_that_asdict_can_copy(model):
     define([("One?", "yes"), ("Two?", "no")])
-    assert set(asdict(run())) == {"results", "usage", "forecasts", "stopped", "skipped"}
+    results = run()
+    assert asdict(results)["results"][0]["model"] == "scripted/m"
+    assert replace(results) == Results(results.results, results.usage)

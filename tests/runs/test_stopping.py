@@ -25,8 +25,9 @@ def race(model, accuracies, size, **options):
 def test_models_ten_points_apart_are_separated_with_under_a_tenth_of_the_requests(model):
     results = race(model, {"plain": 0.7, "chat": 0.6}, 14_000, until_decided=True)
     assert results.usage.requests < 2 * 14_000 / 10
+    assert results.decision.pick == "scripted/plain"
+    assert "settled" in results[0].stopped_early
     for result, truth in zip(results, (0.7, 0.6), strict=True):
-        assert "settled" in result.stopped_early
         assert result.profile["accuracy"].ci[0] < truth < result.profile["accuracy"].ci[1]
     assert results.complete
 
@@ -42,7 +43,9 @@ def test_precision_stops_at_that_half_width_and_repeats_from_the_store(model):
 
 def test_equal_models_stop_within_the_margin(model):
     results = race(model, {"plain": 0.9, "chat": 0.9}, 3000, until_decided=True, margin=0.1)
-    assert all("within 0.1 of" in each.stopped_early for each in results)
+    assert all("settled" in each.stopped_early for each in results)
+    assert results.decision.status == "good_enough"
+    assert 0 < results.decision.regret <= 0.1
 
 
 def test_one_model_cannot_be_decided(model):

@@ -3,10 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from holist.analysis.cells.profile import build_result
-from holist.analysis.cells.scores import ScoredResults, read_scores
+from holist.analysis.cells.scores import read_scores
 from holist.analysis.comparing.history import (
     Release,
     Timeline,
@@ -18,10 +20,14 @@ from holist.analysis.comparing.history import (
 from holist.analysis.comparing.leaderboard import read_leaderboard, select
 from holist.analysis.comparing.names import check_metric
 from holist.analysis.comparing.overview import Overview, overview
+from holist.analysis.deciding.criteria import criteria_for
+from holist.analysis.deciding.decide import decide
+from holist.analysis.deciding.stored import store_decision
 from holist.analysis.gating.checks import GateResult
 from holist.analysis.gating.gate import apply_policy
 from holist.analysis.gating.policy import read_policy
 from holist.core.errors import UsageError
+from holist.core.results import Results
 from holist.store.store import StoredEvaluation, open_store
 
 Location = str | os.PathLike[str]
@@ -35,11 +41,13 @@ def compare(
     scenarios: Names = (),
     metrics: Names = (),
     leaderboard: Location | None = None,
+    **criteria: Any,
 ) -> Overview:
-    """Paired differences between models, and a ranking across scenarios.
+    """The decision, with the paired differences and a ranking across scenarios.
 
     `models` and `scenarios` are names or patterns. `metrics` are categories or metrics' names, and
     by default the seven categories. `leaderboard` is a TOML file that defines the ranking.
+    `primary`, `margin`, `require`, `incumbent` and `prove` change the decision's criteria.
     """
     board = None if leaderboard is None else read_leaderboard(Path(leaderboard))
     with open_store(Path(out)) as store:
@@ -54,7 +62,9 @@ def compare(
                 "There is nothing to compare: no scenario has results from two models. "
                 f"Add one with `holist run ... -m MODEL --out {out}`."
             )
-        found = overview([read_scores(store, each, names) for each in chosen], names, board)
+        wanted = criteria_for(store, criteria, chosen)
+        scores = [read_scores(store, each, [*names, *wanted.metrics]) for each in chosen]
+    found = replace(overview(scores, names, board), decision=decide(scores, wanted, board))
     if names and not found.comparisons and not found.warnings:
         raise UsageError(f"No two models have {' or '.join(names)}. `holist show` says why.")
     return found
@@ -64,7 +74,7 @@ def gate(out: Location, policy: Location) -> GateResult:
     """Holds the results to a TOML policy. The result is true if the gate passed."""
     rules = read_policy(Path(policy))
     with open_store(Path(out)) as store:
-        return apply_policy(store, rules)
+        return replace(apply_policy(store, rules), decision=store_decision(store))
 
 
 def card(out: Location = "holist-results", model: str | None = None) -> str:
@@ -78,7 +88,8 @@ def card(out: Location = "holist-results", model: str | None = None) -> str:
             raise UsageError(f"There are no results in '{out}'. Name the --out folder of a run.")
         if len(labels) > 1:
             raise UsageError(f"A card is for one model. Name one with -m: {', '.join(labels)}.")
-        return model_card([(each.evaluation, build_result(store, each)) for each in chosen])
+        measured = [(each.evaluation, build_result(store, each)) for each in chosen]
+        return model_card(measured, store_decision(store))
 
 
 def release(out: Location, name: str, *, allow_incomplete: bool = False) -> Release:
@@ -96,7 +107,7 @@ def drift(out: Location, *, models: Names = (), scenarios: Names = ()) -> list[T
     """The history of each scenario and model that was measured more than once."""
     with open_store(Path(out)) as store:
         chosen = choose(store.evaluations(superseded=True), models, scenarios)
-        lines = [(each.evaluation.scenario, each.evaluation.model.label) for each in chosen]
+        lines = list(map(_line, chosen))
         counts = Counter(lines)
         repeated = [each for each, line in zip(chosen, lines, strict=True) if counts[line] > 1]
         if not repeated:
@@ -104,16 +115,35 @@ def drift(out: Location, *, models: Names = (), scenarios: Names = ()) -> list[T
         return timelines(store, [read_scores(store, each) for each in repeated])
 
 
-def conclude(out: Location, results: ScoredResults) -> tuple[Overview | None, list[Timeline]]:
-    """What follows from results just built: the verdict among them, and how they have drifted."""
-    known = {each.result.run_id: each for each in results.scores}
-    current = list({(s.result.scenario, s.result.model): s for s in results.scores}.values())
+def drift_of(out: Location, results: Results) -> list[Timeline]:
+    """How results just built differ from earlier measurements, and from the last release."""
     with open_store(Path(out)) as store:
-        earlier = earlier_twins(store, [each.result for each in current])
-        twins = [known.get(each.run_id) or read_scores(store, each) for each in earlier]
-        drifts = timelines(store, [*twins, *current])
-    rivals = Counter(each.result.scenario for each in current)
-    return overview(current) if max(rivals.values(), default=0) > 1 else None, drifts
+        wanted = {each.run_id for each in results}
+        current = [each for each in store.evaluations() if each.run_id in wanted]
+        wanted = {each.run_id for each in current}
+        twins = earlier_twins(store, [each for each in results if each.run_id in wanted])
+        frozen = (result for each in read_releases(store) for result in each.results)
+        released = {(each.scenario, each.model): each.run_id for each in frozen}
+        repeated = set(map(_line, twins))
+        changed = [
+            each
+            for each in current
+            if _line(each) in repeated or released.get(_line(each), each.run_id) != each.run_id
+        ]
+        return timelines(store, [read_scores(store, each) for each in (*twins, *changed)])
+
+
+def has_others(out: Location, results: Results) -> bool:
+    """Whether a decision among all that the store holds would cover more than this one."""
+    with open_store(Path(out)) as store:
+        lines = set(map(_line, store.evaluations()))
+    decided = {each.model for each in results.decision.candidates} if results.decision else ()
+    own = {(each.scenario, model) for each in results for model in (each.model, *decided)}
+    return not lines <= own and len({model for _, model in lines}) > 1
+
+
+def _line(stored: StoredEvaluation) -> tuple[str, str]:
+    return stored.evaluation.scenario, stored.evaluation.model.label
 
 
 def choose(

@@ -3,14 +3,17 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from holist.analysis.comparing.leaderboard import read_leaderboard
+from holist.analysis.deciding.criteria import criteria_for
 from holist.core.entries import whole_number
 from holist.core.errors import UsageError
 from holist.core.progress import SILENT
 from holist.report.console import TerminalProgress
 from holist.report.site.build import build_site
 from holist.store.connection import store_file
+from holist.store.store import open_store
 
 _Path = str | os.PathLike[str]
 
@@ -22,21 +25,25 @@ def report(
     leaderboards: _Path | Sequence[_Path] = (),
     workers: int = 1,
     progress: bool = False,
+    **criteria: Any,
 ) -> Path:
     """Writes the site of the results in `out`, and returns the path of its page.
 
     `to` is a folder, by default `out/report`, or the name of one `.html` file. `leaderboards` are
     files that define derived leaderboards. With more than one of `workers`, a large store is read
-    in new processes, so call this under `if __name__ == "__main__":`.
+    in new processes, so call this under `if __name__ == "__main__":`. `primary`, `margin`,
+    `require`, `incumbent` and `prove` change the decision's criteria.
     """
     folder = store_file(Path(out)).parent
     site = folder / "report" if to is None else Path(to)
     paths = [leaderboards] if isinstance(leaderboards, str | os.PathLike) else leaderboards
     derived = [read_leaderboard(Path(path)) for path in paths]
     workers = whole_number("workers", workers, minimum=1)
+    with open_store(folder) as store:
+        chosen = criteria_for(store, criteria, store.evaluations())
     try:
         return build_site(
-            folder, site, derived, workers, TerminalProgress() if progress else SILENT
+            folder, site, derived, chosen, workers, TerminalProgress() if progress else SILENT
         )
     except OSError as error:
         raise UsageError(

@@ -5,16 +5,28 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from holist.analysis.cells.scores import ScoredResults, read_scores
+from holist.analysis.cells.scores import read_scores
+from holist.analysis.deciding.criteria import criteria_for
+from holist.analysis.deciding.decide import decide
 from holist.analysis.rows import build_rows
 from holist.core.results import Results
 from holist.store.store import open_store
 
 
-def show(out: str | os.PathLike[str] = "holist-results", *, history: bool = False) -> Results:
-    """The newest result of each scenario and model; with `history`, the earlier ones too."""
+def show(
+    out: str | os.PathLike[str] = "holist-results", *, history: bool = False, **criteria: Any
+) -> Results:
+    """The newest result of each scenario and model; with `history`, the earlier ones too.
+
+    `primary`, `margin`, `require`, `incumbent` and `prove` change the decision's criteria.
+    """
     with open_store(Path(out)) as store:
-        return ScoredResults.of(read_scores(store, each) for each in store.evaluations(history))
+        stored = store.evaluations(history)
+        chosen = criteria_for(store, criteria, stored)
+        scores = [read_scores(store, each, chosen.metrics) for each in stored]
+    current = {(each.result.scenario, each.result.model): each for each in scores}
+    results = tuple(each.result for each in scores)
+    return Results(results, decision=decide(list(current.values()), chosen))
 
 
 def export(

@@ -21,17 +21,16 @@ History = Annotated[
 
 
 def print_results(results: "Results", as_json: bool, folder: Path | None = None) -> None:
-    """With the store's `folder`, the table is followed by the drift and the verdict."""
+    """With the store's `folder`, the table is followed by the drift and the decision."""
     if as_json:
         print(results.to_json())
         return
-    from holist.analysis.cells.scores import ScoredResults
     from holist.report import console, table
 
     screen = console.make_console()
     table.print_results(results, screen)
-    if folder is not None and isinstance(results, ScoredResults):
-        from holist.api.decisions import conclude
+    if folder is not None and results.results:
+        from holist.api.decisions import drift_of
         from holist.report.decisions import print_conclusion
 
-        print_conclusion(*conclude(folder, results), screen)
+        print_conclusion(results.decision, drift_of(folder, results), screen)

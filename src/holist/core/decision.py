@@ -81,7 +81,7 @@ class Exclusion(Record):
 
 
 @dataclass(frozen=True)
-class Candidate(Record):
+class Contender(Record):
     """One row of the decision. All its figures cover the decision's scenarios."""
 
     model: str
@@ -125,7 +125,9 @@ class Decision(Record):
     shortlist: tuple[str, ...]
     excluded: tuple[Exclusion, ...]
     summary: str
-    """A few plain sentences. The first is the answer."""
+    """A few plain sentences."""
+    answer: str = ""
+    """The first of them."""
     runner_up: str | None = None
     lead: "Estimate | None" = None
     """The pick's over the runner-up. It is negative where a cheaper candidate is good enough."""
@@ -134,7 +136,7 @@ class Decision(Record):
     scenarios: tuple[str, ...] = ()
     incumbent: str | None = None
     require: tuple[str, ...] = ()
-    candidates: tuple[Candidate, ...] = ()
+    candidates: tuple[Contender, ...] = ()
     """By score, with the excluded last."""
     rails: tuple[Rail, ...] = ()
     plan: NextStep | None = None

@@ -110,6 +110,8 @@ class Evaluation:
     """The command line that repeats this measurement."""
     family: str = ""
     """The scenario of a suite that this is one entry of. Its entries share one weight."""
+    available: int = 0
+    """The instances that there are without `--limit`. 0 if that is not known."""
     stopping: Stopping | None = None
     noise_control: bool = False
     """Originals are asked again if replies may vary. Release 0.1.0 never did that."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from holist.core.decision import Decision
 from holist.core.records import Document, Record
 
 
@@ -117,6 +118,8 @@ class Results(Document):
     """Why models were not asked everything: the spending cap, a quota or an outage."""
     skipped: tuple[str, ...] = ()
     """The targets that `skip_unavailable` left out, each with the reason."""
+    decision: Decision | None = None
+    """What to ship, where there is a choice or a limit."""
 
     @property
     def complete(self) -> bool:
@@ -133,6 +136,6 @@ class Results(Document):
 
     def to_dict(self) -> dict[str, Any]:
         document = super().to_dict()
-        rare = {name: document.pop(name) for name in ("stopped", "skipped")}
+        rare = {name: document.pop(name) for name in ("stopped", "skipped", "decision")}
         rare["dry_run"] = document.pop("forecasts")
         return document | {name: each for name, each in rare.items() if each}

@@ -6,6 +6,7 @@ from huggingface_hub.repocard_data import EvalResult, ModelCardData
 
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.privacy import may_quote, shown_command
+from holist.core.decision import Decision
 from holist.core.errors import listed
 from holist.core.evaluation import Category, Evaluation
 from holist.core.results import Cell, Result
@@ -42,13 +43,13 @@ _BEYOND_THIS_CARD = (
 )
 
 
-def model_card(measured: Measured) -> str:
-    """`measured` holds one model's current results."""
-
+def model_card(measured: Measured, decision: Decision | None) -> str:
+    """`measured` holds one model's current results. `decision` is among it and its rivals."""
     blocks = [
         f"---\n{_metadata(measured)}\n---",
         f"# Evaluation of {code(measured[0][1].model)}",
         _facts(measured),
+        *(["## Decision", escape(decision.summary)] if decision else []),
         "## Profile",
         *(block for each in measured for block in _profile(*each)),
         "## Method",

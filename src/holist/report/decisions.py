@@ -1,4 +1,4 @@
-"""Comparisons, rankings, drift and releases in the terminal."""
+"""The decision, comparisons, rankings, drift and releases in the terminal."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -7,20 +7,25 @@ from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
+from rich.text import Text
 
 from holist.analysis.comparing.compare import Comparison
 from holist.analysis.comparing.history import Release, Timeline
 from holist.analysis.comparing.overview import Overview
 from holist.analysis.comparing.ranking import Ranking
+from holist.core.decision import Decision
 from holist.core.errors import listed
 from holist.metrics.catalogue import find_metric
-from holist.report import verdicts
 from holist.report.console import plain
-from holist.text.figures import interval, number, with_interval
+from holist.text.figures import interval, number, spoken, with_interval
 
 _LEGEND = (
     "A difference is a - b on shared instances, with its 95% interval. p is after Holm's "
     "correction. 'More needed' is about how many more instances would separate the two."
+)
+_EXPLORATORY = (
+    "These tables explore every pair and category at once, so they are slower to call a winner "
+    "than the decision, which asks one question."
 )
 
 
@@ -28,27 +33,43 @@ def print_overview(overview: Overview, console: Console) -> None:
     for scenario, of_scenario in groupby(overview, lambda each: each.scenario):
         console.print(plain(scenario, "bold"))
         for (a, b), group in groupby(of_scenario, lambda each: (each.a, each.b)):
-            console.print(plain(f"  a = {a}, b = {b}"))
-            console.print(_differences(group))
+            _print_differences(a, b, list(group), console)
             console.print()
-    console.print(plain(_LEGEND, "dim"))
+    _print_lines([_LEGEND], console, "dim", indent=0)
+    warnings = list(overview.warnings)
     if overview.ranking:
         console.print()
         _print_ranking(overview.ranking, console)
+        warnings += overview.ranking.warnings
     console.print()
-    _print_verdict(overview, console, ranked=overview.ranking is not None)
+    _print_lines(dict.fromkeys(warnings), console, "yellow", indent=0)
+    if overview.decision:
+        _print_lines([_EXPLORATORY], console, "dim", indent=0)
+        console.print()
+        print_decision(overview.decision, console)
 
 
 def print_conclusion(
-    overview: Overview | None, drifts: Sequence[Timeline], console: Console
+    decision: Decision | None, drifts: Sequence[Timeline], console: Console
 ) -> None:
     """What `run` and `show` end with."""
     if drifts:
         console.print(plain("Drift", "bold"))
         for change in (each for line in drifts for each in line.changes):
             _print_lines([str(change)], console, "yellow" if change.worse else "")
-    if overview is not None and (overview.comparisons or overview.warnings):
-        _print_verdict(overview, console)
+    if decision:
+        console.print()
+        print_decision(decision, console)
+
+
+def print_decision(decision: Decision, console: Console) -> None:
+    console.print(plain("Decision", "bold"))
+    if len(decision.candidates) > 2:
+        console.print(_contenders(decision))
+        console.print()
+    summary = plain(decision.summary)
+    summary.stylize("bold", 0, len(plain(decision.answer)))
+    _print_lines([summary], console)
 
 
 def print_drift(timelines: Sequence[Timeline], console: Console) -> None:
@@ -59,14 +80,12 @@ def print_drift(timelines: Sequence[Timeline], console: Console) -> None:
                 " ".join([each.result.created, each.result.run_id, *each.releases])
                 for each in (now, before)
             )
-            console.print(plain(f"  a = {a}, b = {b}"))
-            console.print(_differences(now.drift))
+            _print_differences(a, b, now.drift, console)
             _print_lines(now.warnings, console, "yellow")
             console.print()
         if (baseline := line.baseline) and line.changes[1:]:
             b = f"release {baseline.release}" if baseline.release else baseline.before.created
-            console.print(plain(f"  a = the current result, b = {b}"))
-            console.print(_differences(baseline.drift))
+            _print_differences("the current result", b, baseline.drift, console)
             _print_lines(baseline.warnings, console, "yellow")
             console.print()
     console.print(plain(_LEGEND, "dim"))
@@ -90,13 +109,33 @@ def make_table(*headings: str) -> Table:
     return table
 
 
-def _differences(comparisons: Iterable[Comparison]) -> Table:
+def _contenders(decision: Decision) -> Table:
+    rows = decision.candidates
+    figures = {
+        "cost per 1,000": ([row.cost_per_1000 for row in rows], "USD"),
+        "latency p50": ([row.latency_p50 for row in rows], "seconds"),
+    }
+    columns = {
+        "candidate": [row.model for row in rows],
+        decision.metric: [with_interval(r.score, decision.unit) if r.score else "-" for r in rows],
+        **{
+            name: [spoken(each.value, unit) if each else "unknown" for each in estimates]
+            for name, (estimates, unit) in figures.items()
+            if any(estimates)
+        },
+        "": [row.standing for row in rows],
+    }
+    table = make_table(*columns)
+    for row, *cells in zip(rows, *columns.values(), strict=True):
+        table.add_row(*map(plain, cells), style="bold" if row.model == decision.pick else "")
+    return table
+
+
+def _print_differences(a: str, b: str, comparisons: Sequence[Comparison], console: Console) -> None:
     table = make_table("", "a", "b", "difference", "n", "p (Holm)", "verdict", "more needed")
     for each in comparisons:
         metric = find_metric(each.metric)
-        verdict = (
-            plain(f"a is {each.verdict}", "bold") if each.winner else plain(each.verdict, "dim")
-        )
+        verdict = plain(each.verdict + " *" * bool(each.caveat), "dim")
         table.add_row(
             plain(each.category) + plain(f" {metric.label}", "dim"),
             number(each.value_a, metric.unit),
@@ -104,10 +143,13 @@ def _differences(comparisons: Iterable[Comparison]) -> Table:
             plain(f"{number(each.difference, metric.unit)} {interval(each.ci, metric.unit)}"),
             f"{each.n:,}" + " unpaired" * (each.method == "unpaired"),
             f"{each.p_adjusted:.2g}",
-            verdict,
+            plain(f"a is {each.verdict}", "bold") if each.winner else verdict,
             f"{each.instances_needed:,}" if each.instances_needed else "",
         )
-    return table
+    console.print(plain(f"  a = {a}, b = {b}"))
+    console.print(table)
+    caveats = (f"* {each.category}: {each.caveat}." for each in comparisons if each.caveat)
+    _print_lines(caveats, console, "dim")
 
 
 def _print_ranking(ranking: Ranking, console: Console) -> None:
@@ -136,31 +178,13 @@ def _print_ranking(ranking: Ranking, console: Console) -> None:
         _print_lines([f"The Pareto set is over {listed(list(ranking.axes))}."], console, "dim")
 
 
-def _print_verdict(overview: Overview, console: Console, ranked: bool = False) -> None:
-    """`ranked` says that the ranking was printed, so that all its warnings matter."""
-    console.print(plain("Verdict", "bold"))
-    scenarios = dict(verdicts.scenario_verdicts(overview))
-    for scenario, lines in scenarios.items():
-        _print_lines([scenario], console, "bold")
-        _print_lines(lines, console, indent=4)
-    warnings, overall = list(overview.warnings), None
-    if ranking := overview.ranking:
-        if len(scenarios) > 1 or len(ranking.leaderboard.categories) > 1:
-            overall = verdicts.ranking_verdict(ranking)
-        if overall or ranked:
-            warnings += ranking.warnings
-        if overall and not ranked:
-            warnings += [
-                f"{s.model} is not ranked: {s.missing}." for s in ranking.standings if s.missing
-            ]
-    _print_lines(dict.fromkeys(warnings), console, "yellow")
-    _print_lines(filter(None, [overall]), console, "bold")
-
-
-def _print_lines(lines: Iterable[str], console: Console, style: str = "", indent: int = 2) -> None:
+def _print_lines(
+    lines: Iterable[str | Text], console: Console, style: str = "", indent: int = 2
+) -> None:
     for line in lines:
+        text = plain(line, style) if isinstance(line, str) else line
         if console.is_terminal:
-            console.print(Padding(plain(line, style), (0, 0, 0, indent), expand=False))
+            console.print(Padding(text, (0, 0, 0, indent), expand=False))
         else:
             # A log keeps each sentence on one line, where it can be searched for.
-            console.print(plain(" " * indent + line), soft_wrap=True)
+            console.print(plain(" " * indent) + text, soft_wrap=True)

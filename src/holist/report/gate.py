@@ -11,7 +11,7 @@ from holist.analysis.gating.checks import Check, GateResult, Ruling
 from holist.metrics.catalogue import find_metric
 from holist.report import markdown
 from holist.report.console import plain, printable
-from holist.report.decisions import make_table
+from holist.report.decisions import make_table, print_decision
 from holist.text.figures import with_interval
 
 _HEADINGS = ("Result", "Rule", "Scenario", "Model", "Measured", "Why")
@@ -37,6 +37,9 @@ def print_gate(result: GateResult, console: Console) -> None:
             table.add_row(plain(status, colour), plain(scenario), plain(model), found)
         console.print(table)
         console.print()
+    if result.decision:
+        print_decision(result.decision, console)
+        console.print()
     for warning in result.warnings:
         console.print(plain(warning, "yellow"), soft_wrap=True)
     console.print(plain(summary(result), "bold green" if result.passed else "bold red"))
@@ -51,6 +54,8 @@ def as_markdown(result: GateResult) -> str:
         rows.append([status, markdown.escape(rule), *names, *map(markdown.escape, (measured, why))])
     blocks = [f"### {summary(result)}", markdown.table(_HEADINGS, rows)]
     blocks += [f"Warning: {markdown.escape(warning)}" for warning in result.warnings]
+    if result.decision:
+        blocks.append(f"**Decision.** {markdown.escape(result.decision.summary)}")
     return "\n\n".join(blocks) + "\n"
 
 

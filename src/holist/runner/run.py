@@ -6,8 +6,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from holist.analysis.cells.profile import measure_profile
-from holist.analysis.cells.scores import ScoredResults, summarise
+from holist.analysis.cells.scores import Scores, summarise
 from holist.analysis.deciding.criteria import check_criteria, remember, remembered
+from holist.analysis.deciding.decide import decide
+from holist.analysis.deciding.stored import with_incumbent
 from holist.core.candidates import Candidate, own_marks
 from holist.core.errors import DataError, UnavailableError, UsageError
 from holist.core.evaluation import Category, Evaluation
@@ -33,7 +35,7 @@ from holist.runner.stopping import check_rule, run_in_rounds
 from holist.runner.superseding import superseding_notes
 from holist.scenarios.spelling import spelt_as_in
 from holist.scenarios.targets import Target
-from holist.store.store import FILE_NAME, Store, open_store
+from holist.store.store import FILE_NAME, Store, StoredEvaluation, open_store
 
 
 def run_evaluations(
@@ -44,24 +46,24 @@ def run_evaluations(
     materials, annotators, skipped = _prepare(targets, candidates, settings)
     with open_store(settings.out, create=True) as store:
         settings = _with_criteria(settings, store)
-        plans = _plans(materials, candidates, store, settings)
+        plans, criteria = _plans(materials, candidates, store, settings), settings.criteria
         del targets, materials
         if settings.criteria_given:
-            remember(store, settings.criteria)
+            remember(store, criteria)
         with Session(models, annotators.made, store, settings, Usage()) as session:
             if settings.rule:
-                stored = run_in_rounds(plans, settings.rule, settings.seed, session)
-            else:
-                stored = session.save([plan for rivals in plans for plan in rivals])
-                # From here on the store has it all, and a large run needs the memory for scoring.
-                del plans
+                plans = run_in_rounds(plans, settings.rule, criteria, settings.seed, session)
+            stored = session.save(plans)
+            # From here on the store has it all, and a large run needs the memory for scoring.
+            del plans
             session.finish(stored)
-        scores = (
-            summarise(measure_profile(each, compact(read_outcomes(store, each))))
-            for each in with_runtimes(stored, store)
-        )
-        return ScoredResults.of(
-            scores, usage=session.usage, stopped=session.stopped, skipped=skipped
+        scores = [_scored(store, each, criteria.metrics) for each in with_runtimes(stored, store)]
+        return Results(
+            tuple(each.result for each in scores),
+            session.usage,
+            stopped=session.stopped,
+            skipped=skipped,
+            decision=decide(with_incumbent(store, scores, criteria), criteria),
         )
 
 
@@ -75,11 +77,14 @@ def forecast_evaluations(
     exists = (settings.out / FILE_NAME).is_file()
     with open_store(settings.out) if exists else nullcontext() as store:
         settings = _with_criteria(settings, store)
-        plans = [
-            plan for rivals in _plans(materials, candidates, store, settings) for plan in rivals
-        ]
+        plans = _plans(materials, candidates, store, settings)
         forecasts = forecast_all(candidates, plans, judges, store, settings)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
+
+
+def _scored(store: Store, stored: StoredEvaluation, metrics: Sequence[str]) -> Scores:
+    outcomes = compact(read_outcomes(store, stored))
+    return summarise(measure_profile(stored, outcomes, metrics), metrics)
 
 
 def _with_criteria(settings: Settings, store: Store | None) -> Settings:
@@ -148,8 +153,8 @@ def _plans(
     candidates: Sequence[Candidate],
     store: Store | None,
     settings: Settings,
-) -> list[Sequence[Plan]]:
-    """Each target's plans. A run continues the latest fresh measurement, if there has been one."""
+) -> list[Plan]:
+    """A run continues the latest fresh measurement, if there has been one."""
     earlier = [each.evaluation for each in store.evaluations(superseded=True)] if store else []
     if settings.criteria_given:
         labels = [
@@ -176,12 +181,12 @@ def _plans(
 
     plans = list(map(race, materials))
     if settings.rule:
-        check_rule(settings.rule, plans)
+        check_rule(settings.rule, plans, settings.criteria)
     every_plan = [each for rivals in plans for each in rivals]
     check_setups(candidates, every_plan)
     for note in superseding_notes(every_plan, store):
         settings.progress.note(note)
-    return plans
+    return every_plan
 
 
 def _latest_salt(earlier: Sequence[Evaluation], scenario: str, candidate: Candidate) -> str:

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import starmap
 from typing import Self
 
 from holist.annotators.base import Annotator
-from holist.core.evaluation import Category
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Request, Window
 from holist.core.results import Usage
@@ -26,7 +24,7 @@ from holist.store.store import Store, StoredEvaluation
 
 
 class Session:
-    """A run that can stop early saves and completes ever longer plans in one."""
+    """A run that can stop early saves and finishes ever longer plans in one."""
 
     def __init__(
         self,
@@ -92,27 +90,18 @@ class Session:
         for key, request in requests.items():
             self._driver.request(ModelCall(address, key, request), key in answered)
 
-    def finish(self, stored: Sequence[StoredEvaluation] = (), toxicity: bool = True) -> None:
+    def finish(self, stored: Sequence[StoredEvaluation] = ()) -> None:
         """Meets all that was requested, and all that these evaluations' episodes go on to need."""
         # Episodes that only await annotators begin later, to leave room for those that do not.
         for calls_models in (True, False):
             chosen = [each for each in stored if self._calls_models(each) == calls_models]
-            self._driver.run(s for each in chosen for s in self._scripts(each, toxicity))
-
-    def complete(self, plans: Sequence[Plan]) -> list[StoredEvaluation]:
-        """One round. The toxicity classifier decides nothing, and waits for the last."""
-        self.finish(stored := self.save(plans), toxicity=False)
-        return stored
+            self._driver.run(s for each in chosen for s in self._scripts(each))
 
     def _calls_models(self, stored: StoredEvaluation) -> bool:
         return bool(stored.evaluation.judging) or stored.run_id in self._conversations
 
-    def _scripts(self, stored: StoredEvaluation, toxicity: bool) -> Iterator[Script[object]]:
-        evaluation = stored.evaluation
-        if not toxicity:
-            later = {**evaluation.unmeasured, Category.TOXICITY: "it waits for the last round"}
-            evaluation = replace(evaluation, unmeasured=later)
-        episodes = stored_episodes(self.store, evaluation)
+    def _scripts(self, stored: StoredEvaluation) -> Iterator[Script[object]]:
+        episodes = stored_episodes(self.store, stored.evaluation)
         if episodes.asking or stored.run_id in self._conversations:
             yield from starmap(episodes.gathering, self.store.planned(stored.run_id))
 

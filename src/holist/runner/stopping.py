@@ -1,26 +1,33 @@
 """Taking instances in seeded random order, and only until enough is known."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import combinations
 from typing import Protocol
 
 from holist.analysis.cells.scores import Scores, read_scores
-from holist.analysis.cells.sequential import gaps_between
+from holist.analysis.deciding.criteria import category_of
+from holist.analysis.deciding.looks import (
+    BEATEN,
+    EXCLUDED,
+    critical_at,
+    look_sizes,
+    no_longer_needed,
+)
+from holist.core.decision import Criteria
 from holist.core.errors import UsageError
-from holist.core.evaluation import Category, Evaluation, Stopping
+from holist.core.evaluation import ASKED_AGAIN, Category, Evaluation, Stopping
 from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.metrics.base import ScoreMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.judged import WIN_RATE
 from holist.runner.planning.plan import Plan
-from holist.stats.paired import ALPHA
 from holist.store.store import Store, StoredEvaluation
 
-_FIRST_ROUND, _GROWTH = 32, 1.2
+_PRECISION_GROWTH = 1.2
+"""Its interval holds however often it is looked at, so its rounds can be small."""
+_FROM_COPIES = (Category.ROBUSTNESS, Category.FAIRNESS)
 _NO_STOPPING = "It cannot stop early, having no accuracy score from 0 to 1 for each instance."
 
 
@@ -29,7 +36,7 @@ class StopRule:
     """Either condition is enough."""
 
     margin: float | None = None
-    """Stop when a model is known to be above, below or within this of each of the others."""
+    """Stop when the decision, with this margin, is settled."""
     precision: float | None = None
     """Stop when half the width of a model's interval is at most this."""
 
@@ -52,13 +59,17 @@ class Rounds(Protocol):
     def stopped(self) -> Sequence[str]:
         """Why any model can be asked no more."""
 
-    def complete(self, plans: Sequence[Plan]) -> list[StoredEvaluation]:
-        """Stores the plans, and obtains all that scores them."""
+    def save(self, plans: Sequence[Plan]) -> list[StoredEvaluation]: ...
+
+    def finish(self, stored: Sequence[StoredEvaluation]) -> None:
+        """Obtains all that scores them."""
 
 
-def check_rule(rule: StopRule, races: Sequence[Sequence[Plan]]) -> None:
+def check_rule(rule: StopRule, races: Sequence[Sequence[Plan]], criteria: Criteria) -> None:
     if rule.margin is not None and max(map(len, races)) < 2:
         raise UsageError("--until-decided compares models. Name two or more, or use --precision.")
+    if rule.margin is not None and criteria.primary not in (None, Category.ACCURACY):
+        raise UsageError("--until-decided goes by accuracy. Give --primary accuracy, or --limit.")
     if not any(plan.evaluation.stopping for race in races for plan in race):
         raise UsageError(
             "Stopping early needs accuracy with a score from 0 to 1 for each instance, and no "
@@ -67,73 +78,99 @@ def check_rule(rule: StopRule, races: Sequence[Sequence[Plan]]) -> None:
 
 
 def run_in_rounds(
-    plans: Sequence[Sequence[Plan]], rule: StopRule, seed: int, rounds: Rounds
-) -> list[StoredEvaluation]:
-    """`plans` has a list for each target.
+    plans: Sequence[Plan], rule: StopRule, criteria: Criteria, seed: int, rounds: Rounds
+) -> list[Plan]:
+    """Gives the plans as they stand at the end, with the categories that waited for it.
 
     The rounds depend only on the replies, so a repeated command retraces them from the store.
     """
-    races = [[_Entrant(plan, seed) for plan in race] for race in plans]
-    # The verdict corrects for all its comparisons, and must agree that the order is settled.
-    tests = sum(
-        len(set(Category) - {*a.plan.evaluation.unmeasured, *b.plan.evaluation.unmeasured})
-        for race in races
-        for a, b in combinations(race, 2)
-    )
-    size = _FIRST_ROUND
-    while running := [each for race in races for each in race if each.wants_more]:
-        stored = rounds.complete([each.first(size) for each in running])
-        for entrant, one in zip(running, stored, strict=True):
-            entrant.stored = one
-            entrant.scores = read_scores(rounds.store, one) if one.evaluation.stopping else None
-        for race in races:
-            for entrant in race:
-                entrant.reason = _reason(entrant, race, rule, ALPHA / max(tests, 1))
+    entrants = [_Entrant(plan, seed, _deferred(criteria)) for plan in plans]
+    pool = max(plan.evaluation.instances for plan in plans if plan.evaluation.stopping)
+    sizes = look_sizes(pool) if rule.margin is not None else look_sizes(pool, _PRECISION_GROWTH)
+    candidates = len({each.label for each in entrants})
+    for size in sizes:
+        critical = critical_at(size, sizes, candidates) if rule.margin is not None else 0.0
+        growing = [each for each in entrants if not each.reason and each.grows_to(size, critical)]
+        rounds.finish(stored := rounds.save([each.round() for each in growing]))
+        for entrant, one in zip(growing, stored, strict=True):
+            entrant.scored = read_scores(rounds.store, one, criteria.metrics)
         if rounds.stopped:
             break
-        size = math.ceil(size * _GROWTH)
-    return [entrant.recorded(rounds.store) for race in races for entrant in race]
+        done = no_longer_needed([each.scores for each in entrants], criteria) if critical else {}
+        for entrant in entrants:
+            entrant.reason = done.get(entrant.label) or _precise(entrant.scores, rule.precision)
+        if all(each.reason for each in entrants):
+            break
+    return [each.last() for each in entrants]
+
+
+def _deferred(criteria: Criteria) -> list[Category]:
+    """The categories that take more work, and have no say in who is eligible."""
+    named = set(map(category_of, criteria.metrics))
+    later = [each for each in (*_FROM_COPIES, Category.TOXICITY) if each not in named]
+    return [] if criteria.incumbent else later
+
+
+def _precise(scores: Scores, precision: float | None) -> str:
+    ci = scores.result.profile[Category.ACCURACY].ci
+    known = precision and ci and ci[1] - ci[0] <= 2 * precision
+    return f"its accuracy is known to ±{precision:g}" if known else ""
 
 
 class _Entrant:
-    """One model on one target."""
+    """One candidate on one target."""
 
-    def __init__(self, plan: Plan, seed: int) -> None:
+    scored: Scores
+
+    def __init__(self, plan: Plan, seed: int, deferred: Sequence[Category]) -> None:
         instances = _instances(plan)
         order = sorted(instances, key=lambda name: digest([seed, instances[name].cluster or name]))
         self._places = {name: place for place, name in enumerate(order)}
-        self.plan = plan
-        self.stored: StoredEvaluation | None = None
-        self.scores: Scores | None = None
-        self.reason = ""
+        self._plan, self._deferred = plan, deferred
+        self._count, self._critical = 0, 0.0
+        self.label, self.reason = plan.evaluation.model.label, ""
+
+    def grows_to(self, size: int, critical: float) -> bool:
+        """False if it already has every instance, though it still takes part in this look."""
+        evaluation, before = self._plan.evaluation, self._count
+        self._count = (
+            min(size, evaluation.instances) if evaluation.stopping else evaluation.instances
+        )
+        self._critical = critical
+        return self._count > before or not before
 
     @property
-    def wants_more(self) -> bool:
-        if self.stored is None:
-            return True
-        return not self.reason and self.stored.evaluation.instances < self.plan.evaluation.instances
+    def scores(self) -> Scores:
+        return replace(self.scored, evaluation=self._evaluation({}))
 
-    def first(self, count: int) -> Plan:
-        """The plan for the first instances, with their copies and trials."""
-        plan = self.plan
-        if not plan.evaluation.stopping:
-            return plan
-        kept = [i for i, item in enumerate(plan.items) if self._places[item.instance.id] < count]
-        return replace(
-            plan,
-            evaluation=replace(plan.evaluation, instances=min(count, plan.evaluation.instances)),
-            items=[plan.items[i] for i in kept],
-            keys=[plan.keys[i] for i in kept],
+    def round(self) -> Plan:
+        return self._first(dict.fromkeys(self._deferred, "it waits until the run has stopped"))
+
+    def last(self) -> Plan:
+        dropped = self.reason in (BEATEN, EXCLUDED)
+        spared = [each for each in _FROM_COPIES if dropped and each in self._deferred]
+        return self._first(dict.fromkeys(spared, "this candidate was dropped early"))
+
+    def _evaluation(self, left_out: Mapping[Category, str]) -> Evaluation:
+        whole = self._plan.evaluation
+        stopping = whole.stopping and replace(
+            whole.stopping, reason=self.reason, critical=self._critical
         )
+        unmeasured = {**left_out, **whole.unmeasured}
+        return replace(whole, instances=self._count, stopping=stopping, unmeasured=unmeasured)
 
-    def recorded(self, store: Store) -> StoredEvaluation:
-        """As it is stored, now with the reason for stopping."""
-        assert self.stored
-        evaluation = self.stored.evaluation
-        if not evaluation.stopping:
-            return self.stored
-        stopping = replace(evaluation.stopping, reason=self.reason)
-        return store.amend(self.stored, stopping=stopping)
+    def _first(self, left_out: Mapping[Category, str]) -> Plan:
+        """The plan for the first instances, with their trials and the copies that are wanted."""
+        plan, evaluation = self._plan, self._evaluation(left_out)
+        unwanted = {name for name, kind in evaluation.perturbations.items() if kind in left_out}
+        if unwanted == evaluation.perturbations.keys():
+            unwanted.add(ASKED_AGAIN)
+        kept = [
+            position
+            for position, item in enumerate(plan.items)
+            if self._places[item.instance.id] < self._count and item.perturbation not in unwanted
+        ]
+        return Plan(evaluation, [plan.items[i] for i in kept], [plan.keys[i] for i in kept])
 
 
 def _instances(plan: Plan) -> dict[str, Instance]:
@@ -152,24 +189,3 @@ def _weights(instances: Sequence[Instance]) -> Mapping[str, float]:
     sizes = Counter(instance.sub_split for instance in instances)
     weights = {name: len(instances) / (len(sizes) * size) for name, size in sizes.items()}
     return weights if len(sizes) > 1 else {}
-
-
-def _reason(entrant: _Entrant, race: Sequence[_Entrant], rule: StopRule, alpha: float) -> str:
-    """Why a model needs no more instances. Empty if it does."""
-    if not (scores := entrant.scores) or not (ci := scores.result.profile[Category.ACCURACY].ci):
-        return ""
-    if rule.precision is not None and ci[1] - ci[0] <= 2 * rule.precision:
-        return f"its accuracy is known to ±{rule.precision:g}"
-    rivals = [each.scores for each in race if each is not entrant and each.scores]
-    if rule.margin is None or not rivals:
-        return ""
-    level, headline = [], entrant.plan.evaluation.metrics[0]
-    for rival in rivals:
-        if not (gaps := gaps_between(scores.series.get(headline), rival.series.get(headline))):
-            return ""
-        if gaps.p_value >= alpha:
-            if max(map(abs, gaps.interval(alpha))) > rule.margin:
-                return ""
-            level.append(rival.result.model)
-    within = f", within {rule.margin:g} of {', '.join(level)}" if level else ""
-    return f"its place is settled{within}"

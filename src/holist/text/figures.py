@@ -1,7 +1,11 @@
-"""Numbers as a reader sees them."""
+"""Numbers and lists as a reader sees them."""
 
+from collections.abc import Sequence
+
+from holist.core.errors import listed
 from holist.core.results import Estimate
 
+_MOST_NAMED = 4
 _SMALL_UNITS = ("seconds", "USD")
 _SUFFIXES = {"seconds": " s", "USD": " USD"}
 
@@ -22,3 +26,20 @@ def interval(ci: tuple[float, float] | None, unit: str) -> str:
 
 def with_interval(estimate: Estimate, unit: str) -> str:
     return f"{with_unit(estimate.value, unit)} {interval(estimate.ci, unit)}"
+
+
+def spoken(value: float, unit: str) -> str:
+    """For a sentence."""
+    if unit == "USD":
+        return f"${value:,.2f}" if value >= 1 or value == round(value, 2) else f"${value:.3g}"
+    return with_unit(value, unit)
+
+
+def spoken_range(ci: tuple[float, float], unit: str) -> str:
+    return f"95% interval: {spoken(ci[0], unit)} to {spoken(ci[1], unit)}"
+
+
+def some(names: Sequence[str], conjunction: str = "and") -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
+    return listed(names, conjunction)

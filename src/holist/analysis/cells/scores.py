@@ -1,15 +1,14 @@
 """An evaluation in a few arrays: all that comparing and ranking need once its outcomes are gone."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from holist.analysis.cells.harms import FALLBACK_BIAS
 from holist.analysis.cells.profile import Profile, measure_profile
 from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation
-from holist.core.results import Cell, Result, Results
+from holist.core.results import Cell, Result
 from holist.episodes.replay import read_outcomes
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
@@ -30,20 +29,6 @@ class Scores:
         """The width of a metric's scale, where it has one."""
         ends = find_metric(metric).range_in(self.evaluation)
         return ends.span if ends else None
-
-
-class ScoredResults(Results):
-    """With each result's scores, so that nothing is scored again to say what follows from them."""
-
-    scores: tuple[Scores, ...] = ()
-    """It is no field, since users' programs may pass the record to `asdict`."""
-
-    @classmethod
-    def of(cls, scores: Iterable[Scores], **fields: Any) -> "ScoredResults":
-        kept = tuple(scores)
-        results = cls(tuple(each.result for each in kept), **fields)
-        results.scores = kept
-        return results
 
 
 def summarise(profile: Profile, metrics: Collection[str] = ()) -> Scores:

@@ -1,5 +1,6 @@
 """A leaderboard's columns, and each model's weighted mean over them with its uncertainty."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -12,6 +13,7 @@ from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.series import Keys, Series
 from holist.analysis.comparing.differences import standard_error
 from holist.analysis.comparing.latency import slower_overall
+from holist.analysis.comparing.leaderboard import Leaderboard, select
 from holist.analysis.comparing.names import shared_metric
 from holist.core.results import Estimate
 from holist.metrics.base import SPANS
@@ -48,6 +50,20 @@ def make_column(group: Sequence[Scores], category: str, weight: float) -> Column
     metric = shared_metric(results, category) or shared_metric(results[:1], category) or category
     cells = {each.result.model: each for each in measured if metric in each.result.metrics}
     return Column(results[0].scenario, category, metric, weight, cells)
+
+
+def scenario_weights(
+    groups: Mapping[str, Sequence[Scores]], board: Leaderboard
+) -> dict[str, float]:
+    """Unless the board weighs them, a suite's scenario counts once, however many entries it has."""
+    if chosen := select("scenario", board.scenarios, groups):
+        return {name: board.scenarios[pattern] for name, pattern in chosen.items()}
+    families = {
+        name: next((each.result.family for each in group if each.result.family), name)
+        for name, group in groups.items()
+    }
+    sizes = Counter(families.values())
+    return {name: 1 / sizes[family] for name, family in families.items()}
 
 
 def win_rates(values: Sequence[float], higher_is_better: bool = True) -> list[float]:

@@ -1,4 +1,4 @@
-"""All that `holist compare` says: the paired differences, and one ranking across scenarios."""
+"""All that `holist compare` says: the decision, and the differences and ranking behind it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,12 +10,14 @@ from holist.analysis.comparing.compare import Comparisons, compare
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.comparing.names import shared_metric
 from holist.analysis.comparing.ranking import Ranking, rank
+from holist.core.decision import Decision
 from holist.core.evaluation import Category
 
 
 @dataclass(frozen=True)
 class Overview(Comparisons):
     ranking: Ranking | None = None
+    decision: Decision | None = None
 
 
 def overview(

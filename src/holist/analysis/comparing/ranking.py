@@ -1,6 +1,5 @@
 """Models ranked across scenarios. A gap is never filled in: it is named, and left out."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,6 +16,7 @@ from holist.analysis.comparing.columns import (
     Scale,
     fullest_block,
     make_column,
+    scenario_weights,
     win_rates,
 )
 from holist.analysis.comparing.compare import by_scenario, cautions
@@ -78,8 +78,7 @@ def rank(scores: Sequence[Scores], leaderboard: Leaderboard | None = None) -> Ra
     models = list(dict.fromkeys(each.result.model for each in scores))
     models = list(boards.select("model", board.models, models)) or models
     groups = by_scenario(each for each in scores if each.result.model in models)
-    chosen = boards.select("scenario", board.scenarios, groups)
-    weights = {name: board.scenarios[p] for name, p in chosen.items()} or _even_weights(groups)
+    weights = scenario_weights(groups, board)
 
     def columns_of(category: str) -> list[Column]:
         name = COST if category == boards.COST else category
@@ -137,16 +136,6 @@ def pareto_set(
         model: not any((other >= own).all() and (other > own).any() for other in points.values())
         for model, own in points.items()
     }
-
-
-def _even_weights(groups: Mapping[str, Sequence[Scores]]) -> dict[str, float]:
-    """A suite's scenario counts once, however many entries it has."""
-    families = {
-        name: next((each.result.family for each in group if each.result.family), name)
-        for name, group in groups.items()
-    }
-    sizes = Counter(families.values())
-    return {name: 1 / sizes[family] for name, family in families.items()}
 
 
 def _weigh(columns: Sequence[Column], board: Leaderboard) -> list[Column]:

@@ -1,16 +1,18 @@
 """The criteria of a decision: as given, as a store remembers them, and checked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from holist.analysis.cells.efficiency import LATENCY
 from holist.analysis.comparing.names import check_metric
 from holist.core.decision import Criteria, Limit
+from holist.core.entries import check_keys
 from holist.core.errors import UsageError, unknown
 from holist.core.evaluation import Category
 from holist.core.records import as_json
 from holist.metrics.catalogue import find_metric
-from holist.options.base import given_in
+from holist.options.base import declared, given_in
 from holist.options.limits import metric_named, read_limits
 from holist.options.run import Deciding
 from holist.store.store import CRITERIA, Store, StoredEvaluation
@@ -35,8 +37,12 @@ def remembered(store: Store) -> Criteria:
     return Criteria(**body | {"limits": tuple(Limit(**each) for each in body["limits"])})
 
 
-def criteria_for(store: Store, options: Deciding, stored: Collection[StoredEvaluation]) -> Criteria:
-    """The store's, changed by the options for one look at these evaluations."""
+def criteria_for(
+    store: Store, given: Mapping[str, Any], stored: Collection[StoredEvaluation]
+) -> Criteria:
+    """The store's, changed by the options given for one look at these evaluations."""
+    check_keys(given, declared(Deciding), "option")
+    options = Deciding(**given)
     criteria = with_options(remembered(store), options)
     if given_in(options, Deciding):
         labels = [each.evaluation.model.label for each in stored] if options.incumbent else []

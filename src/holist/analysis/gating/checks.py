@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from holist.analysis.gating.policy import Rule
+from holist.core.decision import Decision
 from holist.core.records import DOCUMENT_FORMAT, Document, Record
 from holist.core.results import Estimate
 
@@ -56,6 +57,8 @@ class Check(Record):
 class GateResult(Document):
     checks: tuple[Check, ...]
     warnings: tuple[str, ...] = ()
+    decision: Decision | None = None
+    """Among all the store's candidates. It has no part in whether the gate passes."""
 
     @property
     def passed(self) -> bool:

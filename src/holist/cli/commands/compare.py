@@ -1,15 +1,19 @@
 """`holist compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from holist.cli.common import DEFAULT_OUT, AsJson, Folder
+from holist.cli.options import with_flags
 from holist.core.errors import UsageError
 from holist.core.records import DOCUMENT_FORMAT, json_text
+from holist.options.base import declared
+from holist.options.run import Deciding
 
 
+@with_flags(*declared(Deciding).values())
 def command(
     folder: Folder = DEFAULT_OUT,
     models: Annotated[
@@ -30,9 +34,11 @@ def command(
     drift: Annotated[
         bool, typer.Option("--drift", help="Compare each model with its earlier measurements.")
     ] = False,
+    *,
     as_json: AsJson = False,
+    **criteria: Any,
 ) -> None:
-    """Say which model is better, on what, and how sure that is."""
+    """Say what to ship, and show every difference behind that."""
     from holist.api import decisions
     from holist.report.console import make_console
     from holist.report.decisions import print_drift, print_overview
@@ -42,6 +48,8 @@ def command(
             raise UsageError(
                 "--drift covers every category. Leave out --metrics and --leaderboard."
             )
+        if criteria:
+            raise UsageError(f"--drift makes no decision. Leave out --{next(iter(criteria))}.")
         lines = decisions.drift(folder, models=models or (), scenarios=scenarios or ())
         if as_json:
             print(json_text({"format": DOCUMENT_FORMAT, "history": lines}))
@@ -54,6 +62,7 @@ def command(
         scenarios=scenarios or (),
         metrics=metrics or (),
         leaderboard=leaderboard,
+        **criteria,
     )
     if as_json:
         print(found.to_json())

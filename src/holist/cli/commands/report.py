@@ -1,16 +1,20 @@
 """`holist report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from holist.cli.common import DEFAULT_OUT, Folder
+from holist.cli.options import with_flags
+from holist.options.base import declared
+from holist.options.run import Deciding
 
 _MOST_WORKERS = 8
 """Each has its own memory, and a container may see far more cores than it can use."""
 
 
+@with_flags(*declared(Deciding).values())
 def command(
     folder: Folder = DEFAULT_OUT,
     to: Annotated[
@@ -22,6 +26,7 @@ def command(
         typer.Option(metavar="FILE", help="A derived leaderboard to add. May be repeated."),
     ] = None,
     open_it: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
+    **criteria: Any,
 ) -> None:
     """Write a static site of the results, which opens from a file."""
     import os
@@ -31,7 +36,9 @@ def command(
     from holist.report.console import make_console, plain
 
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    page = report(folder, to=to, leaderboards=leaderboard or (), workers=workers, progress=True)
+    page = report(
+        folder, to=to, leaderboards=leaderboard or (), workers=workers, progress=True, **criteria
+    )
     make_console().print(plain(str(page)), soft_wrap=True)
     if open_it and not webbrowser.open(page.resolve().as_uri()):
         warning = "No browser could be started. Open that file yourself."

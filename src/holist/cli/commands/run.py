@@ -25,7 +25,8 @@ def command(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Evaluate models, and print a seven-cell profile for each scenario."""
+    """Evaluate candidates in seven categories, and say which to ship."""
+    from holist.api.decisions import has_others
     from holist.api.run import run
     from holist.report.console import printable
 
@@ -36,6 +37,9 @@ def command(
         again = "the same command without --fresh" if "fresh" in options else "the same command"
         closing.append(f"Incomplete. Run {again} to ask for what is missing.")
     elif "dry_run" not in options:
+        if has_others(out, results):
+            show = shlex.join(["holist", "show", str(out)])
+            closing.append(f"The store has other results too. To decide among them all: {show}")
         closing.append(f"For the full report: {shlex.join(['holist', 'report', str(out)])} --open")
     for line in closing:
         print(printable(line), file=sys.stderr)

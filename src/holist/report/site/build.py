@@ -11,9 +11,12 @@ from holist.analysis.comparing import leaderboard as selection
 from holist.analysis.comparing.history import Release, as_released, read_releases, timelines
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.comparing.ranking import rank
+from holist.analysis.deciding.decide import decide
+from holist.core.decision import Criteria
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category
 from holist.core.progress import Progress
+from holist.core.records import as_json
 from holist.core.results import Result
 from holist.core.version import __version__
 from holist.metrics.catalogue import find_metric
@@ -26,7 +29,12 @@ from holist.store.store import StoredEvaluation, open_store
 
 
 def build_site(
-    folder: Path, to: Path, leaderboards: Sequence[Leaderboard], workers: int, progress: Progress
+    folder: Path,
+    to: Path,
+    leaderboards: Sequence[Leaderboard],
+    criteria: Criteria,
+    workers: int,
+    progress: Progress,
 ) -> Path:
     """Returns the path of the page."""
     with open_store(folder) as store:
@@ -36,10 +44,10 @@ def build_site(
     with TemporaryDirectory(prefix="holist-") as temporary:
         staging, runs = Path(temporary), {}
         with progress.task("Scoring results", len(evaluations)) as advance:
-            for run in read_runs(folder, evaluations, staging, workers):
+            for run in read_runs(folder, evaluations, staging, workers, criteria.metrics):
                 runs[run.scores.result.run_id] = run
                 advance(1)
-        summary = _summary(folder, runs, releases, leaderboards, staging)
+        summary = _summary(folder, runs, releases, leaderboards, criteria, staging)
         destination.publish(summary, staging)
     return destination.page
 
@@ -59,6 +67,7 @@ def _summary(
     runs: Mapping[str, Run],
     releases: Sequence[Release],
     leaderboards: Sequence[Leaderboard],
+    criteria: Criteria,
     staging: Path,
 ) -> dict[str, Any]:
     current = [run for run in runs.values() if run.entry.get("current")]
@@ -83,6 +92,7 @@ def _summary(
         "scenarios": [{**own, "name": name} for name, own in tags.items()],
         "gaps": helm_gaps(tags),
         "runs": [run.entry for run in runs.values()],
+        "decision": as_json(decide(scores, criteria)),
         **boards.edition(scores, staging),
         "derived": [rank(scores, board).to_dict() for board in leaderboards],
         "comparisons": boards.pairs(scores, staging),

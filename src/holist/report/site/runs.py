@@ -45,11 +45,15 @@ class Run:
 
 
 def read_runs(
-    folder: Path, evaluations: Sequence[StoredEvaluation], staging: Path, workers: int
+    folder: Path,
+    evaluations: Sequence[StoredEvaluation],
+    staging: Path,
+    workers: int,
+    metrics: Sequence[str],
 ) -> Iterator[Run]:
     """`evaluations` are oldest first, so the last of each scenario and model is the current one."""
     last = {(e.evaluation.scenario, e.evaluation.model.label): e.run_id for e in evaluations}
-    read = partial(_read_run, folder, staging, frozenset(last.values()))
+    read = partial(_read_run, folder, staging, frozenset(last.values()), metrics)
     size = sum(each.evaluation.instances for each in evaluations)
     workers = min(workers, len(evaluations), size // INSTANCES_WORTH_A_WORKER)
     if workers < 2:
@@ -106,7 +110,11 @@ def _start_worker() -> None:
 
 
 def _read_run(
-    folder: Path, staging: Path, current: frozenset[str], stored: StoredEvaluation
+    folder: Path,
+    staging: Path,
+    current: frozenset[str],
+    metrics: Sequence[str],
+    stored: StoredEvaluation,
 ) -> Run:
     evaluation = stored.evaluation
     with open_store(folder) as store:
@@ -114,7 +122,7 @@ def _read_run(
         shown = stored.run_id in current and may_quote(evaluation)
         images = {image for each in outcomes for image in each.item.instance.images if shown}
         pictures = {each.digest: stage_chunk(staging, data_url(thumbnail(each))) for each in images}
-    scores, charts = _scored(stored, outcomes)
+    scores, charts = _scored(stored, outcomes, metrics)
     entry = describe(scores.result, evaluation, staging, **charts)
     if stored.run_id in current:
         rows = [row_from(stored, outcome) for outcome in outcomes]
@@ -129,7 +137,9 @@ def _read_run(
     return Run(evaluation, scores, entry)
 
 
-def _scored(stored: StoredEvaluation, outcomes: Sequence[Outcome]) -> tuple[Scores, Entry]:
-    profile = measure_profile(stored, outcomes)
+def _scored(
+    stored: StoredEvaluation, outcomes: Sequence[Outcome], metrics: Sequence[str]
+) -> tuple[Scores, Entry]:
+    profile = measure_profile(stored, outcomes, metrics)
     bins = [{"confidence": c, **right.to_dict()} for c, right in reliability_bins(profile)]
-    return summarise(profile), {"reliability": bins, "latency": latency_histogram(profile)}
+    return summarise(profile, metrics), {"reliability": bins, "latency": latency_histogram(profile)}

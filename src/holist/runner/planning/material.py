@@ -70,6 +70,7 @@ class Material:
                 section.adaptation,
                 [list(map(change, examples)) for examples in section.examples_by_trial],
                 [(name, change(each)) for name, each in section.variants],
+                section.available,
             )
             for section in self.sections
         ]

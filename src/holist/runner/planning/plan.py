@@ -92,6 +92,7 @@ def make_plan(
         metrics=tuple(benchmark.metrics),
         main_split=benchmark.main_split,
         instances=len(material.originals),
+        available=sum(section.available for section in material.sections),
         unmeasured=unmeasured,
         perturbations={each.name: each.category for each in material.perturbations},
         bias_targets=material.bias_targets,

@@ -24,6 +24,8 @@ class Section:
     adaptation: Adaptation
     examples_by_trial: Sequence[Sequence[Instance]]
     variants: Sequence[Variant]
+    available: int
+    """The instances that the variants were sampled from."""
 
 
 def load_part(part: Part, target: Target, fetcher: Fetcher) -> list[Instance]:
@@ -69,7 +71,7 @@ def make_section(
                 variants.append((name, replace(copy, references=references, contrasts=())))
     if len(target.benchmark.parts) > 1:
         variants = [(name, _in_part(each, part)) for name, each in variants]
-    return Section(adaptation, examples, variants)
+    return Section(adaptation, examples, variants, len(pool))
 
 
 def _in_part(instance: Instance, part: Part) -> Instance:

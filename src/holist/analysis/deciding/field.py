@@ -1,0 +1,58 @@
+"""The candidates' results, and the pools that can be made of them."""
+
+from collections.abc import Sequence
+
+from holist.analysis.cells.scores import Scores, topic_headlines
+from holist.analysis.comparing.columns import (
+    Column,
+    Scale,
+    fullest_block,
+    make_column,
+    scenario_weights,
+)
+from holist.analysis.comparing.compare import by_scenario
+from holist.analysis.comparing.leaderboard import Leaderboard
+from holist.analysis.deciding.pool import Pool
+from holist.core.evaluation import Category
+from holist.core.results import Estimate
+
+
+class Field:
+    def __init__(self, scores: Sequence[Scores], board: Leaderboard | None) -> None:
+        # By name, so that nothing depends on the order in which they were run or named.
+        ordered = sorted(scores, key=lambda each: (each.result.scenario, each.result.model))
+        self.scenarios = by_scenario(ordered)
+        self.models = sorted({each.result.model for each in scores})
+        self._board = board or Leaderboard()
+        self._weights = scenario_weights(self.scenarios, self._board)
+        topics = (name for each in ordered for name in topic_headlines(each.result))
+        self.topics = list(dict.fromkeys([Category.ACCURACY.value, *topics, *map(str, Category)]))
+        """The seven categories, and what else the scenarios measure."""
+
+    def of(self, model: str) -> list[Scores]:
+        return [s for group in self.scenarios.values() for s in group if s.result.model == model]
+
+    def pool(self, name: str) -> Pool:
+        """The scenarios that a leaderboard would rank all the candidates by."""
+        columns = self._columns(name, self.models)
+        return Pool(columns if self._board.scenarios else fullest_block(columns, self.models))
+
+    def shared_columns(self, name: str, models: Sequence[str]) -> list[Column]:
+        return [each for each in self._columns(name, models) if len(each.cells) == len(models)]
+
+    def beside(self, pool: Pool, name: str, model: str) -> Estimate | None:
+        """Another metric over the same work, if it is known for all of it."""
+        columns = [
+            make_column([each.cells[model]], name, each.weight) if model in each.cells else None
+            for each in pool.columns
+        ]
+        return Pool(list(filter(None, columns))).score(model) if columns and all(columns) else None
+
+    def _columns(self, name: str, models: Sequence[str]) -> list[Column]:
+        found = (
+            make_column([s for s in self.scenarios[scenario] if s.result.model in models], name, w)
+            for scenario, w in self._weights.items()
+        )
+        columns = list(filter(None, found))
+        scale = Scale.of(columns)
+        return [column for column in columns if scale.line(column)]

@@ -1,0 +1,173 @@
+"""A decision in a few plain sentences, which can be pasted into a message."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from holist.core.decision import Conclusion, Contender, Decision, Finding
+from holist.core.errors import listed
+from holist.core.results import Estimate
+from holist.text.figures import some, spoken, spoken_range
+
+_MOST_REASONS = 4
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the words need to know, beyond the decision's figures."""
+
+    unfinished: Sequence[str] = ()
+    doubtful: Sequence[str] = ()
+    """The eligible candidates that left instances unanswered."""
+    not_beaten: Sequence[str] = ()
+    preferred_as: str = ""
+    judged: bool = False
+    no_better_than_constant: bool = False
+
+
+def in_words(decision: Decision, grounds: Grounds) -> Decision:
+    rows = {each.model: each for each in decision.candidates}
+    sentences = [_answer(decision)]
+    if decision.pick:
+        pick, second = rows[decision.pick], rows.get(decision.runner_up or "")
+        sentences += [_score(decision, pick, grounds), *_risk(decision, grounds)]
+        sentences += [*_price_and_speed(pick, second), *_cheaper(decision, pick)]
+    sentences += [*_exclusions(decision), *_warnings(decision, grounds)]
+    sentences += _next_steps(decision, grounds)
+    return replace(decision, summary=" ".join(sentences), answer=sentences[0])
+
+
+def _answer(decision: Decision) -> str:
+    if decision.status is Conclusion.NONE_ELIGIBLE:
+        return "No candidate is eligible."
+    if decision.status is Conclusion.UNDECIDED:
+        return "It is too early to say what to ship."
+    return f"{'Keep' if decision.pick == decision.incumbent else 'Ship'} {decision.pick}."
+
+
+def _score(decision: Decision, pick: Contender, grounds: Grounds) -> str:
+    assert pick.score
+    count, unit = len(decision.scenarios), decision.unit
+    where = f"Across {count} scenarios" if count > 2 else f"On {listed(decision.scenarios)}"
+    where += ", according to the judge," if grounds.judged else ""
+    undecided = decision.status is Conclusion.UNDECIDED
+    subject = f"the {decision.metric} of {pick.model}" if undecided else f"its {decision.metric}"
+    text = f"{where} {subject} is {spoken(pick.score.value, unit)}"
+    if not decision.runner_up:
+        text += f" ({spoken_range(pick.score.ci, unit)})" if pick.score.ci else ""
+        return f"{text}, and it {'alone is eligible' if decision.excluded else 'meets the limits'}."
+    if not decision.lead:
+        return f"{text}, but it shares no instance with {decision.runner_up}."
+    return f"{text}, {_lead(decision.lead, decision.runner_up, unit)}."
+
+
+def _lead(lead: Estimate, rival: str, unit: str) -> str:
+    def side(value: float) -> str:
+        return f"{spoken(abs(value), unit)} {'behind' if value < 0 else 'ahead'}"
+
+    text = f"{side(lead.value)}{' of' * (lead.value > 0)} {rival}"
+    text = text if lead.value else f"level with {rival}"
+    if not lead.ci:
+        return f"{text} (too few instances for an interval)"
+    if lead.ci[0] > 0:
+        return f"{text} ({spoken_range(lead.ci, unit)})"
+    return f"{text} (95% interval: {side(lead.ci[0])} to {side(lead.ci[1])})"
+
+
+def _risk(decision: Decision, grounds: Grounds) -> Iterator[str]:
+    if not decision.runner_up or decision.regret is None:
+        return
+    regret, margin = (spoken(each, decision.unit) for each in (decision.regret, decision.margin))
+    cost = f"at most {regret}" if decision.regret else "nothing"
+    text = f"Choosing it costs {cost} in {decision.metric}"
+    if decision.status is Conclusion.BEST:
+        yield f"It is the best{' of those eligible' * bool(decision.excluded)}. {text}."
+    elif decision.status is Conclusion.GOOD_ENOUGH:
+        yield f"It is good enough: {text.lower()[:1]}{text[1:]}, within the margin of {margin}."
+        if grounds.preferred_as:
+            yield f"Of the candidates that are good enough, it is {grounds.preferred_as}."
+    elif decision.regret > decision.margin and grounds.not_beaten:
+        yield f"It is not shown to beat {some(grounds.not_beaten, 'or')}."
+        yield f"{text}, which is more than the margin of {margin}."
+
+
+def _price_and_speed(pick: Contender, second: Contender | None) -> Iterator[str]:
+    def against(name: str, unit: str, template: str) -> Iterator[str]:
+        own, other = getattr(pick, name), second and getattr(second, name)
+        if own or other:
+            text = template.format(spoken(own.value, unit) if own else "an unknown amount")
+            theirs = spoken(other.value, unit) if other else "an unknown amount"
+            yield f"{text} ({second.model}: {theirs})" if second else text
+
+    if parts := [
+        *against("cost_per_1000", "USD", "costs {} per 1,000 instances"),
+        *against("latency_p50", "seconds", "typically answers in {}"),
+    ]:
+        yield f"It {' and '.join(parts)}."
+
+
+def _cheaper(decision: Decision, pick: Contender) -> Iterator[str]:
+    """Even the best may not be worth its price."""
+    if decision.status is not Conclusion.BEST or not pick.cost_per_1000:
+        return
+    offers = [
+        (each.cost_per_1000.value, each.regret, each.model)
+        for each in decision.candidates
+        if each.standing == "good enough" and each.cost_per_1000 and each.regret is not None
+    ]
+    if offers and (offer := min(offers))[0] < pick.cost_per_1000.value:
+        price, loss = spoken(offer[0], "USD"), spoken(offer[1], decision.unit)
+        yield f"At {price}, {offer[2]} is cheaper and good enough: it is at most {loss} behind."
+
+
+def _exclusions(decision: Decision) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for each in decision.excluded:
+        by_reason.setdefault(each.reason, []).append(each.model)
+    reasons = list(by_reason.items())
+    for reason, models in reasons[:_MOST_REASONS]:
+        verb = "are excluded. For each," if models[1:] else "is excluded:"
+        yield f"{some(models)} {verb} {reason.rstrip('.')}."
+    if rest := [model for _, models in reasons[_MOST_REASONS:] for model in models]:
+        yield f"Also excluded: {some(rest)}."
+
+
+def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
+    own = [each for each in decision.rails if each.model == decision.pick]
+    alarms = [each for each in own if each.status is Finding.ALARM and each.estimate]
+    alarms.sort(key=lambda each: each.estimate.value if each.estimate else 0)
+    if worst := {each.metric: each.reason for each in alarms}:
+        yield f"Be aware that {listed(list(worst.values()))}."
+    doubts = [each.reason for each in own if each.status in (Finding.UNPROVED, Finding.UNMEASURED)]
+    if doubts:
+        yield f"Not proved for {decision.pick}: {'; '.join(doubts)}."
+    if grounds.no_better_than_constant:
+        yield f"Take care: {decision.pick} is not shown to beat always giving the same answer."
+    if decision.incumbent and all(decision.incumbent != row.model for row in decision.candidates):
+        yield f"The incumbent, {decision.incumbent}, is not among these candidates."
+    if grounds.doubtful:
+        yield (
+            f"{some(grounds.doubtful)} left instances unanswered or ungraded, and this decision "
+            "allows for any score on those."
+        )
+
+
+def _next_steps(decision: Decision, grounds: Grounds) -> Iterator[str]:
+    if grounds.unfinished:
+        verb = "are" if grounds.unfinished[1:] else "is"
+        yield f"{some(grounds.unfinished)} {verb} incomplete: run the same command again."
+    if decision.status is not Conclusion.UNDECIDED:
+        return
+    if plan := decision.plan:
+        text = f"About {plan.instances:,} instances in all would settle it"
+        if plan.available and plan.margin:
+            margin = spoken(plan.margin, decision.unit)
+            text += f"; the data has {plan.available:,}, which can settle a margin of {margin}"
+        yield f"{text}."
+    elif decision.runner_up and not decision.lead:
+        yield "Run them all with the same --limit and --seed."
+    elif decision.unit == "seconds":
+        yield "More timings, with --timed N, or a wider --margin could settle it."
+    elif not decision.margin:
+        yield "With a margin of 0, no number of instances is sure to settle it."
+    if decision.incumbent in decision.shortlist:
+        yield f"Until then, nothing is shown to beat the incumbent, {decision.incumbent}."
