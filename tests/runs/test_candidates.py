@@ -142,6 +142,23 @@ def test_candidates_pair_on_the_same_instances_and_copies():
     assert len(seen["small+kind"]) > 8
 
 
+@pytest.mark.parametrize("options", [{}, {"limit": 4}, {"cluster": "subject"}])
+def test_templates_that_show_other_columns_pair_row_by_row(options):
+    # The seventh row repeats the first only for a template without the subject.
+    more = ["Other,Where does he live in case 0?,Town 0"] * 2
+    Path("q.csv").write_text("\n".join([Path("q.csv").read_text(), *more]))
+    run("q.csv", CHAT, prompt_file=["ask.txt", "full.txt"], **options)
+    (pair,) = holist.compare().comparisons
+    assert pair.n == options.get("limit", ROWS + 1)
+
+
+def test_runs_apart_pair_if_they_name_the_same_input():
+    for file in ("ask.txt", "full.txt"):
+        run("q.csv", f"scripted/m,label={file}", prompt_file=file, input="subject,question")
+    found = holist.compare()
+    assert ([each.n for each in found.comparisons], found.warnings) == ([ROWS], ())
+
+
 @pytest.mark.parametrize("private", [False, True])
 def test_only_unintended_differences_are_warned_of(capsys, private):
     files = ["--system-file=terse.txt", "--system-file=kind.txt"]

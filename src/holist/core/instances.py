@@ -44,6 +44,8 @@ class Instance:
     """What else scoring needs, such as a program's tests. It is JSON, to keep this hashable."""
     contrasts: tuple["Instance", ...] = ()
     """Small edits by people that change the answer. They become copies, and are not stored here."""
+    unworded: str | None = None
+    """Its input as it was, if a candidate's template has changed that."""
 
     def fact(self, name: str, default: Any = None) -> Any:
         return json.loads(self.facts or "{}").get(name, default)
@@ -52,6 +54,11 @@ class Instance:
     def unit(self) -> str:
         """Names what counts once, within one evaluation."""
         return f"cluster {self.cluster}" if self.cluster else self.id
+
+    @property
+    def plain_input(self) -> str:
+        """The same for every candidate, so that their instances pair."""
+        return self.input if self.unworded is None else self.unworded
 
     @property
     def answers(self) -> tuple[str, ...]:

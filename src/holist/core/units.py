@@ -42,7 +42,7 @@ def repeats_note(rows: Sequence[Instance]) -> str:
 def cluster_of(rows: Sequence[Instance]) -> str:
     """A name made from the content, so that a cluster pairs across runs only if it is the same."""
     contents = {
-        digest([row.input, row.options, row.answers, as_pairs(row.history), row.follow_ups])
+        digest([row.plain_input, row.options, row.answers, as_pairs(row.history), row.follow_ups])
         + "".join(image.digest for image in row.images)
         for row in rows
     }
@@ -50,4 +50,4 @@ def cluster_of(rows: Sequence[Instance]) -> str:
 
 
 def _asked(row: Instance) -> Hashable:
-    return row.input, row.references, row.history, row.follow_ups, row.images
+    return row.plain_input, row.references, row.history, row.follow_ups, row.images

@@ -123,7 +123,8 @@ class Grader:
         unshared: dict[str, Any] = {
             name: "" for name in _WORDING if getattr(ours, name) != getattr(theirs, name)
         }
-        return replace(ours, **unshared), min(instance, other, key=lambda each: each.input)
+        shared = instance.input if instance.input == other.input else instance.plain_input
+        return replace(ours, **unshared), replace(instance, input=shared)
 
     def _verdict(self, reply: Reply) -> float | None:
         """A judge whose prompt was cut to fit has not seen what it is grading."""

@@ -48,7 +48,7 @@ def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
             continue
         if not isinstance(item.requests[0], Generate):
             continue
-        asked = [instance.input, as_pairs(instance.history), instance.follow_ups]
+        asked = [instance.plain_input, as_pairs(instance.history), instance.follow_ups]
         images = [image.digest for image in instance.images]
         prompt = digest([evaluation.scenario, instance.id, *asked, images])
         turns = _turns(outcome)

@@ -130,7 +130,7 @@ def _key_of(instance: Instance) -> int:
     if instance.cluster:
         return _key(instance.cluster)
     # The content is in the key, so that rows of an edited file pair only if they are the same.
-    return _key(instance.sub_split, instance.id, instance.input, *instance.answers)
+    return _key(instance.sub_split, instance.id, instance.plain_input, *instance.answers)
 
 
 def _key(*parts: str) -> int:

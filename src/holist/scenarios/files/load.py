@@ -140,6 +140,8 @@ def _units(
     rows = with_languages(table, layout, instances)
     if facts:
         rows = [replace(row, facts=own) for row, own in zip(rows, facts, strict=True)]
+    if layout.keeps_repeats:
+        return rows, ()
     kept = once_each(with_clusters(table, layout.cluster, rows) if layout.cluster else rows)
     notes = repeats_note(rows), layout.cluster and clusters_note(table, layout.cluster, kept)
     return kept, tuple(filter(None, notes))

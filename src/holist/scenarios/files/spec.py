@@ -14,3 +14,5 @@ class Layout(DataOptions):
     """How a multiple-choice answer is given: `text`, `letter`, `index0` or `index1`."""
     decimal: str | None = None
     """`point` or `comma`."""
+    keeps_repeats: bool = False
+    """For when another reading of the file says which rows count."""

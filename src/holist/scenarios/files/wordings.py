@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from holist.core.errors import UsageError
-from holist.data.tables.table import abbreviated
+from holist.core.instances import Instance
+from holist.data.sources import Fetcher
+from holist.data.tables.table import abbreviated, name_key
 from holist.scenarios.base import Benchmark
 from holist.scenarios.files.load import DataFile, load_file
 from holist.scenarios.files.spec import Layout
@@ -16,12 +18,14 @@ def load_worded(
 ) -> tuple[Layout, Benchmark, dict[str, Benchmark]]:
     """As `load_file`, and then the benchmark with each template. None is the file's own wording.
 
-    Where nobody uses that, the first benchmark only stands for the columns that the others show.
+    The first benchmark says which rows count, and the others only word them. Where nobody uses its
+    wording, its input is every column that any of them shows.
     """
 
     def with_template(prompt: str) -> tuple[Layout, Benchmark]:
+        layout = replace(file.layout, prompt=prompt, keeps_repeats=True)
         try:
-            return load_file(replace(file, layout=replace(file.layout, prompt=prompt)), mirrors)
+            return load_file(replace(file, layout=layout), mirrors)
         except UsageError as error:
             if "--prompt" not in str(error):
                 raise
@@ -33,7 +37,11 @@ def load_worded(
     layouts = [layout for layout, _ in worded.values()]
     if None not in prompts:
         shown = sorted({column for layout in layouts for column in layout.input})
-        file = replace(file, layout=replace(layouts[0], prompt=None, input=shown))
+        given = [*file.layout.input]
+        named = {name_key(name) for each in given for name in (each, *each.split(","))}
+        inputs = given + [column for column in shown if name_key(column) not in named]
+        plain = replace(layouts[0], prompt=None, input=inputs, keeps_repeats=False)
+        file = replace(file, layout=plain)
     layout, benchmark = load_file(file, mirrors)
     if len({(each.task, each.target, each.choices) for each in (layout, *layouts)}) > 1:
         raise UsageError(
@@ -41,4 +49,19 @@ def load_worded(
             "--target and --task."
         )
     benchmark = benchmark if None in prompts else replace(benchmark, explanation=())
-    return layout, benchmark, {prompt: each for prompt, (_, each) in worded.items()}
+    return layout, benchmark, {p: _in_words_of(benchmark, each) for p, (_, each) in worded.items()}
+
+
+def _in_words_of(plain: Benchmark, worded: Benchmark) -> Benchmark:
+    (part,), (its_part,) = plain.parts, worded.parts
+
+    def load(fetcher: Fetcher) -> list[Instance]:
+        inputs = {(each.split, each.id): each.input for each in its_part.load(fetcher)}
+        pairs = ((each, inputs[each.split, each.id]) for each in part.load(fetcher))
+        return [
+            each if text == each.input else replace(each, input=text, unworded=each.input)
+            for each, text in pairs
+        ]
+
+    parts = [replace(part, load=load)]
+    return replace(plain, parts=parts, adaptation=worded.adaptation, explanation=worded.explanation)
