@@ -359,6 +359,14 @@ def test_an_evaluation_file_lists_candidates(model, capsys):
     assert [each.model for each in run(file, "scripted/other")] == ["scripted/other"]
 
 
+def test_listed_candidates_are_labelled_by_their_settings():
+    models = ["scripted/m,temperature=0.2", "scripted/m,temperature=1"]
+    file = evaluation_file(*({"model": each, "system": "Hi."} for each in models))
+    assert [each.model for each in run(file, model=())] == models
+    with pytest.raises(holist.HolistError, match="every candidate has its own"):
+        run(file, model=(), system_file=BOTH)
+
+
 def test_a_candidate_can_go_without_the_data_files_system_prompt():
     candidates = {"model": CHAT}, {"model": CHAT, "label": "bare", "system": ""}
     file = evaluation_file(*candidates, data=[{"file": "../q.csv", "system": "Be terse."}])

@@ -60,6 +60,10 @@ class Lineup:
     def candidates(self, models: Sequence[str]) -> list[Candidate]:
         specs = with_distinct_labels(list(map(parse_model, models)))
         drafts = [*map(self._with_settings, specs), *self._listed]
+        for kind, texts in self._files.items():
+            if texts and all(kind in each.own.given for each in drafts):
+                flag = _OPTIONS[f"{kind}_file"].flag
+                raise UsageError(f"{flag} has no effect: every candidate has its own. Remove it.")
         connected = self._connected([each.spec for each in drafts])
         candidates = [
             Candidate(label, model, own, self._common)
@@ -90,14 +94,17 @@ class Lineup:
             # To try going without the one that a data file has.
             given["system"] = ""
         draft = self._with_settings(parse_model(given.pop("model", "")))
-        label = draft.spec.label + "".join(f",{k}={given[k]:g}" for k in SAMPLING if k in given)
+        spec, settings = draft.spec, given
+        if spec.label == f"{spec.provider}/{spec.name}":
+            settings = draft.own.given | given
+        label = spec.label + "".join(f",{k}={settings[k]:g}" for k in SAMPLING if k in settings)
         for kind in _TEXTS:
             if file := given.pop(f"{kind}_file", None):
                 if kind in given:
                     raise UsageError(f"A [[candidate]] has {kind} and {kind}_file. Remove one.")
                 given[kind] = read_prompt(file, f"{kind}_file")
                 label += f"+{Path(file).stem}"
-        spec = replace(draft.spec, label=given.pop("label", label))
+        spec = replace(spec, label=given.pop("label", label))
         return _Draft(spec, replace(draft.own, **given))
 
     def _with_each_file(self, draft: _Draft) -> Iterator[tuple[str, Setup]]:
