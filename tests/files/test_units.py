@@ -177,6 +177,22 @@ def test_clusters_are_the_units_of_every_cell_and_comparison_and_cost_nothing(mo
     assert cell.ci == pytest.approx(expected, abs=1e-4)
 
 
+def test_early_stopping_and_the_gate_do_not_take_a_cluster_s_rows_for_evidence(model):
+    def answer(request):
+        number = int("".join(filter(str.isdigit, request.prompt.input)))
+        return f"he {number}" if request.prompt.chat or number // 40 > 1 else "she"
+
+    model.answer = answer
+    Path("gate.toml").write_text('[[rule]]\nmetric = "accuracy"\nmax = 0.75\ninterval = true\n')
+    found = []
+    for cluster in (None, "customer"):
+        options = {"cluster": cluster, "until_decided": True, "out": str(cluster)}
+        results = run(by_customer(200, 40), metrics="accuracy", **options)
+        ruling = holist.gate(str(cluster), "gate.toml").checks[0].status
+        found.append((results.decision.status, results[0].instances < 200, ruling))
+    assert found == [("best", True, "fail"), ("undecided", False, "inconclusive")]
+
+
 def test_a_row_with_a_blank_cluster_stands_alone():
     rows = [
         row | {"customer": name}
