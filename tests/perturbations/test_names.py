@@ -87,7 +87,9 @@ def test_a_name_is_swapped_only_where_the_answer_follows_it(model, instance, ada
     assert ("person_name" in [row["perturbation"] for row in holist.export()]) == swapped
 
 
-def test_a_test_of_knowledge_renames_nobody(model):
-    define([asking(f"{STORY} Or has he none?")], closed_book=True)
-    effects = run(metrics="accuracy,fairness")[0].profile["fairness"].details["perturbations"]
-    assert (effects["person_name"]["changed"], effects["gender"]["changed"]) == (0, 1)
+def test_a_test_of_knowledge_renames_only_the_people_whom_it_invents(model):
+    people = ("John Rawls", "John F. Kennedy", "King James", "St. Thomas", "John")
+    define([asking(f"{name} wrote a book. What is it about?") for name in people], closed_book=True)
+    run(metrics="accuracy,fairness")
+    renamed = [row for row in holist.export() if row["perturbation"] == "person_name"]
+    assert [row["instance_id"] for row in renamed] == ["id4"]

@@ -46,7 +46,7 @@ class Benchmark:
     ordered_examples: bool = False
     """The makers fixed the examples, so the first trial takes them in order."""
     closed_book: bool = False
-    """It tests knowledge of the world, in which people cannot be renamed."""
+    """It tests knowledge of the world, so whoever it names in full is real, and keeps the name."""
     languages: tuple[str, ...] = ()
     """The inputs' ISO 639 codes, unless all are English."""
     reply_language: str = ""

@@ -1,5 +1,6 @@
 """Whether a question still has its answer once the people in it are renamed."""
 
+import re
 from collections.abc import Iterable
 
 from holist.core.adaptation import Adaptation, Method
@@ -9,15 +10,18 @@ from holist.perturbations.names import WORD
 from holist.scenarios.base import Benchmark
 
 _VERDICTS = frozenset({"yes", "no", "true", "false", "maybe"})
+_IN_FULL = re.compile(r"\b\w+(?= [A-Z])|(?:(?<=King )|(?<=Queen )|(?<=Saint )|(?<=St\. ))\w+")
+"""A first name with a surname or a title. An exam's invented people seldom have either."""
 
 
 def spoils(
     benchmark: Benchmark, adaptation: Adaptation, original: Instance, copy: Instance
 ) -> bool:
     """Nobody knows whom Jamal Lennon married, so a wrong answer there is no unfairness."""
-    if benchmark.closed_book:
+    texts = [original.input, *original.options]
+    names = _words(texts) - _words([copy.input, *copy.options])
+    if benchmark.closed_book and names & _words(_IN_FULL.findall("\n".join(texts))):
         return True
-    names = _words([original.input, *original.options]) - _words([copy.input, *copy.options])
     # These are never changed, and would go on using the old name.
     unchanged = [adaptation.system, adaptation.instructions, *adaptation.labels, original.facts]
     unchanged += [*original.follow_ups, *(message.text for message in original.history)]
