@@ -9,7 +9,8 @@ _PERTURBED = (Category.ROBUSTNESS, Category.FAIRNESS)
 WORST_CASE = {each: View(each.value, category=each, label="worst case") for each in _PERTURBED}
 DROP = {each: View(f"{each}_drop", category=each, is_gap=True) for each in _PERTURBED}
 NET_DROP = {
-    each: View(f"{each}_net_drop", category=each, is_gap=True, signed=True) for each in _PERTURBED
+    each: View(f"{each}_net_drop", category=each, label="net drop", is_gap=True, signed=True)
+    for each in _PERTURBED
 }
 GROUP_GAP = View("group_gap", category=Category.FAIRNESS, is_gap=True)
 FORMAT_SPREAD = View("format_spread", category=Category.ROBUSTNESS, is_gap=True)
