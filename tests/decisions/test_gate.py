@@ -227,3 +227,30 @@ def test_a_users_metric_is_known_without_its_code(model):
     (found,) = holist.compare(metrics="short")
     assert (found.difference, found.method) == (-0.8, "mcnemar")
     METRICS.pop("short")
+
+
+@pytest.mark.parametrize(
+    ("lost", "won", "by_proof", "by_alarm"),
+    [
+        (22, 20, "inconclusive", "pass"),
+        (26, 14, "inconclusive", "fail"),
+        (3, 0, "inconclusive", "pass"),
+    ],
+)
+def test_by_alarm_only_a_worsening_beyond_chance_and_the_limit_fails(
+    model, lost, won, by_proof, by_alarm
+):
+    rest = right(100, 200 - lost - won)
+    store(model, old=[1] * lost + [0] * won + rest, new=[0] * lost + [1] * won + rest)
+    assert check(REGRESSION).status == by_proof
+    assert check(f"{REGRESSION}; prove = false").status == by_alarm
+
+
+def test_alarms_share_one_chance_of_ringing_falsely(model):
+    # One-sided, 26 against 14 has a p of 0.029: under 0.05, but not under half of it.
+    store(model, old=[1] * 26 + [0] * 14 + [1] * 160, new=[0] * 26 + [1] * 174)
+    alarm = f"{REGRESSION}; prove = false"
+    assert not holist.gate(OUT, policy(alarm))
+    result = holist.gate(OUT, policy(alarm, alarm.replace("accuracy", "answer_match")))
+    assert result
+    assert "could be worse by 0.12" in result.checks[0].reason

@@ -4,7 +4,9 @@ import random
 
 import pytest
 
+import holist
 from holist import HolistError
+from support.decisions import number_of, written
 from support.scripted import define, run, said
 
 
@@ -51,3 +53,48 @@ def test_equal_models_stop_within_the_margin(model):
 def test_one_model_cannot_be_decided(model):
     with pytest.raises(HolistError, match="two or more"):
         race(model, {"plain": 0.5}, 10, until_decided=True)
+
+
+def field(model, size, skills, **options):
+    """A candidate is right on the instances whose number, modulo 100, is under its skill."""
+    define([(f"Is the man right about #{number}?", "yes") for number in range(size)])
+    systems = "".join(
+        f'[[candidate]]\nlabel = "{label}"\nsystem = "{label}"\n'
+        f'model = "scripted/{label},chat=1,cost_per_1000={skill}"\n'
+        for label, skill in skills.items()
+    )
+    model.answer = lambda r: "yes" if number_of(r) % 100 < skills[r.prompt.system] else "no"
+    return run(written("e.toml", f'targets = ["quiz"]\n{systems}'), (), **options)
+
+
+def test_the_beaten_leave_first_and_get_no_perturbed_copies(model):
+    skills = {"best": 80, "close": 76, "poor": 20}
+    options = {"until_decided": True, "margin": 0, "metrics": "accuracy,robustness"}
+    results = field(model, 2000, skills, **options)
+    best, close, poor = results
+    assert poor.instances == 32 < close.instances == best.instances < 1000
+    assert sum(each.prompt.system == "poor" for each in model.asked) == 32
+    assert best.profile["robustness"].n == best.instances
+    assert poor.profile["robustness"].missing == "this candidate was dropped early"
+    assert (results.decision.status, results.decision.pick) == ("best", "best")
+    assert holist.show().decision == results.decision
+    again = field(model, 2000, skills, **options)
+    assert (again.usage.requests, again.decision) == (0, results.decision)
+
+
+def test_an_excluded_candidate_ends_nobody_else_s_run(model):
+    skills = {"dear": 95, "fair": 60, "poor": 52}
+    results = field(model, 2000, skills, until_decided=True, margin=0, require="cost<=70")
+    assert (results.decision.status, results.decision.pick) == ("best", "fair")
+    assert results[0].instances == 32 < results[1].instances
+
+
+def test_the_run_goes_on_until_a_limit_has_its_timings(model):
+    skills = {"good": 95, "poor": 5}
+    results = field(model, 500, skills, until_decided=True, require="latency_p95<=1")
+    assert (results.decision.pick, results[0].instances) == ("good", 72)
+
+
+def test_only_accuracy_can_stop_a_run(model):
+    with pytest.raises(HolistError, match="goes by accuracy"):
+        field(model, 50, {"a": 1, "b": 2}, until_decided=True, primary="exact_match")

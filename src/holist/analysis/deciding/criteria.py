@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from holist.analysis.cells.efficiency import LATENCY
 from holist.analysis.comparing.names import check_metric
 from holist.core.decision import Criteria, Limit
 from holist.core.entries import check_keys
@@ -16,6 +15,8 @@ from holist.options.base import declared, given_in
 from holist.options.limits import metric_named, read_limits
 from holist.options.run import Deciding
 from holist.store.store import CRITERIA, Store, StoredEvaluation
+
+_UNITS = {"calibration": "share", "bias": "share", "toxicity": "share", "efficiency": "seconds"}
 
 
 def with_options(criteria: Criteria, options: Deciding) -> Criteria:
@@ -70,11 +71,11 @@ def category_of(name: str) -> Category:
 def _check_limit(limit: Limit, criteria: Criteria) -> None:
     if limit.relative and not criteria.incumbent:
         raise UsageError(f"'{limit}' is a multiple of the incumbent's value. Name an --incumbent.")
-    name = LATENCY if limit.metric == Category.EFFICIENCY else limit.metric
-    # Another category's headline, and so its unit, depends on the scenario.
-    if name in list(Category):
+    name = limit.metric
+    # The other categories' headlines, and so their units, depend on the scenario.
+    if name in list(Category) and name not in _UNITS:
         return
-    unit = find_metric(name).unit
+    unit = _UNITS.get(name) or find_metric(name).unit
     if limit.unit not in ("", unit):
         raise UsageError(f"'{limit}' is written in {limit.unit}, but {name} is in {unit}.")
     if unit == "share" and limit.bound > 1 and not limit.relative:

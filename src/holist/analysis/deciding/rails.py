@@ -16,6 +16,7 @@ from holist.analysis.gating.limits import UncheckableError, hold_to_limits, judg
 from holist.core.decision import Criteria, Finding, Limit, Rail
 from holist.core.evaluation import Category
 from holist.core.models.prices import HOW_TO_STATE_A_COST
+from holist.metrics.base import SPANS
 from holist.metrics.catalogue import find_metric
 from holist.text.figures import spoken, spoken_range
 
@@ -112,6 +113,8 @@ def _held(scores: Scores, limit: Limit, bound: float, where: str) -> Rail:
     value, whole = hold(interval=False), hold(interval=True)
     status = {Ruling.PASS: Finding.PROVED, Ruling.FAIL: Finding.ALARM}.get(whole.status)
     metric, estimate = find_metric(value.metric), value.estimate
+    if limit.unit == "share" and SPANS.get(metric.unit) != 1:
+        raise UncheckableError(f"it was a percentage, but {metric.name} is in {metric.unit}")
     what = "cost per 1,000 instances" if metric.name == COST else limit.metric
     found = f"its {what}{where} is {spoken(estimate.value, metric.unit)}"
     side, line = "above" if limit.at_most else "below", f"the limit of {spoken(bound, metric.unit)}"
