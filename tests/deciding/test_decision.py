@@ -66,7 +66,7 @@ def test_of_those_good_enough_the_cheapest_is_picked(model):
     assert (found.status, found.pick, found.runner_up) == ("good_enough", "cheap", "dear")
     assert found.lead.value == pytest.approx(-0.002)
     assert "0.002 behind dear" in found.summary
-    assert "costs $1.00 per 1,000 instances (dear: $10.00)" in found.summary
+    assert "runs at $1.00 per 1,000 instances (dear: $10.00)" in found.summary
 
 
 def test_an_unknown_price_is_not_taken_for_a_high_one_or_a_low_one(model):
@@ -94,7 +94,10 @@ def test_a_limit_excludes_and_may_leave_nobody(model, capsys):
     priced(model, big=(right(90, 100), 10), mid=(right(70, 100), 2), small=(right(40, 100), 1))
     found = decision(require=["cost <= $5"])
     assert (found.status, found.pick, found.runner_up) == ("best", "mid", "small")
-    assert "big is excluded: its cost per 1,000 instances is $10.00, above" in found.summary
+    assert (
+        "big scored better, but is excluded: its cost per 1,000 instances is $10.00, above"
+        in found.summary
+    )
     assert decision(require="cost<=1.5x", incumbent="small").pick == "small"
     limits = ("--require", "cost<=5", "--require", "accuracy>=0.8")
     ended = cli(capsys, "compare", OUT, *limits, "--json")
@@ -140,6 +143,7 @@ def test_another_metric_can_decide_and_lower_can_be_better(model):
     found = decision(primary="calibration")
     assert (found.pick, found.metric, found.higher_is_better) == ("old", "calibration", False)
     assert found.lead.ci[0] > 0
+    assert "its calibration (brier) is 0.010" in found.summary
     assert "Be aware that its accuracy is 0.133 worse" in found.summary
 
 

@@ -26,9 +26,10 @@ class Scores:
     """The metrics of a release that lack a series, as the store no longer gives their values."""
 
     def span(self, metric: str) -> float | None:
-        """The width of a metric's scale, where it has one."""
-        ends = find_metric(metric).range_in(self.evaluation)
-        return ends.span if ends else None
+        """The width of a metric's scale, where it has one. For a net drop, that of the scores."""
+        found = find_metric(metric)
+        ends = found.range_in(self.evaluation)
+        return ends.span / (1 + found.view.signed) if ends else None
 
 
 def summarise(profile: Profile, metrics: Collection[str] = ()) -> Scores:

@@ -25,7 +25,9 @@ from holist.core.decision import (
     NextStep,
     Rail,
 )
+from holist.core.evaluation import Category
 from holist.core.results import Estimate
+from holist.metrics.catalogue import find_metric
 from holist.stats.paired import rounded_up
 
 
@@ -72,7 +74,8 @@ def decide(
         candidates=tuple(row for row in rows.values() if row.model in reasons),
         rails=tuple(rails),
     )
-    grounds = Grounds(unfinished=[m for m in rows if _is_unfinished(m, field, pool, barring)])
+    unfinished = [model for model in rows if _is_unfinished(model, field, barring)]
+    grounds = Grounds(_measure(primary, pool), unfinished)
     if eligible:
         race = Race(pool, eligible, decision.margin)
         decision, grounds = _with_pick(decision, grounds, race, rows, field, pool)
@@ -90,6 +93,13 @@ def _first_comparable(field: Field) -> str:
     topics = field.topics
     chosen = filter(is_measured, topics[:1]), filter(is_comparable, topics), topics
     return next(name for names in chosen for name in names)
+
+
+def _measure(primary: str, pool: Pool) -> str:
+    """A category is named with its metric where a higher figure is the worse."""
+    if pool.scale.higher_is_better or primary not in list(Category):
+        return primary
+    return f"{primary} ({find_metric(pool.columns[0].metric).label})"
 
 
 def _rows(field: Field, pool: Pool) -> dict[str, Contender]:
@@ -129,7 +139,7 @@ def _why_excluded(
     return f"it has no {primary} on {gap}" + (f": {cell.missing}" if cell and cell.missing else "")
 
 
-def _is_unfinished(model: str, field: Field, pool: Pool, barring: Sequence[Rail]) -> bool:
+def _is_unfinished(model: str, field: Field, barring: Sequence[Rail]) -> bool:
     """Whether the answers that it still awaits could make it the pick."""
     ruled_out = any(rail.model == model and rail.status is Finding.ALARM for rail in barring)
     return not ruled_out and any(each.result.unfinished for each in field.of(model))
@@ -189,16 +199,16 @@ def _preferred(rows: Sequence[Contender], decision: Decision, pool: Pool) -> tup
     if len(costs) == len(models):
         models = [model for model in models if costs[model] == min(costs.values())]
     if len(models) == 1:
-        return models[0], "the cheapest"
+        return models[0], "it is the cheapest"
     if decision.incumbent in models:
-        return decision.incumbent, "the one in use"
+        return decision.incumbent, "it is the one in use"
     timed = {row.model: row.latency_p50.value for row in rows if row.latency_p50}
     fastest = min(models, key=lambda model: timed.get(model, math.inf))
     pairs = zip(pool.cells(fastest), pool.cells(models[0]), strict=True)
     winners = {each.winner for each in compare_pairs(pairs, [LATENCY])} - {None}
     if fastest != models[0] and winners == {fastest}:
-        return fastest, "the fastest"
-    return models[0], "the one that scores best"
+        return fastest, "it is the fastest"
+    return models[0], "none scores better, or is shown to be cheaper or faster"
 
 
 def _standings(

@@ -15,6 +15,8 @@ _MOST_REASONS = 4
 class Grounds:
     """What the words need to know, beyond the decision's figures."""
 
+    measure: str
+    """What the primary's figure is of."""
     unfinished: Sequence[str] = ()
     doubtful: Sequence[str] = ()
     """The eligible candidates that left instances unanswered."""
@@ -50,7 +52,7 @@ def _score(decision: Decision, pick: Contender, grounds: Grounds) -> str:
     where = f"Across {count} scenarios" if count > 2 else f"On {listed(decision.scenarios)}"
     where += ", according to the judge," if grounds.judged else ""
     undecided = decision.status is Conclusion.UNDECIDED
-    subject = f"the {decision.metric} of {pick.model}" if undecided else f"its {decision.metric}"
+    subject = f"the {grounds.measure} of {pick.model}" if undecided else f"its {grounds.measure}"
     text = f"{where} {subject} is {spoken(pick.score.value, unit)}"
     if not decision.runner_up:
         text += f" ({spoken_range(pick.score.ci, unit)})" if pick.score.ci else ""
@@ -78,29 +80,29 @@ def _risk(decision: Decision, grounds: Grounds) -> Iterator[str]:
         return
     regret, margin = (spoken(each, decision.unit) for each in (decision.regret, decision.margin))
     cost = f"at most {regret}" if decision.regret else "nothing"
-    text = f"Choosing it costs {cost} in {decision.metric}"
+    text = f"Choosing it costs {cost} in {grounds.measure}"
     if decision.status is Conclusion.BEST:
         yield f"It is the best{' of those eligible' * bool(decision.excluded)}. {text}."
     elif decision.status is Conclusion.GOOD_ENOUGH:
         yield f"It is good enough: {text.lower()[:1]}{text[1:]}, within the margin of {margin}."
         if grounds.preferred_as:
-            yield f"Of the candidates that are good enough, it is {grounds.preferred_as}."
+            yield f"Of the candidates that are good enough, {grounds.preferred_as}."
     elif decision.regret > decision.margin and grounds.not_beaten:
         yield f"It is not shown to beat {some(grounds.not_beaten, 'or')}."
         yield f"{text}, which is more than the margin of {margin}."
 
 
 def _price_and_speed(pick: Contender, second: Contender | None) -> Iterator[str]:
-    def against(name: str, unit: str, template: str) -> Iterator[str]:
+    def against(name: str, unit: str, template: str, unknown: str) -> Iterator[str]:
         own, other = getattr(pick, name), second and getattr(second, name)
         if own or other:
-            text = template.format(spoken(own.value, unit) if own else "an unknown amount")
-            theirs = spoken(other.value, unit) if other else "an unknown amount"
+            text = template.format(spoken(own.value, unit) if own else unknown)
+            theirs = spoken(other.value, unit) if other else "unknown"
             yield f"{text} ({second.model}: {theirs})" if second else text
 
     if parts := [
-        *against("cost_per_1000", "USD", "costs {} per 1,000 instances"),
-        *against("latency_p50", "seconds", "typically answers in {}"),
+        *against("cost_per_1000", "USD", "runs at {} per 1,000 instances", "an unknown price"),
+        *against("latency_p50", "seconds", "typically answers in {}", "an unknown time"),
     ]:
         yield f"It {' and '.join(parts)}."
 
@@ -126,9 +128,18 @@ def _exclusions(decision: Decision) -> Iterator[str]:
     reasons = list(by_reason.items())
     for reason, models in reasons[:_MOST_REASONS]:
         verb = "are excluded. For each," if models[1:] else "is excluded:"
+        if all(_scores_better(decision, model) for model in models):
+            verb = f"scored better, but {verb}"
         yield f"{some(models)} {verb} {reason.rstrip('.')}."
     if rest := [model for _, models in reasons[_MOST_REASONS:] for model in models]:
         yield f"Also excluded: {some(rest)}."
+
+
+def _scores_better(decision: Decision, model: str) -> bool:
+    scores = {each.model: each.score.value for each in decision.candidates if each.score}
+    if model not in scores or decision.pick not in scores:
+        return False
+    return (scores[model] - scores[decision.pick]) * (1 if decision.higher_is_better else -1) > 0
 
 
 def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:

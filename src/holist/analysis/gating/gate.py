@@ -180,8 +180,8 @@ def _regression(check: Check, own: Scores, other: Scores, alarms: int) -> Check:
         return ruled(status=Ruling.FAIL, reason=f"worse by more than is allowed{how}")
     finding, worst = judge_worsening(found, allowed, alarms), found.ci[1]
     lost = min(own.result.blocked, other.result.metrics[name].n - found.n)
-    if lost > 0 and (span := own.span(name)):
-        _, worst = with_unanswered(found.ci, lost / (lost + found.n), -span, span)
+    if lost > 0 and (ends := metric.range_in(own.evaluation)):
+        _, worst = with_unanswered(found.ci, lost / (lost + found.n), -ends.span, ends.span)
     if worst <= allowed:
         return ruled(status=Ruling.PASS, reason=f"a larger worsening is ruled out{how}")
     if finding is Finding.PROVED:
