@@ -163,6 +163,13 @@ def test_one_failure_does_not_hide_a_clear_winner_and_a_dead_rival_makes_none(mo
     assert decision().status == "undecided"
 
 
+def test_a_candidate_that_nobody_else_was_measured_against_is_not_the_best(model):
+    store(model, a=right(90, 100))
+    measure(model, "b", right(95, 100), metrics="efficiency")
+    found = decision()
+    assert (found.status, found.excluded[0].model) == ("undecided", "b")
+
+
 def test_candidates_with_no_instance_in_common_are_not_decided(model):
     for label, answer in (("a", "yes"), ("b", "no")):
         register("quiz", 300, answer=answer)

@@ -38,6 +38,7 @@ def scores(model, values, critical=0.0):
         scenario="s",
         model=str(model),
         family=None,
+        recipe={},
         instances=count,
         failed=0,
         blocked=0,

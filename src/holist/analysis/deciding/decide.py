@@ -83,16 +83,12 @@ def decide(
 
 
 def _first_comparable(field: Field) -> str:
-    def is_comparable(name: str) -> bool:
-        return sum(map(field.pool(name).has, field.models)) >= min(len(field.models), 2)
-
-    # A candidate whose every request failed must not turn the question into another.
-    def is_measured(name: str) -> bool:
-        return any(map(field.pool(name).has, field.models))
-
-    topics = field.topics
-    chosen = filter(is_measured, topics[:1]), filter(is_comparable, topics), topics
-    return next(name for names in chosen for name in names)
+    """Accuracy stays the question if anyone has it, even where a rival's requests all failed."""
+    for name in field.topics:
+        fewest = 1 if name == Category.ACCURACY else min(len(field.models), 2)
+        if sum(map(field.pool(name).has, field.models)) >= fewest:
+            return name
+    return Category.ACCURACY.value
 
 
 def _measure(primary: str, pool: Pool) -> str:
@@ -158,7 +154,9 @@ def _with_pick(
     good_enough = [rows[each] for each in race.good_enough]
     if good_enough and not race.best:
         status, (pick, why) = Conclusion.GOOD_ENOUGH, _preferred(good_enough, decision, pool)
-    if any(each.model in grounds.unfinished for each in decision.excluded):
+    awaited = any(each.model in grounds.unfinished for each in decision.excluded)
+    unopposed = len(rows) > 1 and sum(map(pool.has, rows)) == 1
+    if awaited or unopposed:
         status, pick = Conclusion.UNDECIDED, leader
     others = [each for each in race.regrets if each != pick]
     runner_up = leader if leader != pick else next(iter(others), None)
@@ -182,6 +180,7 @@ def _with_pick(
         grounds,
         preferred_as=why,
         not_beaten=race.not_beaten_by(pick),
+        clustered=any("cluster" in each.result.recipe for each in cells),
         judged=any(each.evaluation and each.evaluation.judging for each in cells),
         no_better_than_constant=all(each and not each["beaten"] for each in constants),
         doubtful=[each for each in race.regrets if pool.unanswered(each)],

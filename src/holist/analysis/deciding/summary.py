@@ -23,6 +23,7 @@ class Grounds:
     not_beaten: Sequence[str] = ()
     preferred_as: str = ""
     judged: bool = False
+    clustered: bool = False
     no_better_than_constant: bool = False
 
 
@@ -169,7 +170,8 @@ def _next_steps(decision: Decision, grounds: Grounds) -> Iterator[str]:
     if decision.status is not Conclusion.UNDECIDED:
         return
     if plan := decision.plan:
-        text = f"About {plan.instances:,} instances in all would settle it"
+        units = "clusters" if grounds.clustered else "instances"
+        text = f"About {plan.instances:,} {units} in all would settle it"
         if plan.available and plan.margin:
             margin = spoken(plan.margin, decision.unit)
             text += f"; the data has {plan.available:,}, which can settle a margin of {margin}"
