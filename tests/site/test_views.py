@@ -4,6 +4,7 @@ import pytest
 
 import holist
 from holist.api.decisions import compare
+from holist.report.remarks import constant_warning, remarks
 from support.showcase import RUDE
 
 NAMES = "tbody th a.name"
@@ -14,6 +15,8 @@ VIEWS = [
     "leaderboard?release=v1&scenario=stories",
     "compare",
     "tradeoffs",
+    "tradeoffs?against=toxicity",
+    "overview?release=v1",
     "instances",
     "instances?scenario=stories",
     "coverage",
@@ -39,21 +42,22 @@ def test_every_view_is_drawn_whole_and_fits_the_screen(read, showcase, width, th
     assert set(site.requests) == {site.address}
 
 
-def test_the_overview_leads_with_the_verdict_and_gives_reasons_for_gaps(site):
+def test_the_overview_gives_reasons_for_gaps(site):
     site.go("overview")
-    assert site.text("h1") == "ace scores best on accuracy, but cannot be separated from bravo."
-    assert "elf could not be ranked on bias, toxicity, efficiency and cost" in site.text(".lede")
-    assert "lab/dot has 2 failed of 60" in site.text(".notice")
-    assert site.texts(".heat .tile")[0] == "★ 0.950 0.863–0.983"  # Wilson's, for 57 of 60
+    assert "tickets: lab/dot has 2 failed of 60 instances left out." in site.texts(".notice")
+    # Wilson's interval, for 57 of 60.
+    assert site.texts(".heat .tile")[0] == "0.950 0.863–0.983still in the running"
+    assert site.texts(".heat tbody tr:last-child .tile")[5].startswith("Not measured")
     site.go("scenario?name=tickets")
     assert site.texts(".heat .tile")[4] == "Not measured the model only picks a label"
 
 
 def test_the_leaderboard_sorts_and_keeps_what_is_unmeasured_last(site):
     assert site.go("leaderboard").texts(NAMES) == ["ace", "bravo", "cub", "dot", "elf"]
-    assert site.texts("tbody .number .mark") == ["1", "1", "2", "2", "3"]
-    assert site.click("#sort-cost").texts(NAMES)[:2] == ["cub", "dot"]
-    assert site.click("#sort-toxicity").texts(NAMES) == ["ace", "bravo", "cub", "dot", "elf"]
+    assert site.click("#ranks").texts("tbody .number .mark") == ["1", "1", "2", "2", "3"]
+    assert site.click("#sort-cost").texts(NAMES)[:2] == ["elf", "cub"]
+    site.choose("by", "Toxicity")
+    assert site.click("#sort-score").texts(NAMES) == ["ace", "bravo", "cub", "dot", "elf"]
     assert site.press("Enter").texts(NAMES) == ["dot", "cub", "bravo", "ace", "elf"]
 
 
@@ -84,26 +88,25 @@ def test_a_release_keeps_its_numbers_and_drift_is_shown(site):
     site.go("history")
     assert site.texts(".card h3") == ["cub on tickets"]
     assert site.texts(".card .intervals b") == ["0.933", "0.600"]
-    assert "worse in accuracy" in site.text(".card summary")
+    assert "accuracy is worse" in site.text(".card summary")
 
 
 def test_comparisons_are_those_of_the_command_from_either_side(site, showcase):
     pair = {"lab/ace", "lab/elf"}
     (found,) = (c for c in compare(showcase) if {c.a, c.b} == pair and c.category == "accuracy")
-    row = site.go("compare?a=lab/ace&b=lab/elf").texts("tbody tr:first-child td")
+    row = site.go("compare?a=lab/ace&b=lab/elf").texts(".comparisons td")
     assert row[:3] == ["0.950", "0.200", f"+0.750 {found.ci[0]:.3f}–{found.ci[1]:.3f}"]
     assert row[5] == "▲ better"
-    row = site.go("compare?a=lab/elf&b=lab/ace").texts("tbody tr:first-child td")
+    row = site.go("compare?a=lab/elf&b=lab/ace").texts(".comparisons td")
     assert row[:3] == ["0.200", "0.950", f"−0.750 −{found.ci[1]:.3f} to −{found.ci[0]:.3f}"]
     assert row[5] == "▼ worse"
 
 
 def test_the_pareto_front_leaves_out_slower_and_worse_models(site):
-    site.go("tradeoffs?scenario=tickets")
-    latency = ".card:has-text('against latency')"
-    beaten = {text.partition(":")[0] for text in site.texts(f"{latency} .dominated title")}
+    site.go("tradeoffs?scenario=tickets").click("#against-efficiency")
+    beaten = {text.partition(":")[0] for text in site.texts(".dominated title")}
     assert beaten == {"lab/bravo", "lab/dot"}
-    assert len(site.texts(f"{latency} .front")) == 3
+    assert len(site.texts(".plot .front")) == 3
     # Typos cost every model three tickets, which is more of the 58 that lab/dot answered.
     assert site.text(".heat tbody tr:has-text('Robustness') b") == "+0.354"
 
@@ -123,6 +126,15 @@ def test_drilling_down_from_the_overview_to_a_perturbed_instance(site):
     assert site.texts(".reply .mark")[:3] == ["✓ right", "✗ wrong", "flipped"]
     assert site.press("j").text("h1").startswith("id1 ")
     assert site.press("u").text("h1") == "Instances"
+
+
+def test_a_result_has_the_terminals_remarks(site, showcase):
+    result = next(each for each in holist.show(showcase) if each.model == "lab/elf")
+    shown = site.go(f"result?id={result.run_id}").texts(".profile .metric")
+    said = [remark.text for cell in result.profile.values() for remark in remarks(cell)]
+    assert {"best constant answer 0.333", "$0.00840 per 1,000", *said} <= set(shown)
+    assert site.text(".notice") == constant_warning(result)
+    assert "says little" in site.go("overview").texts(".heat tbody tr:last-child .tile")[2]
 
 
 def test_instances_are_filtered_searched_and_paged(site):

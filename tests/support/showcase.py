@@ -35,10 +35,11 @@ pareto = ["accuracy", "cost"]
 """
 
 
-def model_info(label):
-    _, access, parameters, _, dollars = MODELS.get(label, (0, None, None, 0, 0))
+def model_info(label, dollars=None):
+    _, access, parameters, _, dollars = MODELS.get(label, (0, None, None, 0, dollars))
     price = dict.fromkeys(("input", "output", "cache_read", "cache_write"), dollars) | {"above": 0}
-    facts = {"access": access, "parameters": parameters, "prices": [price] if dollars else None}
+    prices = None if dollars is None else [price]
+    facts = {"access": access, "parameters": parameters, "prices": prices}
     return ModelInfo(label, label, "r1", label, Capabilities(False, False, False, False), **facts)
 
 
@@ -51,6 +52,7 @@ def save(store, scenario, label, rows, adaptation=None, **fields):
     """A row is a perturbation or None, an instance, and its reply."""
     adaptation = adaptation or generation("Q", "A", shots=0)
     defaults = {
+        "model": model_info(label),
         "recipe": {"data_checksum": scenario},
         "metrics": ("answer_match",),
         "unmeasured": dict.fromkeys((*_OF_ANSWERS[2:], *_OF_PROSE), "left out by --metrics"),
@@ -58,7 +60,6 @@ def save(store, scenario, label, rows, adaptation=None, **fields):
     }
     evaluation = Evaluation(
         scenario=scenario,
-        model=model_info(label),
         adaptation=adaptation,
         main_split="test",
         instances=sum(name is None for name, _, _ in rows),
@@ -123,6 +124,23 @@ def save_stories(store, label, rude):
         unmeasured=dict.fromkeys(_OF_ANSWERS, "there is no right answer to compare with"),
         annotators={Category.TOXICITY: "classifier"},
     )
+
+
+def save_quiz(store, label, marks, dollars=None, seconds=0.2, scenario="quiz", tokens=96, **fields):
+    """A mark is 1 for right, 0 for wrong or None for a failed request. An instance takes `tokens`
+    and 4 more, at `dollars` a million."""
+
+    def answer(number, mark):
+        said = reply("yes" if mark else "no", 0.8, seconds * (1 + number % 7 / 20))
+        return failure("HTTP 500") if mark is None else replace(said, prompt_tokens=tokens)
+
+    rows = [
+        (None, Instance(f"Question {n}?", (Reference("yes"),), id=f"id{n}"), answer(n, mark))
+        for n, mark in enumerate(marks)
+    ]
+    recipe = {"data_checksum": scenario, "limit": len(rows)}
+    own = {"model": model_info(label, dollars), "recipe": recipe}
+    return save(store, scenario, label, rows, **own | fields)
 
 
 def write_showcase(folder):

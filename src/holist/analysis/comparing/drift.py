@@ -36,14 +36,19 @@ class Change(Record):
         return any(each.verdict is Verdict.WORSE for each in self.drift)
 
     @property
+    def resized(self) -> str | None:
+        before, now = self.before.instances, self.now.instances
+        return f"n went from {before:,} to {now:,}" if before != now else None
+
+    @property
     def finding(self) -> str:
         """What moved, and whatever makes the two less than alike."""
         found = [_moved(each) for each in self.drift if each.winner]
         if not found:
             level = "no change that is separable from chance"
             found = [level if self.drift else "nothing could be compared"]
-        if self.now.instances != self.before.instances:
-            found.append(f"n went from {self.before.instances:,} to {self.now.instances:,}")
+        if self.resized:
+            found.append(self.resized)
         elif unlike := unlike_parts([self.now, self.before]):
             found.append(f"the two differ in {listed(unlike)}")
         for result, when in ((self.now, ""), (self.before, " before")):
@@ -88,9 +93,11 @@ def _by_interval(found: Comparison) -> Comparison:
 
 
 def _moved(found: Comparison) -> str:
-    unit = find_metric(found.metric).unit
-    values = f"{with_unit(found.value_b, unit)} to {with_unit(found.value_a, unit)}"
-    return f"{found.category} is {found.verdict}, from {values}"
+    metric = find_metric(found.metric)
+    values = f"{with_unit(found.value_b, metric.unit)} to {with_unit(found.value_a, metric.unit)}"
+    # The other categories are not all compared by the figure that their cells show.
+    by = "" if found.category == Category.ACCURACY else f" in {metric.label}"
+    return f"{found.category} is {found.verdict}, from {values}{by}"
 
 
 def _by_run_id(scores: Scores) -> Scores:

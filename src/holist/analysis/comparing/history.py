@@ -108,11 +108,13 @@ def timelines(store: Store, scores: Sequence[Scores]) -> list[Timeline]:
     return [line for line in found if line.changes]
 
 
-def as_released(store: Store, frozen: Result, known: Scores | None) -> Scores:
+def as_released(
+    store: Store, frozen: Result, known: Scores | None, metrics: Sequence[str] = ()
+) -> Scores:
     """A result that has changed since, as when a run was finished later, keeps its old values."""
     if known and _figures(known.result) == _figures(frozen):
         return known
-    return released_scores(store, frozen)
+    return released_scores(store, frozen, metrics)
 
 
 def freeze(store: Store, name: str, allow_incomplete: bool = False) -> Release:

@@ -6,17 +6,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from holist.analysis.cells.charts import MODELS_TO_CORRELATE
-from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing import leaderboard as selection
 from holist.analysis.comparing.history import Release, as_released, read_releases, timelines
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.comparing.ranking import rank
-from holist.analysis.deciding.decide import decide
 from holist.core.decision import Criteria
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category
 from holist.core.progress import Progress
-from holist.core.records import as_json
 from holist.core.results import Result
 from holist.core.version import __version__
 from holist.metrics.catalogue import find_metric
@@ -24,6 +21,7 @@ from holist.report.site import boards
 from holist.report.site.chunks import stage_chunk
 from holist.report.site.files import Destination
 from holist.report.site.gaps import helm_gaps
+from holist.report.site.history import history
 from holist.report.site.runs import Entry, Run, describe, read_runs
 from holist.store.store import StoredEvaluation, open_store
 
@@ -92,12 +90,11 @@ def _summary(
         "scenarios": [{**own, "name": name} for name, own in tags.items()],
         "gaps": helm_gaps(tags),
         "runs": [run.entry for run in runs.values()],
-        "decision": as_json(decide(scores, criteria)),
-        **boards.edition(scores, staging),
-        "derived": [rank(scores, board).to_dict() for board in leaderboards],
-        "comparisons": boards.pairs(scores, staging),
-        "releases": [_release(folder, each, runs, staging) for each in releases],
-        "timelines": stage_chunk(staging, [line.to_dict() for line in lines]),
+        **boards.edition(scores, criteria, staging),
+        "derived": [boards.drawn_ranking(rank(scores, board), scores) for board in leaderboards],
+        "pairs": boards.pairs(scores, criteria, staging),
+        "releases": [_release(folder, each, runs, criteria, staging) for each in releases],
+        **history(lines, staging),
     }
 
 
@@ -111,20 +108,17 @@ def _metrics(results: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def _release(folder: Path, release: Release, runs: Mapping[str, Run], staging: Path) -> Entry:
-    scores, entries = zip(
-        *(_as_released(folder, each, runs.get(each.run_id), staging) for each in release.results),
-        strict=True,
-    )
-    chunk = stage_chunk(staging, {"runs": entries, **boards.edition(scores, staging)})
-    return {"name": release.name, "created": release.created, "chunk": chunk}
-
-
-def _as_released(
-    folder: Path, result: Result, run: Run | None, staging: Path
-) -> tuple[Scores, Entry]:
+def _release(
+    folder: Path, release: Release, runs: Mapping[str, Run], criteria: Criteria, staging: Path
+) -> Entry:
+    scores, entries = [], []
     with open_store(folder) as store:
-        scores = as_released(store, result, run.scores if run else None)
-    if run and scores is run.scores:
-        return scores, run.entry
-    return scores, describe(result, run.evaluation if run else None, staging)
+        for result in release.results:
+            run = runs.get(result.run_id)
+            scores.append(as_released(store, result, run.scores if run else None, criteria.metrics))
+            if run and scores[-1] is run.scores:
+                entries.append(run.entry)
+            else:
+                entries.append(describe(result, run.evaluation if run else None, staging))
+    chunk = stage_chunk(staging, {"runs": entries, **boards.edition(scores, criteria, staging)})
+    return {"name": release.name, "created": release.created, "chunk": chunk}

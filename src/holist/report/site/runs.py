@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from holist.analysis.cells.charts import latency_histogram, reliability_bins
+from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import Scores, summarise
+from holist.analysis.comparing.unanswered import unanswered
 from holist.analysis.privacy import may_quote, shown_command
 from holist.analysis.rows import row_from
 from holist.core.evaluation import Evaluation
@@ -25,6 +27,7 @@ from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ScoreMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import stored_metrics
+from holist.report.remarks import constant_warning, remarks
 from holist.report.site.chunks import stage_chunk
 from holist.report.site.instances import question_columns, reply_columns
 from holist.store.store import StoredEvaluation, open_store
@@ -81,10 +84,14 @@ def describe(result: Result, evaluation: Evaluation | None, staging: Path, **cha
         "model": result.model,
         "created": result.created,
         **{name: detail[name] for name in _COUNTS},
+        "unanswered": unanswered([result]),
         "profile": {
             category: {key: cell[key] for key in _CELL_KEYS if key in cell}
+            | {"remarks": [each._asdict() for each in remarks(result.profile[category])]}
             for category, cell in detail["profile"].items()
         },
+        "cost": detail["metrics"].get(COST),
+        "constant": constant_warning(result),
         "private": bool(evaluation and not may_quote(evaluation)),
         "detail": stage_chunk(staging, detail),
     }

@@ -98,6 +98,7 @@ function start() {
   document.getElementById("made").textContent = `Made by holist ${site.version}. Newest result: ${formatDate(site.newest)}.`;
   addEventListener("hashchange", render);
   addEventListener("keydown", onKey);
+  PHONE.addEventListener("change", render);
   render();
 }
 

@@ -11,7 +11,7 @@ async function loadBoard(edition, scenario) {
   const chunk = new Map(edition.boards).get(scenario);
   const runs = chunk ? edition.runs.filter((run) => run.scenario === scenario) : edition.runs;
   const board = chunk ? await loadChunk(chunk) : edition.overall;
-  return { ...board, runs, scenario: chunk && scenario, release: edition.release?.name };
+  return { ...board, runs, scenario: chunk && scenario, release: edition.release?.name, decision: edition.decision };
 }
 
 function scenarioMenu(edition, board) {
@@ -22,8 +22,9 @@ function ranked(ranking) {
   return ranking.standings.filter((standing) => standing.mean_score);
 }
 
-function unrankedIn(ranking) {
-  return ranking.standings.filter((standing) => !standing.mean_score).map((standing) => shortName(standing.model));
+/** Another axis, over no scenario that the ranking `by` lacks, so that one row covers one lot of work. */
+function rankingBeside(board, by, axis) {
+  return board.rankings[by].beside[axis] ?? board.rankings[axis];
 }
 
 function standingOf(ranking, model) {
@@ -87,7 +88,8 @@ function tieShade(ranking, standing) {
 }
 
 function heatColumn(board, axis) {
-  const ranking = board.rankings[axis];
+  // Cost and speed depend on the work, so they cover what the first column does.
+  const ranking = ["cost", "efficiency"].includes(axis) ? rankingBeside(board, mainAxis(board), axis) : board.rankings[axis];
   const over = !board.scenario && ranked(ranking).length > 0 && plural(ranking.scenarios.length, "scenario");
   return {
     key: axis,
@@ -95,29 +97,40 @@ function heatColumn(board, axis) {
     note: [el("span", rankingLabel(ranking)), el("span", over)],
     ascending: !ranking.higher_is_better,
     sortBy: (model) => standingOf(ranking, model)?.mean_score?.value,
-    cell: (model) => heatTile(board, axis, standingOf(ranking, model)),
+    cell: (model) => heatTile(board, axis, ranking, model),
   };
 }
 
-function heatTile(board, axis, standing) {
-  const ranking = board.rankings[axis];
+function heatTile(board, axis, ranking, model) {
+  const standing = standingOf(ranking, model) ?? { model, missing: "it was not run on these scenarios" };
   const link = { href: sourceOf(board, standing.model) };
   if (!standing.mean_score) return el("a.tile.missing", link, whyUnranked(board, axis, standing));
+  const title = `n = ${formatCount(standing.mean_score.n)}`;
+  const tile = (shade, ...contents) => el("a.tile", { ...link, class: shade, title }, contents, unansweredMark(standing.unanswered));
+  if (axis === board.decided) {
+    const shade = inTheRunning(board.decision, standing.model) && "shade-3";
+    return tile(shade, estimate(standing.mean_score, ranking.unit), el("small", standingIn(board.decision, standing.model)));
+  }
+  if (standing.caveat) return tile("", estimate(standing.mean_score, ranking.unit), caveatMark(standing));
   const shade = tieShade(ranking, standing);
   const format = (value, unit) => (shade === "shade-3" ? "★\u00a0" : "") + formatValue(value, unit);
-  const title = `Tie group ${standing.tie_group}; n = ${formatCount(standing.mean_score.n)}`;
-  return el("a.tile", { ...link, class: shade, title }, estimate(standing.mean_score, ranking.unit, format));
+  return tile(shade, estimate(standing.mean_score, ranking.unit, format));
+}
+
+/** A model that gives one answer to everything is perfectly robust, for nothing. */
+function caveatMark({ model, caveat }) {
+  return caveat && el("small.problem", { title: `${model} ${caveat}` }, "says little");
 }
 
 function heatMap(board) {
-  const columns = site.categories.map((axis) => heatColumn(board, axis));
+  const columns = unique([...site.categories, ...measuredAxes(board)]).map((axis) => heatColumn(board, axis));
   const key = (className, text) => el("span", el("i.tile", { class: className }), text);
   return [
     table([{ label: "Model", cell: modelCell }, ...columns], modelsInOrder(board), "heat"),
     el("div.legend",
-      key("shade-3", "★ Best tie group"), key("disagree shade-2", "Worst tie group"),
+      key("shade-3", "★ First tie group"), key("disagree shade-2", "Last tie group"),
       key("", "In the middle, or no model is separable"), key("missing", "No value"),
-      el("span", "Each column is tested on its own.")),
+      el("span", "Each column is tested on its own.", board.decided && ` ${capital(board.decided)} follows the decision.`)),
   ];
 }
 

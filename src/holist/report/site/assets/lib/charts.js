@@ -1,7 +1,12 @@
 // Drawing only: every value and interval arrives already computed.
 
 const PLOT = { width: 440, height: 280, left: 52, right: 16, top: 14, bottom: 46 };
+const PHONE = matchMedia("(max-width: 760px)");
 const BAR_STEPS = 3;
+const LABEL_HEIGHT = 19;
+const LABEL_CLEARANCE = 10;
+const LABEL_REACHES = [11, 22, 36, 52];
+const LABEL_DIRECTIONS = [[1, -1], [-1, -1], [1, 1], [-1, 1], [1, 0], [-1, 0], [0, -1], [0, 1]];
 
 function endsOf(estimates) {
   return estimates.flatMap((each) => [each.value, ...(each.ci ?? [])]).filter((end) => end != null);
@@ -10,7 +15,8 @@ function endsOf(estimates) {
 /** A scale with round ticks that holds `values`. `at` gives a position from 0 to 1. */
 function linearScale(values, steps = 5) {
   let [low, high] = [Math.min(...values), Math.max(...values)];
-  if (!(high > low)) [low, high] = [Math.min(low, 0), Math.max(high, 0) || 1];
+  // Ticks across so narrow a range would all read the same.
+  if (!(high - low > Math.abs(high) / 100)) [low, high] = [Math.min(low, 0), Math.max(high, 0) || 1];
   const power = 10 ** Math.floor(Math.log10((high - low) / steps));
   const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= steps + 1e-6);
   const [first, last] = [Math.floor(low / step + 1e-9), Math.ceil(high / step - 1e-9)];
@@ -24,13 +30,16 @@ function centredScale(values) {
   return linearScale([-reach, reach], 4);
 }
 
-/** Logarithmic where the values are positive and span over a factor of 30. */
+/** Logarithmic where the positive values span over a factor of 30. Any 0 gets a place of its own. */
 function wideScale(values) {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  if (low <= 0 || high / low < 30) return linearScale(values);
+  const positive = values.filter((value) => value > 0);
+  const [low, high] = [Math.min(...positive), Math.max(...positive)];
+  if (!(high / low >= 30)) return linearScale(values);
   const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
-  const ticks = Array.from({ length: last - first + 1 }, (_, i) => 10 ** (first + i));
-  return { ticks, log: true, at: (value) => (Math.log10(value) - first) / (last - first) };
+  const powers = Array.from({ length: last - first + 1 }, (_, i) => 10 ** (first + i));
+  const zero = positive.length < values.length ? [0] : [];
+  const at = (value) => (value > 0 ? (Math.log10(value) - first + zero.length) / (last - first + zero.length) : 0);
+  return { ticks: [...zero, ...powers], log: true, at };
 }
 
 function tickLabel(value) {
@@ -55,20 +64,32 @@ function barAxis(scale) {
   return el("div.bar-axis", { "aria-hidden": "true" }, ticks);
 }
 
-/** Rows of `{label, note, estimate, class}` on one axis, which also holds the values in `include`. */
+/**
+ * A table's column of bars. `barOf(row)` gives an estimate and its class. Each bar has an axis of
+ * its own, which shows on a phone, or where the rows have no `shared` scale to head the column.
+ */
+function barColumn(scaleOf, barOf, shared = true) {
+  const cell = (row) => {
+    const [value, className] = barOf(row) || [];
+    return value && [intervalBar(value, scaleOf(row), className), barAxis(scaleOf(row))];
+  };
+  return { label: shared ? barAxis(scaleOf()) : "", class: shared ? "chart shared" : "chart", cell };
+}
+
+/** Rows of `{label, note, marks, estimate, class}` on one axis, which also holds the values in `include`. */
 function intervalChart(rows, { unit, include = [], format } = {}) {
   const scale = linearScale([...include, ...endsOf(rows.map((row) => row.estimate))], BAR_STEPS);
   const lines = rows.map((row) =>
     el("div.interval-row",
-      el("div.label", row.label, row.note && el("small", row.note)),
+      el("div.label", row.label, row.note && el("small", row.note), row.marks),
       intervalBar(row.estimate, scale, row.class),
       estimate(row.estimate, unit, format)));
   return el("div.intervals", lines, el("div.interval-row.axis", el("div.label"), barAxis(scale), el("span")));
 }
 
 /** Axes and a grid. `draw` gets a function from value to coordinate for each axis. */
-function plot({ x, y, xLabel, yLabel, title }, draw) {
-  const { width, height, left, right, top, bottom } = PLOT;
+function plot({ x, y, xLabel, yLabel, title, size = PLOT }, draw) {
+  const { width, height, left, right, top, bottom } = size;
   const toX = (value) => left + x.at(value) * (width - left - right);
   const toY = (value) => height - bottom - y.at(value) * (height - top - bottom);
   const across = y.ticks.map((tick) => [
@@ -100,21 +121,37 @@ function plotLine(className, points) {
   return svg(`polyline.${className}`, { points: points.join(" ") });
 }
 
-/** Labels for `{x, y, text}`, the most important first. One with no free place is left out. */
-function plotLabels(points, obstacles) {
-  const taken = obstacles.map(({ x, y }) => ({ left: x - 5, right: x + 5, top: y - 5, bottom: y + 5 }));
+/**
+ * A label for each of `places`, in the nearest spot that is clear of every point, with a line to
+ * it. Null if one has no spot, unless the labels are `forced` in.
+ */
+function plotLabels(places, texts, size, forced = false) {
+  const gap = LABEL_CLEARANCE;
+  const taken = places.map(({ x, y }) => ({ left: x - gap, right: x + gap, top: y - gap, bottom: y + gap }));
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   const isFree = (box) =>
-    box.left > PLOT.left && box.right < PLOT.width && box.top > 0 && box.bottom < PLOT.height - PLOT.bottom &&
+    box.left > size.left && box.right < size.width && box.top > 0 && box.bottom < size.height - size.bottom &&
     !taken.some((other) => overlap(box, other));
-  return points.map(({ x, y, text }) => {
-    const width = text.length * 6.6;
-    const places = [-18, 5].flatMap((dy) =>
-      [x + 7, x - 7 - width].map((left) => ({ left, right: left + width, top: y + dy, bottom: y + dy + 13 })));
-    const box = places.find(isFree);
-    if (!box) return null;
-    taken.push(box);
-    const before = box.left < x;
-    return svg("text.label", { x: before ? box.right : box.left, y: box.bottom - 2, "text-anchor": before && "end" }, text);
+  const labels = places.map(({ x, y }, i) => {
+    const width = textWidth(texts[i]) + 6;
+    const spots = LABEL_REACHES.flatMap((reach) => LABEL_DIRECTIONS.map(([dx, dy]) => {
+      const [endX, endY] = [x + dx * reach, y + dy * reach];
+      const [left, top] = [endX + ((dx - 1) * width) / 2, endY + ((dy - 1) * LABEL_HEIGHT) / 2];
+      return { left, top, right: left + width, bottom: top + LABEL_HEIGHT, endX, endY };
+    }));
+    const spot = spots.find(isFree) ?? (forced && spots[0]);
+    if (!spot) return null;
+    taken.push(spot);
+    return [
+      svg("line.leader", { x1: x, y1: y, x2: spot.endX, y2: spot.endY }),
+      svg("text.label", { x: spot.left + width / 2, y: spot.bottom - 6 }, texts[i]),
+    ];
   });
+  return labels.includes(null) ? null : labels;
+}
+
+function textWidth(text) {
+  const pen = document.createElement("canvas").getContext("2d");
+  pen.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+  return pen.measureText(text).width;
 }

@@ -9,6 +9,7 @@ function formatNumber(value, unit = "share") {
   const size = Math.abs(value);
   const sign = value < 0 ? "−" : "";
   if (size >= 100) return sign + formatCount(Math.round(size));
+  if (unit.toLowerCase() === "usd" && size >= 1) return sign + size.toFixed(2);
   if (unit === "seconds" || unit.toLowerCase() === "usd") {
     return sign + size.toLocaleString("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
   }
@@ -49,7 +50,7 @@ function formatSize(parameters) {
 }
 
 function formatDate(iso) {
-  return `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
+  return `${iso.slice(0, 10)} ${iso.slice(11, 19)} UTC`;
 }
 
 function plural(count, noun, many = `${noun}s`) {

@@ -58,13 +58,23 @@ function pager(position, previous, next) {
 
 function commandBox(command) {
   const code = el("code", command);
+  return el("div.command", code, copyButton("Copy", command, code));
+}
+
+/** `shown` is the element that holds `text`. */
+function copyButton(label, text, shown) {
   const copy = async (event) => {
-    getSelection().selectAllChildren(code);
+    getSelection().selectAllChildren(shown);
     // Without the clipboard, as over plain HTTP, the selection is left for the reader to copy.
-    const copied = await navigator.clipboard?.writeText(command).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
     event.target.textContent = copied ? "Copied" : "Selected";
   };
-  return el("div.command", code, el("button", { type: "button", onclick: copy }, "Copy"));
+  return el("button.copy", { type: "button", onclick: copy }, label);
+}
+
+/** Goes beside any value that lacks some of its instances. */
+function unansweredMark(text) {
+  return text && el("small.problem.unanswered", text);
 }
 
 function facts(pairs) {
@@ -72,9 +82,10 @@ function facts(pairs) {
   return el("dl.facts", known.map(([name, value]) => el("div", el("dt", name), el("dd", value))));
 }
 
-/** A value above its interval. */
+/** A value above its interval, unless that has no width to show, as with a stated cost. */
 function estimate({ value, ci }, unit, format = formatValue) {
-  return el("span.estimate", el("b", format(value, unit)), " ", el("small", formatInterval(ci, unit)));
+  const exact = ci && formatNumber(ci[0], unit) === formatNumber(ci[1], unit);
+  return el("span.estimate", el("b", format(value, unit)), !exact && [" ", el("small", formatInterval(ci, unit))]);
 }
 
 function unmeasured(reason, heading = "Not measured") {
@@ -83,7 +94,8 @@ function unmeasured(reason, heading = "Not measured") {
 
 /**
  * A column has a `label` and a `cell(row)`, and may have a `note` and a `class`. One with a `key`
- * and a `sortBy(row)` can be sorted, at first upwards if it is `ascending`.
+ * and a `sortBy(row)` can be sorted, at first upwards if it is `ascending`. If the label is not
+ * text, a `name` stands for it on a phone.
  */
 function table(columns, rows, className = "") {
   const { sort = "" } = currentRoute().params;
@@ -105,7 +117,7 @@ function tableHead(column, isSorted, descending) {
 }
 
 function tableCell(column, row, first) {
-  const attributes = { class: column.class, scope: first && "row", "data-label": typeof column.label === "string" && column.label };
+  const attributes = { class: column.class, scope: first && "row", "data-label": typeof column.label === "string" ? column.label : column.name };
   return el(first ? "th" : "td", attributes, column.cell(row));
 }
 

@@ -35,5 +35,5 @@ function scenarioLink(name) {
 
 /** Lets a long name wrap at its punctuation. */
 function breakable(name) {
-  return name.split(/(?<=[/:,=_])/).flatMap((part, i) => (i ? [el("wbr"), part] : part));
+  return name.split(/(?<=[/:,=_+])/).flatMap((part, i) => (i ? [el("wbr"), part] : part));
 }

@@ -1,11 +1,12 @@
-// Two models, tested against each other on the instances that both answered.
+// Two models, as `holist compare -m A -m B` sees them.
 
 const OPPOSITES = { better: "worse", worse: "better", "not separable": "not separable" };
 
-/** The comparisons of two models, each turned so that it speaks of `a`. */
-async function loadComparisons(a, b) {
-  const pair = site.comparisons.pairs.find(([x, y]) => (x === a && y === b) || (x === b && y === a));
-  return (pair ? await loadChunk(pair[2]) : []).map((each) => (each.a === a ? each : reversed(each)));
+/** The pair's decision, warnings and comparisons, each turned so that it speaks of `a`. */
+async function loadPair(a, b) {
+  const [, , chunk] = site.pairs.find(([x, y]) => (x === a && y === b) || (x === b && y === a));
+  const pair = await loadChunk(chunk);
+  return { ...pair, comparisons: pair.comparisons.map((each) => (each.a === a ? each : reversed(each))) };
 }
 
 function reversed(comparison) {
@@ -28,40 +29,49 @@ function moreNeeded({ instances_needed: count }) {
 }
 
 async function compareView(params) {
-  const models = modelsInOrder();
+  const models = unique([site.decision?.pick, site.decision?.runner_up, ...modelsInOrder()]).filter(Boolean);
   if (models.length < 2) {
     return [pageHead(null, "Compare"), empty("A comparison needs two models. Run another with the same --out.")];
   }
   const a = chosen(params.a, models);
   const b = chosen(params.b, models.filter((model) => model !== a));
-  const byCategory = groupBy(await loadComparisons(a, b), (each) => each.category);
+  const { decision, comparisons, warnings } = await loadPair(a, b);
   const options = (labels) => labels.map((label) => [label, shortName(label)]);
-  const family = plural(site.comparisons.tests, "test");
+  const sides = [a, b].map((model) => ({ name: shortName(model), lacks: ({ scenario }) => findRun(scenario, model).unanswered }));
+  const byCategory = [...groupBy(comparisons, (each) => each.category)];
+  const place = ([category]) => [...site.categories, category].indexOf(category);
   return [
-    pageHead(null, "Compare", `Paired tests on the instances that both models answered. Verdicts allow for all ${family} in this report, by Holm's method, so they are stricter than the intervals.`),
-    el("div.controls", menu("Model", "a", options(models), a), menu("Against", "b", options(models.filter((model) => model !== a)), b)),
-    warningList(site.comparisons.warnings),
-    byCategory.size === 0 && empty("These two have no measurement in common."),
-    site.categories.filter((category) => byCategory.has(category)).map((category) =>
-      section(capital(category), null, comparisonTable(byCategory.get(category), "Scenario", (each) => scenarioLink(each.scenario), [shortName(a), shortName(b)]))),
+    pageHead(null, "Compare"),
+    models.length > 2 && decisionBanner(site, `Among all ${models.length}`),
+    el("div.controls.long", menu("Model", "a", options(models), a), menu("Against", "b", options(models.filter((model) => model !== a)), b)),
+    decision && [
+      el("section.card.pair-decision", el("p.kicker", `${models.length > 2 ? "If these two were the only candidates" : "The decision"}, ${overScenarios(decision.scenarios)}`),
+        decisionText(decision, "h2")),
+      decisionDetail(decision),
+    ],
+    warningList(warnings),
+    comparisons.length === 0 ? empty("These two have no measurement in common.") : section("Test by test",
+      `${EXPLORATORY} Each is on the instances that both answered. Verdicts allow for this pair's ${plural(comparisons.length, "test")}, by Holm's method.`,
+      byCategory.toSorted((x, y) => place(x) - place(y)).map(([category, own]) =>
+        [el("h3", capital(category)), comparisonTable(own, "Scenario", (each) => scenarioLink(each.scenario), sides)])),
   ];
 }
 
-/** `names` head the columns of the two sides' values. */
-function comparisonTable(comparisons, heading, nameOf, names) {
+/** Each of the two `sides` has a `name`, and may say what a comparison's value `lacks`. */
+function comparisonTable(comparisons, heading, nameOf, sides) {
   const unitOf = (each) => metricInfo(each.metric).unit;
   const change = (each) => ({ value: each.difference, ci: each.ci });
   const scales = new Map([...groupBy(comparisons, unitOf)].map(([unit, group]) => [unit, centredScale(endsOf(group.map(change)))]));
-  const side = (key, label) => ({ label, class: "number", cell: (each) => formatValue(each[key], unitOf(each)) });
-  const needed = (each) => each.verdict === "not separable" && each.instances_needed && el("small", moreNeeded(each));
+  const side = (key, { name, lacks }) =>
+    ({ label: name, class: "number side", cell: (each) => [formatValue(each[key], unitOf(each)), unansweredMark(lacks?.(each))] });
+  const why = (each) => each.verdict === "not separable" && [each.caveat, each.instances_needed && moreNeeded(each)].map((text) => text && el("small", text));
   return table([
     { label: heading, cell: (each) => [nameOf(each), el("small", `${metricLabel(each.metric)} · n\u00a0=\u00a0${formatCount(each.n)}`)] },
-    side("value_a", names[0]),
-    side("value_b", names[1]),
+    side("value_a", sides[0]),
+    side("value_b", sides[1]),
     { label: "Difference", class: "number", cell: (each) => estimate(change(each), unitOf(each), formatSigned) },
-    { label: scales.size === 1 ? barAxis([...scales.values()][0]) : "", class: "chart", cell: (each) =>
-      intervalBar(change(each), scales.get(unitOf(each)), verdictColour(each)) },
-    { label: "p, adjusted", class: "number", cell: (each) => [formatP(each.p_adjusted), el("small", each.method.replace("mcnemar", "McNemar"))] },
-    { label: "Verdict", class: "verdict", cell: (each) => [verdictMark(each.verdict), needed(each)] },
+    barColumn((each = comparisons[0]) => scales.get(unitOf(each)), (each) => [change(each), verdictColour(each)], scales.size === 1),
+    { label: "p, adjusted", class: "number", cell: (each) => [formatP(each.p_adjusted), el("small", each.method.replace("mcnemar", "McNemar").replace("_", " "))] },
+    { label: "Verdict", class: "verdict", cell: (each) => [verdictMark(each.verdict), why(each)] },
   ], comparisons, "stacked comparisons");
 }

@@ -5,17 +5,24 @@ const TIMELINES_PER_PAGE = 20;
 async function historyView(params) {
   const model = modelsByLabel.has(params.model) ? params.model : "";
   const editions = await Promise.all([...site.releases.map(({ name }) => loadEdition(name)), loadEdition()]);
-  const axis = chosen(params.by, unique([mainAxis(site.overall), ...site.axes]));
   const lines = (await loadChunk(site.timelines)).filter((line) => !model || line.model === model);
+  const axes = site.axes.filter((axis) =>
+    editions.some(({ overall }) => measuredAxes(overall).includes(axis)) ||
+    lines.some(({ measurements }) => measurements.some(({ values }) => values[axis])));
+  const axis = chosen(params.by, unique([mainAxis(site.overall), ...axes]));
+  const { some, links } = paged(lines, params.page, TIMELINES_PER_PAGE);
   return [
     pageHead(null, "History", "Releases freeze the results. Measuring a model again keeps its old results, and tests what changed."),
-    el("div.controls",
+    el("div.controls.long",
       menu("Model", "model", [["", "All models"], ...modelsInOrder().map((label) => [label, shortName(label)])], model, { page: null }),
-      site.releases.length > 0 && menu("Category", "by", site.axes.map((each) => [each, capital(each)]), axis)),
+      menu("Category", "by", axes.map((each) => [each, capital(each)]), axis)),
+    section("Drift", lines.length > 0 && "The current result against the last release, or with none against the first measurement, on the same instances. Those that got worse come first.",
+      lines.length ? some.map((line) => timelineCard(line, axis)) : empty("Nothing has been measured twice. Measure again with ", el("code", "holist run --fresh"), "."),
+      some.length < lines.length && links),
     section("Releases", site.releases.length > 0 && "Means over different scenarios cannot be compared with each other.",
-      site.releases.length ? releaseTable(editions, axis, model) : empty("There is no release yet. Make one with ", el("code", "holist release DIR NAME"), ".")),
-    section("Drift", lines.length > 0 && "Each measurement against the one before it, on the same instances. Those that moved come first.",
-      lines.length ? driftList(lines, params.page) : empty("Nothing has been measured twice. Measure again with ", el("code", "holist run --fresh"), ".")),
+      site.releases.length
+        ? [editions.map((each) => decisionBanner(each, each.release?.name ?? "Current")), releaseTable(editions, axis, model)]
+        : empty("There is no release yet. Make one with ", el("code", "holist release DIR NAME"), ".")),
   ];
 }
 
@@ -25,45 +32,47 @@ function releaseTable(editions, axis, only) {
     const cell = (model) => {
       const standing = standingOf(ranking, model);
       if (!standing?.mean_score) return el("small", standing ? standing.missing : "not run");
-      return [estimate(standing.mean_score, ranking.unit), el("small", `rank ${rankRange(standing)}`)];
+      const { mean_score, unanswered } = standing;
+      return [estimate(mean_score, ranking.unit), el("small", `n = ${formatCount(mean_score.n)}`), unansweredMark(unanswered)];
     };
-    const label = el("a", { href: href("leaderboard", { release: release?.name, by: axis }) }, release?.name ?? "Current");
-    return { label, note: `${(release?.created ?? site.newest).slice(0, 10)} · ${plural(ranking.scenarios.length, "scenario")}`, class: "number", cell };
+    const name = release?.name ?? "Current";
+    const label = el("a", { href: href("leaderboard", { release: release?.name, by: axis }) }, name);
+    return { label, name, note: `${(release?.created ?? site.newest).slice(0, 10)} · ${plural(ranking.scenarios.length, "scenario")}`, class: "number", cell };
   });
-  return table([{ label: "Model", cell: modelCell }, ...columns], only ? [only] : modelsInOrder());
+  return table([{ label: "Model", cell: modelCell }, ...columns], only ? [only] : modelsInOrder(), "stacked");
 }
 
-function hasMoved(measurement) {
-  return measurement.drift.some((each) => each.verdict !== "not separable");
+function timelineCard({ model, scenario, measurements, changes }, axis) {
+  const number = (runId) => `run ${measurements.findIndex((each) => each.run_id === runId) + 1}`;
+  const known = measurements.filter(({ values }) => values[axis]);
+  const metrics = unique(known.map(({ values }) => values[axis].metric));
+  const revised = unique(measurements.map((each) => each.model_revision)).length > 1;
+  const rows = known.map((each) => {
+    const current = each === measurements.at(-1);
+    const notes = [`n\u00a0=\u00a0${formatCount(each.values[axis].n)}`, current && "current", ...each.releases,
+      revised && each.model_revision?.slice(0, 24), metrics.length > 1 && metricLabel(each.values[axis].metric)];
+    return {
+      label: el("a", { href: href("result", { id: each.run_id }) }, `${capital(number(each.run_id))}, ${formatDate(each.created)}`),
+      note: notes.filter(Boolean).join(" · "),
+      marks: [each.resized, each.unanswered].map(unansweredMark),
+      estimate: each.values[axis],
+      class: !current && "plain",
+    };
+  });
+  const earlier = measurements.slice(1, -1).toReversed();
+  return card([modelLink(model), " on ", scenarioLink(scenario)], null,
+    changes.map((change) => changeDetails(`Since ${change.release ? `release ${change.release}` : number(change.run_id)}`, change, change.worse)),
+    rows.length
+      ? [el("p.note", `${capital(axis)} at each measurement${metrics.length === 1 ? `: ${metricLabel(metrics[0])}` : ""}.`),
+        intervalChart(rows, { unit: metricInfo(metrics[0]).unit })]
+      : el("p.note", `${capital(axis)} was not measured here.`),
+    earlier.length > 0 && el("details.steps", el("summary", plural(earlier.length, "earlier step")),
+      earlier.map(({ run_id, change }) => changeDetails(`From ${number(change.run_id)} to ${number(run_id)}`, change))));
 }
 
-function driftList(lines, asked) {
-  const inOrder = lines.toSorted((a, b) => hasMoved(b.measurements.at(-1)) - hasMoved(a.measurements.at(-1)));
-  const { some, links } = paged(inOrder, asked, TIMELINES_PER_PAGE);
-  return [some.map(timelineCard), some.length < lines.length && links];
-}
-
-function timelineCard({ model, scenario, measurements }) {
-  const category = site.categories.find((each) => measurements.some(({ profile }) => profile[each].value != null));
-  const known = category ? measurements.filter(({ profile }) => profile[category].value != null) : [];
-  const rows = known.map((each) => ({
-    label: el("a", { href: href("result", { id: each.run_id }) }, formatDate(each.created)),
-    note: [each === measurements.at(-1) && "current", ...each.releases, each.model_revision?.slice(0, 24)].filter(Boolean).join(" · "),
-    estimate: each.profile[category],
-    class: each !== measurements.at(-1) && "plain",
-  }));
-  const steps = measurements.slice(1).toReversed().map((each, i) =>
-    el("details", { open: i === 0 && hasMoved(each) },
-      el("summary", `${formatDate(each.created)}: ${driftSummary(each.drift)}`),
-      warningList(each.warnings),
-      each.drift.length > 0 && comparisonTable(each.drift, "Category", (change) => el("b", capital(change.category)), ["After", "Before"])));
-  return card([modelLink(model), " on ", scenarioLink(scenario)], category && `${capital(category)} at each measurement.`,
-    rows.length > 0 && intervalChart(rows, { unit: metricInfo(rows[0].estimate.metric).unit }), steps);
-}
-
-function driftSummary(drift) {
-  if (!drift.length) return "nothing in common to compare";
-  const moved = groupBy(drift.filter((each) => each.verdict !== "not separable"), (each) => each.verdict);
-  const parts = [...moved].map(([verdict, group]) => `${verdict} in ${listed(group.map((each) => each.category), Infinity)}`);
-  return parts.join("; ") || "no separable change";
+function changeDetails(heading, { finding, drift, warnings }, flagged) {
+  return el("details.change", { class: flagged && "flagged" },
+    el("summary", el("b", heading), `: ${finding}.`),
+    warningList(warnings),
+    drift.length > 0 && comparisonTable(drift, "Category", (each) => el("b", capital(each.category)), [{ name: "After" }, { name: "Before" }]));
 }

@@ -17,19 +17,24 @@ async function leaderboardView(params) {
   ];
   const [by, name, ranking] = choices.find(([key]) => key === params.by) ?? choices[0] ?? [];
   const models = ranking?.standings.map((standing) => standing.model).filter((model) => passesFilters(model, params));
+  const decided = by === board.decided;
+  const ranks = !decided || Boolean(params.ranks);
   return [
     pageHead(edition.release && `Release ${board.release}, frozen on ${formatDate(edition.release.created)}`,
       "Leaderboard", ranking && rankingRecipe(name, ranking)),
+    decisionBanner(edition),
     el("div.controls",
       site.releases.length > 0 && menu("Release", "release", [["", "Current"], ...site.releases.map((each) => each.name)], board.release),
-      scenarioMenu(edition, board),
+      edition.boards.length > 1 && scenarioMenu(edition, board),
       ranking && menu("Rank by", "by", choices, by, { sort: null }),
       modelFilters(params)),
     ranking && warningList(ranking.warnings),
-    models?.length ? standingsTable(board, by, name, ranking, models) : empty(ranking ? "No model matches." : "Nothing was measured here."),
-    el("p.note", "A range under a rank is what paired tests allow. No model of a tie group is separable from the group's first. ",
+    models?.length ? standingsTable(board, by, name, ranking, models, ranks) : empty(ranking ? "No model matches." : "Nothing was measured here."),
+    decided && el("div.chips", chip("ranks", ranks, () => update({ ranks: ranks ? null : 1 }), "Show the ranks from tests of all pairs")),
+    el("p.note",
+      ranks && "Ranks are exploratory: they test all pairs at once, heed no limit and decide nothing. A range holds every rank that the tests allow, and no model of a tie group is separable from the group's first. ",
       "The win rate is HELM's, and moves when other models are added. Filters hide rows and change no rank. ",
-      "Efficiency is the median latency, and cost is for 1,000 instances."),
+      "Efficiency is the median latency, and cost is for 1,000 instances. No column takes in a scenario that the ranking lacks."),
   ];
 }
 
@@ -50,8 +55,8 @@ function modelFilters(params) {
   const accesses = unique(site.models.map((model) => model.access ?? "unknown"));
   const sizes = [...SIZES, ["unknown", "Unknown"]].filter(([key]) => site.models.some((model) => sizeClass(model) === key));
   return [
-    menu("Access", "access", [["", "Any"], ...accesses.map((access) => [access, capital(access)])], params.access),
-    menu("Size", "size", [["", "Any"], ...sizes], params.size),
+    accesses.length > 1 && menu("Access", "access", [["", "Any"], ...accesses.map((access) => [access, capital(access)])], params.access),
+    sizes.length > 1 && menu("Size", "size", [["", "Any"], ...sizes], params.size),
     searchBox("Model", params.q),
   ];
 }
@@ -62,27 +67,28 @@ function passesFilters(label, { access, size, q = "" }) {
     label.toLowerCase().includes(q.trim().toLowerCase());
 }
 
-function standingsTable(board, by, name, ranking, models) {
+function standingsTable(board, by, name, ranking, models, ranks) {
   const own = (model) => standingOf(ranking, model);
   const scale = linearScale(endsOf(ranked(ranking).map((standing) => standing.mean_score)), BAR_STEPS);
+  const decided = by === board.decided;
   const ifRanked = (draw) => (model) => own(model).mean_score && draw(own(model));
-  const score = (standing) => el("a", { href: sourceOf(board, standing.model) }, estimate(standing.mean_score, ranking.unit));
-  const bar = (model) => own(model).mean_score
-    ? intervalBar(own(model).mean_score, scale, own(model).tie_group > 1 && "plain")
-    : whyUnranked(board, by, own(model));
+  const score = (standing) => [el("a", { href: sourceOf(board, standing.model) }, estimate(standing.mean_score, ranking.unit)), caveatMark(standing)];
+  const ahead = (model) => (decided ? inTheRunning(board.decision, model) : own(model).tie_group === 1);
+  const bars = barColumn(() => scale, (model) => [own(model).mean_score, !ahead(model) && "plain"]);
   const front = (model) => ranking.leaderboard.pareto.length > 0 && own(model).pareto &&
     el("span.mark.good", { title: `No model is better on all of ${listed(Object.keys(ranking.axes))}` }, "Pareto set");
   return table([
-    { key: "model", label: "Model", ascending: true, sortBy: shortName, cell: (model) => [modelCell(model), front(model)] },
-    { key: "rank", label: "Rank", class: "number", ascending: true, sortBy: (model) => own(model).rank,
-      cell: ifRanked((standing) => [el("b", standing.rank), unique(standing.rank_interval).length > 1 && el("small", rankRange(standing))]) },
-    { label: "Tie group", class: "number", cell: ifRanked((standing) => el("span.mark", { class: standing.tie_group === 1 && "good" }, standing.tie_group)) },
+    { key: "model", label: "Model", ascending: true, sortBy: shortName,
+      cell: (model) => [modelCell(model), front(model), unansweredMark(own(model).unanswered)] },
+    decided && { label: "Standing", class: "standing", cell: (model) => standingMark(board.decision, model) },
+    ranks && { key: "rank", label: "Rank", note: "exploratory", class: "number", ascending: true, sortBy: (model) => own(model).rank, cell: ifRanked(rankRange) },
+    ranks && { label: "Tie group", class: "number", cell: ifRanked((standing) => el("span.mark", standing.tie_group)) },
     { key: "score", label: name, note: rankingLabel(ranking), class: "number", ascending: !ranking.higher_is_better,
       sortBy: (model) => own(model).mean_score?.value, cell: ifRanked(score) },
-    { label: barAxis(scale), class: "chart", cell: bar },
+    { ...bars, cell: (model) => bars.cell(model) ?? whyUnranked(board, by, own(model)) },
     { key: "wins", label: "Win rate", class: "number", sortBy: (model) => own(model).mean_win_rate, cell: (model) => formatNumber(own(model).mean_win_rate) },
     ...(ranking.metrics ? otherCategories(board, by) : paretoAxes(board, ranking)),
-  ], models, "stacked dense");
+  ].filter(Boolean), models, "stacked dense");
 }
 
 function briefColumn(axis, higherIsBetter, sortBy, cell) {
@@ -90,15 +96,19 @@ function briefColumn(axis, higherIsBetter, sortBy, cell) {
 }
 
 function otherCategories(board, by) {
-  return measuredAxes(board).filter((axis) => axis !== by).map((axis) => {
-    const ranking = board.rankings[axis];
+  const others = site.axes.filter((axis) => axis !== by && ranked(rankingBeside(board, by, axis)).length);
+  const all = board.rankings[by].scenarios.length;
+  return others.map((axis) => {
+    const ranking = rankingBeside(board, by, axis);
     const cell = (model) => {
-      const { mean_score, missing } = standingOf(ranking, model);
-      if (!mean_score) return el("small", { title: missing }, "not ranked");
+      const { mean_score, missing, caveat } = standingOf(ranking, model) ?? {};
+      if (!mean_score) return el("small", { title: missing }, "unknown");
       const link = { href: sourceOf(board, model), title: withInterval(mean_score, ranking.unit) };
-      return el("a", link, formatValue(mean_score.value, ranking.unit));
+      const part = ranking.scenarios.length < all && el("small", `${ranking.scenarios.length} of ${all} scenarios`);
+      return [el("a", link, formatValue(mean_score.value, ranking.unit)), part, caveatMark({ model, caveat })];
     };
-    return briefColumn(axis, ranking.higher_is_better, (model) => standingOf(ranking, model).mean_score?.value, cell);
+    const column = briefColumn(axis, ranking.higher_is_better, (model) => standingOf(ranking, model)?.mean_score?.value, cell);
+    return { ...column, note: axis !== "cost" && rankingLabel(ranking).replace("\u00a0↓", "") };
   });
 }
 

@@ -1,99 +1,66 @@
-// The verdict first, then the evidence for it.
+// The decision first, then the evidence for it.
 
 const ROWS_IN_OVERVIEW = 6;
 
-async function overviewView() {
-  const board = await loadBoard(await loadEdition(), null);
-  const axis = mainAxis(board);
-  const ranking = board.rankings[axis];
-  const [first, second] = ranked(ranking);
-  const size = `${plural(site.models.length, "model")} on ${plural(site.scenarios.length, "scenario")}`;
+async function overviewView(params) {
+  const edition = await loadEdition(params.release);
+  const board = await loadBoard(edition, null);
+  const { decision, release } = edition;
+  const count = (key, noun) => plural(unique(edition.runs.map((run) => run[key])).length, noun);
+  const kicker = [release && `Release ${release.name}`, decision && STATUSES[decision.status], `${count("model", "candidate")} on ${count("scenario", "scenario")}`];
+  const absent = site.categories.filter((category) => !measuredAxes(board).includes(category));
   return [
-    pageHead(`Verdict · ${size}`, headline(axis, ranking), otherVerdicts(board, axis)),
-    warningList([...board.cautions, ...(first ? ranking.warnings : [])]),
-    el("div.cards.pair", first && standingsCard(axis, ranking), second && (await differencesCard(axis, ranking, first.model, second.model))),
-    section("Every category", "Means with their 95% intervals. Within a column, every model is averaged over the same scenarios.", heatMap(board)),
-    section("Scenarios", null, scenarioTable()),
+    el("header.page-head", el("p.kicker", kicker.filter(Boolean).join(" · ")), decision ? decisionText(decision, "h1") : withoutDecision(board)),
+    decision && decisionDetail(decision),
+    warningList([...(release ? [] : site.regressions), ...board.cautions, ...board.rankings[mainAxis(board)].warnings]),
+    !release && decision?.runner_up && decision.scenarios.length > 1 && (await differencesSection(decision)),
+    section("Every category",
+      [decision && `${EXPLORATORY} `, "Within a column, every model is averaged over the same scenarios.",
+        absent.length > 0 && ` Not measured: ${listed(absent, Infinity)}.`],
+      heatMap(board)),
+    !release && section("Scenarios", null, scenarioTable()),
   ];
 }
 
-/** The first tie group, and any other model that the tests would allow to be first. */
-function leadersOf(ranking) {
-  const mayLead = (standing) => standing.tie_group === 1 || standing.rank_interval[0] === 1;
-  return ranked(ranking).filter(mayLead).map((standing) => shortName(standing.model));
-}
+const STATUSES = { best: "Decided", good_enough: "Decided", undecided: "Undecided", none_eligible: "None is eligible" };
 
-function headline(axis, ranking) {
-  const [standings, leaders] = [ranked(ranking), leadersOf(ranking)];
-  if (!standings.length) return "Nothing has been measured yet.";
-  const leader = el("em", leaders[0]);
-  if (standings.length === 1) {
-    return [leader, ` scores ${formatValue(standings[0].mean_score.value, ranking.unit)} on ${axis}.`];
+function withoutDecision(board) {
+  const axis = mainAxis(board);
+  const ranking = board.rankings[axis];
+  const [only] = ranked(ranking);
+  if (!only) return el("h1", "Nothing has been measured yet.");
+  if (ranking.standings.length > 1) {
+    return [el("h1", "There is no decision yet."), el("p.lede", "It takes two candidates that were measured on the same scenario.")];
   }
-  if (leaders.length === 1) return [leader, ` leads on ${axis}.`];
-  if (leaders.length === standings.length) return `The models cannot be separated on ${axis}.`;
-  return [leader, ` scores best on ${axis}, but cannot be separated from ${listed(leaders.slice(1), 3)}.`];
-}
-
-/** A sentence for each leader in the other categories, one for the ties, and one for the gaps. */
-function otherVerdicts(board, main) {
-  const measured = measuredAxes(board);
-  const contested = measured.filter((axis) => axis !== main && ranked(board.rankings[axis]).length > 1);
-  const soleLeader = (axis) => (leadersOf(board.rankings[axis]).length === 1 ? leadersOf(board.rankings[axis])[0] : null);
-  const byLeader = groupBy(contested, soleLeader);
-  const all = (axes) => listed(axes, Infinity);
-  const first = soleLeader(main);
-  const rivals = [...byLeader].filter(([leader]) => leader !== null && leader !== first);
-  const absent = site.categories.filter((category) => !measured.includes(category));
+  const figure = (other) => {
+    const { standings: [{ mean_score }], unit } = rankingBeside(board, axis, other);
+    return mean_score ? withInterval(mean_score, unit) : "unknown";
+  };
   return [
-    first !== null && byLeader.has(first) && `It also leads on ${all(byLeader.get(first))}.`,
-    ...rivals.map(([leader, axes]) => `${leader} leads on ${all(axes)}.`),
-    byLeader.has(null) && `There is no clear leader on ${all(byLeader.get(null))}.`,
-    ...leftOut(board, measured),
-    site.models.length === 1 && "Add another model to the same results for a comparison.",
-    absent.length > 0 && `Not measured: ${all(absent)}.`,
-  ].filter(Boolean).join(" ");
+    el("h1", el("em", shortName(only.model)), ` scores ${formatValue(only.mean_score.value, ranking.unit)} on ${axis}.`),
+    unansweredMark(only.unanswered),
+    el("p.lede", "Add another candidate to the same results for a decision."),
+    facts([["Cost per 1,000", figure("cost")], ["Median latency", figure("efficiency")]]),
+  ];
 }
 
-/** A leader leads only the models that could be ranked, so the others are named. */
-function leftOut(board, axes) {
-  const unranked = (axis) => listed(unrankedIn(board.rankings[axis]), 3);
-  return [...groupBy(axes, unranked)].filter(([names]) => names).map(([names, group]) =>
-    `For lack of results, ${names} could not be ranked on ${listed(group, Infinity)}.`);
-}
-
-function standingsCard(axis, ranking) {
-  const standings = ranked(ranking);
-  const rows = standings.slice(0, ROWS_IN_OVERVIEW).map((standing) => ({
-    label: modelLink(standing.model),
-    note: standings.length > 1 && `rank ${rankRange(standing)}`,
-    estimate: standing.mean_score,
-    class: standing.tie_group > 1 && "plain",
-  }));
-  const over = ranking.scenarios.length === 1 ? `On ${ranking.scenarios[0]}` : `The mean of ${ranking.scenarios.length} scenarios`;
-  const paired = standings.length > 1 ? " Ranks come from paired tests, which can separate models whose intervals overlap." : "";
-  return card(capital(axis), `${over}${ranking.higher_is_better ? "" : "; lower is better"}.${paired}`,
-    intervalChart(rows, { unit: ranking.unit }),
-    el("a.more", { href: href("leaderboard") }, standings.length > rows.length ? `All ${standings.length} models →` : "Leaderboard →"));
-}
-
-/** Where the lead of the first model over the second comes from. */
-async function differencesCard(axis, { unit, scenarios }, a, b) {
-  const comparisons = (await loadComparisons(a, b)).filter((each) =>
-    each.category === axis && scenarios.includes(each.scenario) && metricInfo(each.metric).unit === unit);
+/** Where the gap between the pick and the runner-up comes from. */
+async function differencesSection({ pick: a, runner_up: b, metric, unit, scenarios }) {
+  const comparisons = (await loadPair(a, b)).comparisons.filter((each) =>
+    [each.category, each.metric].includes(metric) && scenarios.includes(each.scenario) && metricInfo(each.metric).unit === unit);
   if (!comparisons.length) return null;
   const largest = comparisons.toSorted((x, y) => Math.abs(y.difference) - Math.abs(x.difference)).slice(0, ROWS_IN_OVERVIEW);
   const rows = largest.map((each) => ({
     label: scenarioLink(each.scenario),
-    note: each.verdict,
+    note: [each.verdict, each.caveat && `: ${each.caveat}`],
     estimate: { value: each.difference, ci: each.ci },
     class: verdictColour(each),
   }));
-  const which = largest.length < comparisons.length ? `The ${largest.length} largest differences` : "The difference by scenario";
-  const stricter = site.comparisons.tests > 1 ? ` Each is one of ${plural(site.comparisons.tests, "test")}, so it needs stronger evidence than a rank does.` : "";
-  return card(`${shortName(a)} against ${shortName(b)}`, `${which}.${stricter}`,
-    intervalChart(rows, { unit, include: [0], format: formatSigned }),
-    el("a.more", { href: href("compare", { a, b }) }, "Every difference, and how many more instances it would take →"));
+  const which = largest.length < comparisons.length ? `The ${largest.length} largest differences` : "The difference in each scenario";
+  return section("By scenario", EXPLORATORY,
+    card(`${shortName(a)} against ${shortName(b)}`, `${which}.`,
+      intervalChart(rows, { unit, include: [0], format: formatSigned }),
+      el("a.more", { href: href("compare", { a, b }) }, "Every difference →")));
 }
 
 function scenarioTable() {

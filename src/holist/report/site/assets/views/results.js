@@ -48,6 +48,8 @@ async function resultView(params) {
   return [
     pageHead(`Result${age}`, [modelLink(run.model), " on ", scenarioLink(run.scenario)]),
     el("div.profile", site.categories.map(tile)),
+    run.unanswered && notice(`These values are incomplete: ${run.unanswered}.`),
+    run.constant && notice(run.constant),
     run.current && el("div.controls", instancesButton(run)),
     await recipeCard(run),
     await diagnostics(run),
@@ -57,7 +59,7 @@ async function resultView(params) {
 }
 
 function problemNote(run) {
-  return problemsOf(run) && el("small.problem", problemsOf(run));
+  return [problemsOf(run), run.constant].map((text) => text && el("small.problem", text));
 }
 
 function instancesButton(run) {
@@ -69,7 +71,10 @@ function cellTile(run, category) {
   const link = { href: href("result", { id: run.id, release: currentRoute().params.release }) };
   if (cell.value == null) return el("a.tile.missing", link, unmeasured(cell.missing ?? "the statistic is undefined"));
   const { unit, description } = metricInfo(cell.metric);
-  return el("a.tile", { ...link, title: `${description} n = ${formatCount(cell.n)}` }, estimate(cell, unit), el("small.metric", breakable(metricLabel(cell.metric))));
+  return el("a.tile", { ...link, title: `${description} n = ${formatCount(cell.n)}` },
+    estimate(cell, unit), el("small.metric", breakable(metricLabel(cell.metric))),
+    cell.remarks.map(({ text, warns }) => el("small.metric", { class: warns && "problem" }, text)),
+    category === "efficiency" && run.cost && el("small.metric", `${formatValue(run.cost.value, "USD")} per 1,000`));
 }
 
 function cellNotes({ n, bounds, without_confidence }) {
