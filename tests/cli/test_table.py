@@ -42,3 +42,11 @@ def test_a_note_on_every_scenario_is_given_once(capsys, model):
     shown = cli(capsys, "run", "one.csv", "two.csv", *TWO, "--metrics", "accuracy").out
     assert shown.count("It was a slow day.") == 1
     assert "In each scenario: It was a slow day." in shown
+
+
+def test_models_that_do_not_fit_one_table_are_shared_evenly(capsys, model):
+    define([("Is the sky blue?", "yes")])
+    four = (*TWO, "-m", "scripted/c", "-m", "scripted/d")
+    shown = cli(capsys, "run", "quiz", *four, "--metrics", "accuracy").out
+    headings = re.findall(r"^ +scripted/(\w) +scripted/(\w) *$", shown, re.MULTILINE)
+    assert headings == [("a", "b"), ("c", "d")]

@@ -1,5 +1,6 @@
 """The results table: for each scenario, a row for each category and a column for each model."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 
 from rich import box
@@ -30,12 +31,14 @@ def print_results(results: Results, console: Console) -> None:
         console.print(_forecast_table(results.forecasts))
         return
     down = "(v)" if console.options.ascii_only else "↓"
-    per_table = max((console.width - _WIDTH_OF_NAMES) // _NARROWEST_MODEL_COLUMN, 1)
+    most = max((console.width - _WIDTH_OF_NAMES) // _NARROWEST_MODEL_COLUMN, 1)
     scenarios = dict.fromkeys(result.scenario for result in results)
     everywhere = _common_notes(list(results)) if len(scenarios) > 1 else []
     for scenario in scenarios:
         group = [result for result in results if result.scenario == scenario]
         console.print(_title(group, down))
+        # Four that do not fit go two and two, which leaves each more room than three and one.
+        per_table = math.ceil(len(group) / math.ceil(len(group) / most))
         for start in range(0, len(group), per_table):
             console.print(_profile_table(group[start : start + per_table], group, down))
         for note in (*_left_out_line(group), *_breakdowns(group), *_notes(group, everywhere)):
