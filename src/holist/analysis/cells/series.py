@@ -278,6 +278,10 @@ class Quantile(Series):
     def parts(self) -> Parts:
         return quantile_parts(self.values, self.owners, self.level)
 
+    @cached_property
+    def median(self) -> float:
+        return float(np.median(self.values))
+
     def only(self, places: Indices) -> Series:
         chosen, owners = _owned_by(places, self.owners)
         instances, values = self.instances.only(places), self.values[chosen]

@@ -111,6 +111,13 @@ class Scale:
         return (0.0, 1 / SPANS[own.unit]) if own.higher_is_better else (1.0, -1 / SPANS[own.unit])
 
 
+def _union(keys: Sequence[Keys]) -> Keys:
+    """Sorted. They are nearly always the same, which is much quicker to see."""
+    if all(np.array_equal(keys[0], each) for each in keys[1:]):
+        return np.sort(keys[0])
+    return np.unique(np.concatenate(keys))
+
+
 class MeanScores:
     """Each model's weighted mean over columns that all of them have.
 
@@ -174,7 +181,7 @@ class MeanScores:
         series = [c.cells[m].series.get(c.metric) for c in columns for m in self._models]
         known = [each.instances.keys for each in series if each]
         counts = np.array([max(c.estimate(m).n for c in columns) for m in self._models])
-        keys = np.unique(np.concatenate(known)) if known else np.arange(counts.min())
+        keys = _union(known) if known else np.arange(counts.min())
         levels, deviations = np.zeros((2, len(self._models), len(keys)))
         for column in columns:
             offset, factor = self._scale.line(column) or (0.0, 1.0)

@@ -37,11 +37,12 @@ class Medians:
 
     @classmethod
     def of(cls, a: Quantile, b: Quantile) -> "Medians":
-        if paired := mostly_shared(a, b):
+        paired = mostly_shared(a, b)
+        if paired and not np.array_equal(a.instances.keys, b.instances.keys):
             keys = np.intersect1d(a.instances.keys, b.instances.keys)
             a, b = (cast(Quantile, each.only(each.instances.places(keys))) for each in (a, b))
         logs = _logs(a), _logs(b)
-        medians, n = (float(np.median(a.values)), float(np.median(b.values))), min(map(len, logs))
+        medians, n = (a.median, b.median), min(map(len, logs))
         if not reaches_quantile(n, 0.5):
             return cls(*medians, n, paired)
         if not paired:
@@ -81,7 +82,7 @@ class Medians:
 def mostly_shared(a: Quantile, b: Quantile) -> bool:
     """Models that were timed in different runs may have been timed on different instances."""
     keys = a.instances.keys, b.instances.keys
-    return len(np.intersect1d(*keys)) >= _MOSTLY * min(map(len, keys))
+    return np.array_equal(*keys) or len(np.intersect1d(*keys)) >= _MOSTLY * min(map(len, keys))
 
 
 def timed_apart(a: Series | None, b: Series | None) -> bool:
