@@ -31,7 +31,8 @@ def with_interval(estimate: Estimate, unit: str) -> str:
 def spoken(value: float, unit: str) -> str:
     """For a sentence."""
     if unit == "USD":
-        return f"${value:,.2f}" if value >= 1 or value == round(value, 2) else f"${value:.3g}"
+        short = float(f"{value:.3g}")
+        return f"${value:,.2f}" if value >= 1 or short == round(short, 2) else f"${value:.3g}"
     if unit == "seconds" and abs(value) < 0.9995:
         return f"{round(1000 * value, 3):.3g} ms"
     return with_unit(value, unit)
