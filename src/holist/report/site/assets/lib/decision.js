@@ -38,10 +38,12 @@ function candidateTable(decision) {
     each[key] ? estimate(each[key], ownUnit, format) : el("span.unknown", otherwise);
   const scores = candidates.map((each) => each.score).filter(Boolean);
   const bar = (each) => each.score && [each.score, !inTheRunning(decision, each.model) && "plain"];
+  const roles = (model) =>
+    [model === decision.pick && decision.status !== "undecided" && "the pick", model === decision.incumbent && "the incumbent"].filter(Boolean);
   const name = site.categories.includes(metric) ? capital(metric) : metric;
   return table([
     { label: "Candidate", cell: ({ model, unanswered }) =>
-      [modelLink(model), model === decision.incumbent && el("small", "the incumbent"), unansweredMark(unanswered)] },
+      [modelLink(model), el("small", roles(model).join(", ")), unansweredMark(unanswered)] },
     { label: "Standing", class: "standing", cell: ({ model }) => standingMark(decision, model) },
     { label: name + (higher_is_better ? "" : "\u00a0↓"), class: "number", cell: figure("score", unit, "not measured") },
     barColumn(() => linearScale(endsOf(scores), BAR_STEPS), bar, scores.length > 0),

@@ -63,7 +63,7 @@ function comparisonTable(comparisons, heading, nameOf, sides) {
   const change = (each) => ({ value: each.difference, ci: each.ci });
   const scales = new Map([...groupBy(comparisons, unitOf)].map(([unit, group]) => [unit, centredScale(endsOf(group.map(change)))]));
   const side = (key, { name, lacks }) =>
-    ({ label: name, class: "number side", cell: (each) => [formatValue(each[key], unitOf(each)), unansweredMark(lacks?.(each))] });
+    ({ label: breakable(name), name, class: "number side", cell: (each) => [formatValue(each[key], unitOf(each)), unansweredMark(lacks?.(each))] });
   const why = (each) => each.verdict === "not separable" && [each.caveat, each.instances_needed && moreNeeded(each)].map((text) => text && el("small", text));
   return table([
     { label: heading, cell: (each) => [nameOf(each), el("small", `${metricLabel(each.metric)} · n\u00a0=\u00a0${formatCount(each.n)}`)] },
