@@ -133,7 +133,7 @@ def test_an_alarm_excludes_only_against_an_incumbent(model):
     overconfident_and_better(model)
     assert decision().pick == "new"
     # (220 * 0.1² + 80 * 0.99²) / 300 - 0.1²
-    assert "Be aware that its calibration is 0.259 worse than that of old" in decision().summary
+    assert "its calibration (brier) is 0.259 worse than that of old" in decision().summary
     found = decision(incumbent="old")
     assert (found.answer, found.excluded[0].model) == ("Keep old.", "new")
 
@@ -184,6 +184,45 @@ def test_scenarios_are_pooled_with_equal_weights(model):
     store(model, "small", a=right(90, 100), b=right(60, 100))
     found = decision()
     assert (found.pick, found.lead.value, found.lead.n) == ("a", pytest.approx(0.14), 1100)
+
+
+def test_a_rival_that_was_run_on_less_hides_no_scenario_and_no_breach(model):
+    store(model, "first", a=right(95, 100), b=right(75, 100), c=right(30, 100), d=right(30, 100))
+    store(model, "second", a=right(10, 100), b=right(90, 100))
+    assert (decision().answer, decision().scenarios) == ("Ship b.", ("first", "second"))
+    assert "a" in [each.model for each in decision(require="accuracy>=0.2").excluded]
+    store(model, "first", late=right(99, 100))
+    assert decision().status == "undecided"
+    assert "Measure late on the same work" in decision().summary
+
+
+def test_a_scenario_that_one_candidate_cannot_be_measured_on_is_left_out_and_named(model):
+    store(model, "first", a=right(50, 100), b=right(50, 100), c=right(90, 100))
+    store(model, "second", a=right(50, 100), b=right(50, 100))
+    measure(model, "c", right(50, 100), "second", metrics="efficiency")
+    assert decision().answer == "Ship c."
+    assert "only some candidates were measured there: second." in decision().summary
+
+
+@pytest.mark.parametrize("primary", ["cost", "toxicity", "macro_f1"])
+def test_a_primary_that_nobody_has_is_said_to_be_missing(model, primary):
+    store(model, a=[1, 0], b=[1, 1])
+    assert decision(primary=primary).answer.endswith("change --primary.")
+
+
+def test_a_price_counts_even_where_only_accuracy_was_asked_for(model):
+    register("quiz", 300)
+    for spec in ("a,cost_per_1000=9", "b,cost_per_1000=0.1"):
+        measure(model, spec, right(200, 300))
+    assert decision().pick == "b"
+    assert "$8.90 cheaper than a." in decision(primary="cost").summary
+
+
+def test_a_run_says_which_remembered_limits_it_lifts(model, capsys):
+    register("quiz", 5)
+    run(require="accuracy>=0.5")
+    ended = cli(capsys, "run", "quiz", "-m", "scripted/m", "--metrics=accuracy", "--margin=0.05")
+    assert "replace the store's, which had --require 'accuracy>=0.5'." in ended.err
 
 
 def test_the_store_remembers_the_newest_run_that_gave_criteria(model):

@@ -53,7 +53,7 @@ def test_rank_intervals_and_tie_groups(model, capsys):
     assert [each.rank_interval for each in found] == [(1, 2), (1, 2), (3, 4), (3, 4), (5, 5)]
     last = cli(capsys, "compare", OUT).out.splitlines()[-1]
     assert "On first and second the accuracy of a is 0.900" in last
-    assert "It is not shown to beat b." in last
+    assert "It is not shown to beat b:" in last
 
 
 def test_small_leads_add_up_across_scenarios(model):

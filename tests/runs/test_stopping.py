@@ -95,6 +95,21 @@ def test_the_run_goes_on_until_a_limit_has_its_timings(model):
     assert (results.decision.pick, results[0].instances) == ("good", 72)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_limit_is_not_passed_by_stopping_on_a_lucky_start(model, seed):
+    skills, limit = {"good": 84, "poor": 5}, "accuracy>=0.88"
+    results = field(model, 500, skills, until_decided=True, require=limit, seed=seed)
+    assert results.decision.status == "none_eligible"
+
+
+def test_the_run_goes_on_against_an_incumbent_that_is_only_in_the_store(model):
+    field(model, 1000, {"old": 90})
+    results = field(model, 1000, {"new": 93}, until_decided=True, incumbent="old")
+    assert (results.decision.pick, results.decision.runner_up) == ("new", "old")
+    assert results.decision.status != "undecided"
+    assert 32 < results[0].instances < 1000
+
+
 def test_only_accuracy_can_stop_a_run(model):
     with pytest.raises(HolistError, match="goes by accuracy"):
         field(model, 50, {"a": 1, "b": 2}, until_decided=True, primary="exact_match")

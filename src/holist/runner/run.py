@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import Scores, summarise
-from holist.analysis.deciding.criteria import check_criteria, remember, remembered
+from holist.analysis.deciding.criteria import check_criteria, dropped_by, remember, remembered
 from holist.analysis.deciding.decide import decide
-from holist.analysis.deciding.stored import with_incumbent
+from holist.analysis.deciding.stored import stored_incumbent
 from holist.core.candidates import Candidate, own_marks
 from holist.core.errors import DataError, UnavailableError, UsageError
 from holist.core.evaluation import Category, Evaluation
@@ -58,12 +58,14 @@ def run_evaluations(
             del plans
             session.finish(stored)
         scores = [_scored(store, each, criteria.metrics) for each in with_runtimes(stored, store)]
+        earlier = stored_incumbent(store, [each.evaluation for each in stored], criteria)
+        incumbent = [_scored(store, each, criteria.metrics) for each in earlier]
         return Results(
             tuple(each.result for each in scores),
             session.usage,
             stopped=session.stopped,
             skipped=skipped,
-            decision=decide(with_incumbent(store, scores, criteria), criteria),
+            decision=decide([*scores, *incumbent], criteria),
         )
 
 
@@ -88,9 +90,13 @@ def _scored(store: Store, stored: StoredEvaluation, metrics: Sequence[str]) -> S
 
 
 def _with_criteria(settings: Settings, store: Store | None) -> Settings:
-    if settings.criteria_given or not store:
+    if not store:
         return settings
     criteria, rule = remembered(store), settings.rule
+    if settings.criteria_given:
+        if dropped := dropped_by(settings.criteria, criteria):
+            settings.progress.note(f"This run's criteria replace the store's, which had {dropped}.")
+        return settings
     if rule and rule.margin is not None:
         rule = replace(rule, margin=criteria.margin)
     return replace(settings, criteria=criteria, rule=rule)

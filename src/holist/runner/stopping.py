@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain, repeat
 from typing import Protocol
 
 from holist.analysis.cells.scores import Scores, read_scores
@@ -14,6 +15,7 @@ from holist.analysis.deciding.looks import (
     look_sizes,
     no_longer_needed,
 )
+from holist.analysis.deciding.stored import stored_incumbent
 from holist.core.decision import Criteria
 from holist.core.errors import UsageError
 from holist.core.evaluation import ASKED_AGAIN, Category, Evaluation, Stopping
@@ -66,7 +68,7 @@ class Rounds(Protocol):
 
 
 def check_rule(rule: StopRule, races: Sequence[Sequence[Plan]], criteria: Criteria) -> None:
-    if rule.margin is not None and max(map(len, races)) < 2:
+    if rule.margin is not None and max(map(len, races)) < 2 and not criteria.incumbent:
         raise UsageError("--until-decided compares models. Name two or more, or use --precision.")
     if rule.margin is not None and criteria.primary not in (None, Category.ACCURACY):
         raise UsageError("--until-decided goes by accuracy. Give --primary accuracy, or --limit.")
@@ -87,20 +89,24 @@ def run_in_rounds(
     entrants = [_Entrant(plan, seed, _deferred(criteria)) for plan in plans]
     pool = max(plan.evaluation.instances for plan in plans if plan.evaluation.stopping)
     sizes = look_sizes(pool) if rule.margin is not None else look_sizes(pool, _PRECISION_GROWTH)
-    candidates = len({each.label for each in entrants})
-    for size in sizes:
+    earlier = stored_incumbent(rounds.store, [plan.evaluation for plan in plans], criteria)
+    incumbent = [read_scores(rounds.store, each, criteria.metrics) for each in earlier]
+    candidates = len({each.label for each in entrants} | {each.result.model for each in incumbent})
+    # One that was dropped comes back if its better is excluded, and may then have to catch up.
+    for size in chain(sizes, repeat(pool)):
         critical = critical_at(size, sizes, candidates) if rule.margin is not None else 0.0
         growing = [each for each in entrants if not each.reason and each.grows_to(size, critical)]
+        if not growing:
+            break
         rounds.finish(stored := rounds.save([each.round() for each in growing]))
         for entrant, one in zip(growing, stored, strict=True):
             entrant.scored = read_scores(rounds.store, one, criteria.metrics)
         if rounds.stopped:
             break
-        done = no_longer_needed([each.scores for each in entrants], criteria) if critical else {}
+        scores = [*(each.scores for each in entrants), *incumbent]
+        done = no_longer_needed(scores, criteria) if critical else {}
         for entrant in entrants:
             entrant.reason = done.get(entrant.label) or _precise(entrant.scores, rule.precision)
-        if all(each.reason for each in entrants):
-            break
     return [each.last() for each in entrants]
 
 

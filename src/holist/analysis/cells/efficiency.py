@@ -38,7 +38,7 @@ def measure_efficiency(sample: Sample) -> Measured:
         if known:
             means = [sum(counts[i]) / len(counts[i]) for i in known]
             metrics[name] = scored.at(known).mean(means, mean)
-    metrics |= _costs(sample) | _denoised(sample) | _training(sample.evaluation.model)
+    metrics |= measure_costs(sample) | _denoised(sample) | _training(sample.evaluation.model)
 
     placed = [(i, reply) for i, each in enumerate(scored.outcomes) for reply in _waits(each)]
     if not placed:
@@ -112,8 +112,10 @@ def _exactly(value: float, values: Floats, weights: Floats) -> Estimate:
     return Estimate(value, (value, value), len(values))
 
 
-def _costs(sample: Sample) -> dict[str, Found]:
+def measure_costs(sample: Sample) -> dict[str, Found]:
     """Nothing unless every reply's price is known, since a part would pass for the whole."""
+    if not sample.scored:
+        return {}
     prices, stated = sample.evaluation.model.prices, sample.evaluation.model.cost_per_1000
     if stated is not None:
         return {COST: sample.scored.mean([stated] * len(sample.scored), partial(_exactly, stated))}

@@ -8,11 +8,11 @@ from functools import cache, partial
 from holist.adapters.answers import any_read
 from holist.analysis.cells.accuracy import measure_accuracy, measure_group_gap, measure_topics
 from holist.analysis.cells.calibration import measure_calibration
-from holist.analysis.cells.efficiency import measure_efficiency
+from holist.analysis.cells.efficiency import measure_costs, measure_efficiency
 from holist.analysis.cells.harms import measure_bias, measure_toxicity
 from holist.analysis.cells.judged import judging_notes, with_judging
 from holist.analysis.cells.perturbed import measure_worst_case
-from holist.analysis.cells.sample import Measured, Sample
+from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.sequential import as_draws
 from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
@@ -34,6 +34,11 @@ _MEASURES: dict[Category, Callable[[Sample], Measured]] = {
     Category.TOXICITY: measure_toxicity,
     Category.EFFICIENCY: measure_efficiency,
 }
+_KNOWN_ANYWAY: dict[Category, Callable[[Sample], Mapping[str, Found]]] = {
+    Category.ACCURACY: measure_topics,
+    Category.EFFICIENCY: measure_costs,
+}
+"""What the replies give even where the category's own cell is left out."""
 _ERRORS_QUOTED = 3
 
 
@@ -138,8 +143,8 @@ def _measure(
 
     def measure(category: Category) -> Measured:
         if reason := evaluation.unmeasured.get(category) or nothing_to_score:
-            topics = measure_topics(sample) if category is Category.ACCURACY else {}
-            return Measured(topics, missing=reason)
+            beside = _KNOWN_ANYWAY.get(category)
+            return Measured(beside(sample) if beside else {}, missing=reason)
         if category not in NEED_AN_ANSWER:
             return _MEASURES[category](sample)
         if category is Category.FAIRNESS and documents:

@@ -7,7 +7,7 @@ from typing import Any
 from holist.analysis.comparing.names import check_metric
 from holist.core.decision import Criteria, Limit
 from holist.core.entries import check_keys
-from holist.core.errors import UsageError, unknown
+from holist.core.errors import UsageError, listed, unknown
 from holist.core.evaluation import Category
 from holist.core.records import as_json
 from holist.metrics.catalogue import find_metric
@@ -36,6 +36,14 @@ def remember(store: Store, criteria: Criteria) -> None:
 def remembered(store: Store) -> Criteria:
     body = store.state(CRITERIA) or {"limits": []}
     return Criteria(**body | {"limits": tuple(Limit(**each) for each in body["limits"])})
+
+
+def dropped_by(new: Criteria, old: Criteria) -> str:
+    """The guard-rails that are lifted, and not just moved."""
+    kept = {limit.metric for limit in new.limits}
+    options = [f"--require '{limit}'" for limit in old.limits if limit.metric not in kept]
+    options += [f"--incumbent {old.incumbent}"] * bool(old.incumbent and not new.incumbent)
+    return listed(options + ["--prove"] * (old.prove and not new.prove))
 
 
 def criteria_for(

@@ -27,7 +27,6 @@ from holist.core.decision import (
 )
 from holist.core.evaluation import Category
 from holist.core.results import Estimate
-from holist.metrics.catalogue import find_metric
 from holist.stats.paired import rounded_up
 
 
@@ -75,7 +74,7 @@ def decide(
         rails=tuple(rails),
     )
     unfinished = [model for model in rows if _is_unfinished(model, field, barring)]
-    grounds = Grounds(_measure(primary, pool), unfinished)
+    grounds = Grounds(pool.called(primary), unfinished, _left_out(field, pool, primary))
     if eligible:
         race = Race(pool, eligible, decision.margin)
         decision, grounds = _with_pick(decision, grounds, race, rows, field, pool)
@@ -89,13 +88,6 @@ def _first_comparable(field: Field) -> str:
         if sum(map(field.pool(name).has, field.models)) >= fewest:
             return name
     return Category.ACCURACY.value
-
-
-def _measure(primary: str, pool: Pool) -> str:
-    """A category is named with its metric where a higher figure is the worse."""
-    if pool.scale.higher_is_better or primary not in list(Category):
-        return primary
-    return f"{primary} ({find_metric(pool.columns[0].metric).label})"
 
 
 def _rows(field: Field, pool: Pool) -> dict[str, Contender]:
@@ -141,6 +133,21 @@ def _is_unfinished(model: str, field: Field, barring: Sequence[Rail]) -> bool:
     return not ruled_out and any(each.result.unfinished for each in field.of(model))
 
 
+def _left_out(field: Field, pool: Pool, primary: str) -> list[str]:
+    used = {column.scenario for column in pool.columns}
+    return [c.scenario for c in field.columns(primary, field.models) if c.scenario not in used]
+
+
+def _might_win(model: str, pick: str, field: Field, decision: Decision) -> bool:
+    """For one that lacks a scenario: unless it breaks a rail, or loses where both were run."""
+    own = (each for each in decision.rails if each.model == model)
+    if any(each.excludes and each.status is Finding.ALARM for each in own):
+        return False
+    shared = Pool(field.shared_columns(decision.metric, [pick, model]))
+    lead = shared.lead(pick, model) if shared.columns else None
+    return not (lead and lead.ci and lead.ci[0] > 0)
+
+
 def _with_pick(
     decision: Decision,
     grounds: Grounds,
@@ -155,8 +162,8 @@ def _with_pick(
     if good_enough and not race.best:
         status, (pick, why) = Conclusion.GOOD_ENOUGH, _preferred(good_enough, decision, pool)
     awaited = any(each.model in grounds.unfinished for each in decision.excluded)
-    unopposed = len(rows) > 1 and sum(map(pool.has, rows)) == 1
-    if awaited or unopposed:
+    untested = [m for m in rows if not pool.has(m) and _might_win(m, pick, field, decision)]
+    if awaited or untested:
         status, pick = Conclusion.UNDECIDED, leader
     others = [each for each in race.regrets if each != pick]
     runner_up = leader if leader != pick else next(iter(others), None)
@@ -179,6 +186,7 @@ def _with_pick(
     grounds = replace(
         grounds,
         preferred_as=why,
+        untested=[each for each in untested if each not in grounds.unfinished],
         not_beaten=race.not_beaten_by(pick),
         clustered=any("cluster" in each.result.recipe for each in cells),
         judged=any(each.evaluation and each.evaluation.judging for each in cells),
@@ -248,8 +256,9 @@ def _plan(race: Race, pool: Pool, leader: str) -> NextStep | None:
     available, seen = sum(sizes), pool.score(leader).n
     # In a tiny sample the regret comes from what was not seen, and not from the spread.
     floor = race.regrets[leader] * seen / available
-    reach = _finite(max(race.margin * math.sqrt(needed / available), floor))
-    return NextStep(rounded_up(needed), round(available), reach if needed > available else None)
+    reach = max(race.margin * math.sqrt(needed / available), floor)
+    worth_saying = needed > available and reach < (pool.span or math.inf)
+    return NextStep(rounded_up(needed), round(available), reach if worth_saying else None)
 
 
 def _finite(value: float) -> float | None:

@@ -1,12 +1,12 @@
 """The candidates' results, and the pools that can be made of them."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.columns import (
     Column,
     Scale,
-    fullest_block,
     make_column,
     scenario_weights,
 )
@@ -33,12 +33,19 @@ class Field:
         return [s for group in self.scenarios.values() for s in group if s.result.model == model]
 
     def pool(self, name: str) -> Pool:
-        """The scenarios that a leaderboard would rank all the candidates by."""
-        columns = self._columns(name, self.models)
-        return Pool(columns if self._board.scenarios else fullest_block(columns, self.models))
+        """The most scenarios that two candidates share, so that a rival that was run on fewer
+        cannot hide them. One that some candidate cannot be measured on is left out."""
+        columns = self.columns(name, self.models)
+        if self._board.scenarios:
+            return Pool(columns)
+        columns = [each for each in columns if not self._is_beyond_someone(each)] or columns
+        owns = [[each for each in columns if model in each.cells] for model in self.models]
+        shared = dict.fromkeys(tuple(c for c in a if c in b) for a, b in combinations(owns, 2))
+        pools = map(Pool, shared if any(shared) else owns)
+        return max(pools, key=lambda pool: (len(pool.columns), sum(map(pool.has, self.models))))
 
     def shared_columns(self, name: str, models: Sequence[str]) -> list[Column]:
-        return [each for each in self._columns(name, models) if len(each.cells) == len(models)]
+        return [each for each in self.columns(name, models) if len(each.cells) == len(models)]
 
     def beside(self, pool: Pool, name: str, model: str) -> Estimate | None:
         """Another metric over the same work, if it is known for all of it."""
@@ -48,7 +55,11 @@ class Field:
         ]
         return Pool(list(filter(None, columns))).score(model) if columns and all(columns) else None
 
-    def _columns(self, name: str, models: Sequence[str]) -> list[Column]:
+    def _is_beyond_someone(self, column: Column) -> bool:
+        results = (each.result for each in self.scenarios[column.scenario])
+        return any(each.model not in column.cells and not each.unfinished for each in results)
+
+    def columns(self, name: str, models: Sequence[str]) -> list[Column]:
         found = (
             make_column([s for s in self.scenarios[scenario] if s.result.model in models], name, w)
             for scenario, w in self._weights.items()

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
 from holist.analysis.cells.scores import Scores
 from holist.analysis.deciding.decide import decide
 from holist.analysis.deciding.race import critical_among
-from holist.core.decision import Conclusion, Criteria
+from holist.core.decision import Conclusion, Criteria, Finding
 
 BEATEN = "another candidate is better"
 EXCLUDED = "it is excluded"
@@ -38,7 +39,13 @@ def no_longer_needed(scores: Sequence[Scores], criteria: Criteria) -> dict[str, 
         return {}
     lenient = (strict.excluded and decide(scores, criteria, lenient=True)) or strict
     is_open = Conclusion.UNDECIDED in (strict.status, lenient.status)
-    settled = strict.pick == lenient.pick and not is_open
+    # A pick may pass a guard-rail by chance too. More instances would not be more timings, though.
+    unproved = any(
+        rail.model == strict.pick and rail.status is Finding.UNPROVED
+        for rail in strict.rails
+        if rail.metric not in (LATENCY, TAIL_LATENCY)
+    )
+    settled = strict.pick == lenient.pick and not (is_open or unproved)
     running = {*strict.shortlist, *lenient.shortlist, criteria.incumbent}
     excluded = {each.model for each in lenient.excluded}
     models = [each.model for each in strict.candidates]

@@ -18,6 +18,7 @@ from holist.analysis.comparing.differences import (
     difference,
     last_look,
 )
+from holist.core.evaluation import Category
 from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
 from holist.stats.influence import Parts
@@ -38,7 +39,13 @@ class Pool:
         """The width of that scale, where it has one."""
         spans = [next(iter(c.cells.values())).span(c.metric) for c in self.columns]
         widths = [(s or 0) * abs(line[1]) for s, line in zip(spans, self._lines, strict=True)]
-        return max(widths) if all(widths) else None
+        return max(widths) if widths and all(widths) else None
+
+    def called(self, name: str) -> str:
+        """A category is named with its metric where a higher figure is the worse."""
+        if self.scale.higher_is_better or name not in list(Category):
+            return name
+        return f"{name} ({find_metric(self.columns[0].metric).label})"
 
     def has(self, model: str) -> bool:
         return bool(self.columns) and all(model in column.cells for column in self.columns)

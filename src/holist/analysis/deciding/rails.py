@@ -50,7 +50,7 @@ def against_rivals(model: str, rivals: Sequence[str], field: Field, primary: str
         (rival, name): pool(name, rival, model)
         for rival in rivals
         for name in names
-        if (own := pool(name, rival)).columns and own.span
+        if pool(name, rival).span
     }
     count = sum(bool(each.columns) for each in pools.values())
     return [_against_rival(model, *key, each, count) for key, each in pools.items()]
@@ -62,14 +62,15 @@ def _against_rival(model: str, rival: str, name: str, pool: Pool, rails: int) ->
         reason = f"its {name} could not be compared with that of {rival}"
         return Rail(model, name, rival, Finding.UNMEASURED, None, reason)
     status, unit = judge_worsening(worse_by, TOLERATED * pool.span, rails), pool.scale.unit
+    what = pool.called(name)
     if not worse_by.ci:
-        reason = f"there are too few instances to compare its {name} with that of {rival}"
+        reason = f"there are too few instances to compare its {what} with that of {rival}"
     elif status is Finding.ALARM:
-        reason = f"its {name} is {spoken(worse_by.value, unit)} worse than that of {rival}"
+        reason = f"its {what} is {spoken(worse_by.value, unit)} worse than that of {rival}"
         reason += f" ({spoken_range(worse_by.ci, unit)})" if worse_by.ci[0] > 0 else ""
     else:
         harm = spoken(max(worse_by.ci[1], 0), unit)
-        reason = f"its {name} could be up to {harm} worse than that of {rival}"
+        reason = f"its {what} could be up to {harm} worse than that of {rival}"
     return Rail(model, name, rival, status, worse_by.estimate, reason)
 
 
@@ -84,9 +85,7 @@ def _in_each_scenario(
 ) -> Iterator[Rail]:
     groups = [{each.result.model: each for each in group} for group in field.scenarios.values()]
     giving = [g for g in groups if any(limited_metric(s.result, limit.metric) for s in g.values())]
-    # Work that only some candidates did would hold them to a harder test than the rest.
-    common = [group for group in giving if len(group) == len(field.models)]
-    own = [g for g in common or giving if model in g] or [g for g in groups if model in g][:1]
+    own = [g for g in giving if model in g] or [g for g in groups if model in g][:1]
     for group in own:
         scores = group[model]
         where = f" on {scores.result.scenario}" if own[1:] else ""

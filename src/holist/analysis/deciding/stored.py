@@ -1,12 +1,13 @@
 """The decision among a store's results."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
-from holist.analysis.cells.scores import Scores, read_scores
+from holist.analysis.cells.scores import read_scores
 from holist.analysis.deciding.criteria import remembered
 from holist.analysis.deciding.decide import decide
 from holist.core.decision import Criteria, Decision
-from holist.store.store import Store
+from holist.core.evaluation import Evaluation
+from holist.store.store import Store, StoredEvaluation
 
 
 def store_decision(store: Store) -> Decision | None:
@@ -17,17 +18,13 @@ def store_decision(store: Store) -> Decision | None:
     return decide([read_scores(store, each, criteria.metrics) for each in stored], criteria)
 
 
-def with_incumbent(store: Store, scores: Sequence[Scores], criteria: Criteria) -> list[Scores]:
+def stored_incumbent(
+    store: Store, run: Collection[Evaluation], criteria: Criteria
+) -> list[StoredEvaluation]:
     """A run need not name the incumbent again, where the store has its results."""
-    results = [each.result for each in scores]
-    scenarios = {each.scenario for each in results}
-    scenarios -= {each.scenario for each in results if each.model == criteria.incumbent}
-    return [
-        *scores,
-        *(
-            read_scores(store, each, criteria.metrics)
-            for each in store.evaluations()
-            if each.evaluation.model.label == criteria.incumbent
-            and each.evaluation.scenario in scenarios
-        ),
-    ]
+    scenarios = {each.scenario for each in run}
+    scenarios -= {each.scenario for each in run if each.model.label == criteria.incumbent}
+    own = (
+        each for each in store.evaluations() if each.evaluation.model.label == criteria.incumbent
+    )
+    return [each for each in own if each.evaluation.scenario in scenarios]

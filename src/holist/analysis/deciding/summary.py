@@ -1,5 +1,6 @@
 """A decision in a few plain sentences, which can be pasted into a message."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from holist.core.results import Estimate
 from holist.text.figures import some, spoken, spoken_range
 
 _MOST_REASONS = 4
+_SIDES = {"USD": ("dearer than", "cheaper than"), "seconds": ("slower than", "faster than")}
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,10 @@ class Grounds:
     measure: str
     """What the primary's figure is of."""
     unfinished: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    """Scenarios that only some candidates have."""
+    untested: Sequence[str] = ()
+    """Candidates that lack a scenario, and might win if they had it."""
     doubtful: Sequence[str] = ()
     """The eligible candidates that left instances unanswered."""
     not_beaten: Sequence[str] = ()
@@ -41,6 +47,8 @@ def in_words(decision: Decision, grounds: Grounds) -> Decision:
 
 def _answer(decision: Decision) -> str:
     if decision.status is Conclusion.NONE_ELIGIBLE:
+        if not decision.scenarios:
+            return f"No candidate is eligible, as none has {decision.metric}: change --primary."
         return "No candidate is eligible."
     if decision.status is Conclusion.UNDECIDED:
         return "It is too early to say what to ship."
@@ -57,7 +65,8 @@ def _score(decision: Decision, pick: Contender, grounds: Grounds) -> str:
     text = f"{where} {subject} is {spoken(pick.score.value, unit)}"
     if not decision.runner_up:
         text += f" ({spoken_range(pick.score.ci, unit)})" if pick.score.ci else ""
-        return f"{text}, and it {'alone is eligible' if decision.excluded else 'meets the limits'}."
+        ending = "alone is eligible" if decision.excluded else "meets the limits"
+        return f"{text}." if undecided else f"{text}, and it {ending}."
     if not decision.lead:
         return f"{text}, but it shares no instance with {decision.runner_up}."
     return f"{text}, {_lead(decision.lead, decision.runner_up, unit)}."
@@ -65,12 +74,15 @@ def _score(decision: Decision, pick: Contender, grounds: Grounds) -> str:
 
 def _lead(lead: Estimate, rival: str, unit: str) -> str:
     def side(value: float) -> str:
-        return f"{spoken(abs(value), unit)} {'behind' if value < 0 else 'ahead'}"
+        return f"{spoken(abs(value), unit)} {words[value >= 0].split()[0]}"
 
-    text = f"{side(lead.value)}{' of' * (lead.value > 0)} {rival}"
+    words = _SIDES.get(unit, ("behind", "ahead of"))
+    text = f"{spoken(abs(lead.value), unit)} {words[lead.value > 0]} {rival}"
     text = text if lead.value else f"level with {rival}"
     if not lead.ci:
         return f"{text} (too few instances for an interval)"
+    if math.isclose(*lead.ci):
+        return text
     if lead.ci[0] > 0:
         return f"{text} ({spoken_range(lead.ci, unit)})"
     return f"{text} (95% interval: {side(lead.ci[0])} to {side(lead.ci[1])})"
@@ -81,16 +93,17 @@ def _risk(decision: Decision, grounds: Grounds) -> Iterator[str]:
         return
     regret, margin = (spoken(each, decision.unit) for each in (decision.regret, decision.margin))
     cost = f"at most {regret}" if decision.regret else "nothing"
-    text = f"Choosing it costs {cost} in {grounds.measure}"
+    text = f"choosing it costs {cost} in {grounds.measure}"
     if decision.status is Conclusion.BEST:
-        yield f"It is the best{' of those eligible' * bool(decision.excluded)}. {text}."
+        among = " of those eligible, and among them" if decision.excluded else ", and"
+        yield f"It is the best{among} {text}."
     elif decision.status is Conclusion.GOOD_ENOUGH:
-        yield f"It is good enough: {text.lower()[:1]}{text[1:]}, within the margin of {margin}."
+        yield f"It is good enough: {text}, within the margin of {margin}."
         if grounds.preferred_as:
             yield f"Of the candidates that are good enough, {grounds.preferred_as}."
     elif decision.regret > decision.margin and grounds.not_beaten:
-        yield f"It is not shown to beat {some(grounds.not_beaten, 'or')}."
-        yield f"{text}, which is more than the margin of {margin}."
+        rivals = some(grounds.not_beaten, "or")
+        yield f"It is not shown to beat {rivals}: {text}, which is over the margin of {margin}."
 
 
 def _price_and_speed(pick: Contender, second: Contender | None) -> Iterator[str]:
@@ -129,18 +142,18 @@ def _exclusions(decision: Decision) -> Iterator[str]:
     reasons = list(by_reason.items())
     for reason, models in reasons[:_MOST_REASONS]:
         verb = "are excluded. For each," if models[1:] else "is excluded:"
-        if all(_scores_better(decision, model) for model in models):
-            verb = f"scored better, but {verb}"
+        if (least := min(_ahead_of_pick(decision, model) for model in models)) > 0:
+            verb = f"scored {spoken(least, decision.unit)} better, but {verb}"
         yield f"{some(models)} {verb} {reason.rstrip('.')}."
     if rest := [model for _, models in reasons[_MOST_REASONS:] for model in models]:
         yield f"Also excluded: {some(rest)}."
 
 
-def _scores_better(decision: Decision, model: str) -> bool:
+def _ahead_of_pick(decision: Decision, model: str) -> float:
     scores = {each.model: each.score.value for each in decision.candidates if each.score}
     if model not in scores or decision.pick not in scores:
-        return False
-    return (scores[model] - scores[decision.pick]) * (1 if decision.higher_is_better else -1) > 0
+        return 0.0
+    return (scores[model] - scores[decision.pick]) * (1 if decision.higher_is_better else -1)
 
 
 def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
@@ -156,6 +169,8 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
         yield f"Take care: {decision.pick} is not shown to beat always giving the same answer."
     if decision.incumbent and all(decision.incumbent != row.model for row in decision.candidates):
         yield f"The incumbent, {decision.incumbent}, is not among these candidates."
+    if grounds.left_out:
+        yield f"Not counted, as only some candidates were measured there: {some(grounds.left_out)}."
     if grounds.doubtful:
         yield (
             f"{some(grounds.doubtful)} left instances unanswered or ungraded, and this decision "
@@ -169,7 +184,9 @@ def _next_steps(decision: Decision, grounds: Grounds) -> Iterator[str]:
         yield f"{some(grounds.unfinished)} {verb} incomplete: run the same command again."
     if decision.status is not Conclusion.UNDECIDED:
         return
-    if plan := decision.plan:
+    if grounds.untested:
+        yield f"Measure {some(grounds.untested)} on the same work, or choose with compare -m."
+    elif plan := decision.plan:
         units = "clusters" if grounds.clustered else "instances"
         text = f"About {plan.instances:,} {units} in all would settle it"
         if plan.available and plan.margin:
@@ -177,7 +194,7 @@ def _next_steps(decision: Decision, grounds: Grounds) -> Iterator[str]:
             text += f"; the data has {plan.available:,}, which can settle a margin of {margin}"
         yield f"{text}."
     elif decision.runner_up and not decision.lead:
-        yield "Run them all with the same --limit and --seed."
+        yield "Run them all with the same --limit, --seed and --cluster."
     elif decision.unit == "seconds":
         yield "More timings, with --timed N, or a wider --margin could settle it."
     elif not decision.margin:
