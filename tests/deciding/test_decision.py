@@ -95,7 +95,7 @@ def test_a_limit_excludes_and_may_leave_nobody(model, capsys):
     found = decision(require=["cost <= $5"])
     assert (found.status, found.pick, found.runner_up) == ("best", "mid", "small")
     assert (
-        "big scored better, but is excluded: its cost per 1,000 instances is $10.00, above"
+        "big scored 0.200 better, but is excluded: its cost per 1,000 instances is $10.00, above"
         in found.summary
     )
     assert decision(require="cost<=1.5x", incumbent="small").pick == "small"
