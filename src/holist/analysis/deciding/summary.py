@@ -35,7 +35,7 @@ class Grounds:
 
 def in_words(decision: Decision, grounds: Grounds) -> Decision:
     rows = {each.model: each for each in decision.candidates}
-    sentences = [_answer(decision)]
+    sentences = [_answer(decision, grounds)]
     if decision.pick:
         pick, second = rows[decision.pick], rows.get(decision.runner_up or "")
         sentences += [_score(decision, pick, grounds), *_risk(decision, grounds)]
@@ -45,9 +45,9 @@ def in_words(decision: Decision, grounds: Grounds) -> Decision:
     return replace(decision, summary=" ".join(sentences), answer=sentences[0])
 
 
-def _answer(decision: Decision) -> str:
+def _answer(decision: Decision, grounds: Grounds) -> str:
     if decision.status is Conclusion.NONE_ELIGIBLE:
-        if not decision.scenarios:
+        if not (decision.scenarios or grounds.unfinished):
             return f"No candidate is eligible, as none has {decision.metric}: change --primary."
         return "No candidate is eligible."
     if decision.status is Conclusion.UNDECIDED:
