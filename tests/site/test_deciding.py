@@ -166,6 +166,16 @@ def test_trade_offs_name_every_point_and_place_a_free_one(read, eight, screen):
         assert focused.startswith(f"{name}: accuracy")
 
 
+def test_trade_offs_do_not_recommend_what_only_its_failures_keep_in_the_running(read):
+    with open_store(Path("out"), create=True) as store:
+        save_quiz(store, "whole", marks(0, 16, 20), 10)
+        save_quiz(store, "broken", marks(0, 14, 20, failed=10), 1)
+    site = read(holist.write_report("out")).go("tradeoffs")
+    assert site.texts(".points .mark:not(.front)") == ["still in the running"] * 2
+    assert site.text(".answer b").startswith("whole is the cheapest that is still in the running")
+    assert site.text(".answer").endswith("at an accuracy of 0.400 (10 of 20 failed).")
+
+
 def test_one_model_has_a_cost_and_an_axis_of_different_numbers(read):
     with open_store(Path("out"), create=True) as store:
         save_quiz(store, "a", marks(0, 8, 10), 1.95)

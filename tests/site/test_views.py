@@ -134,7 +134,7 @@ def test_a_result_has_the_terminals_remarks(site, showcase):
     said = [remark.text for cell in result.profile.values() for remark in remarks(cell)]
     assert {"best constant answer 0.333", "$0.00840 per 1,000", *said} <= set(shown)
     assert site.text(".notice") == constant_warning(result)
-    assert "says little" in site.go("overview").texts(".heat tbody tr:last-child .tile")[2]
+    assert "constant answer" in site.go("overview").texts(".heat tbody tr:last-child .tile")[2]
 
 
 def test_instances_are_filtered_searched_and_paged(site):

@@ -47,8 +47,12 @@ def tradeoff(
     hollow = {each.model for each in other.standings if each.caveat}
     # The sort is stable, so of two that are level the more accurate comes first.
     order = sorted(places, key=lambda model: (model in hollow, -across[model]))
-    first, choice = order[0], next((m for m in order if m in contenders.models), None)
     best, who = _SUPERLATIVES.get(axis, f"the best on {axis}"), contenders.in_words
+    running = [model for model in order if model in contenders.models]
+    # One that lacks instances may be in the running only because those could have any score.
+    if (whole := [m for m in running if not lacking[m]]) and whole[0] != running[0]:
+        running, who = whole, f"{who} with every instance answered"
+    first, choice = order[0], next(iter(running), None)
 
     def figures(model: str) -> str:
         per = " per 1,000 instances" * (axis == COST)

@@ -119,7 +119,7 @@ function heatTile(board, axis, ranking, model) {
 
 /** A model that gives one answer to everything is perfectly robust, for nothing. */
 function caveatMark({ model, caveat }) {
-  return caveat && el("small.problem", { title: `${model} ${caveat}` }, "says little");
+  return caveat && el("small.problem.caveat", { title: `${model} ${caveat}` }, "may not beat a constant answer");
 }
 
 function heatMap(board) {

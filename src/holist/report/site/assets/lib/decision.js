@@ -47,7 +47,7 @@ function candidateTable(decision) {
     { label: "Standing", class: "standing", cell: ({ model }) => standingMark(decision, model) },
     { label: name + (higher_is_better ? "" : "\u00a0↓"), class: "number", cell: figure("score", unit, "not measured") },
     barColumn(() => linearScale(endsOf(scores), BAR_STEPS), bar, scores.length > 0),
-    { label: "Lead", class: "number", cell: figure("lead", unit, "–", formatSigned) },
+    { label: "Lead", note: !higher_is_better && "positive is better", class: "number", cell: figure("lead", unit, "–", formatSigned) },
     { label: "Cost per 1,000", class: "number cost", cell: figure("cost_per_1000", "USD", "unknown") },
     { label: "Median latency", class: "number", cell: figure("latency_p50", "seconds", "unknown") },
   ], candidates, "stacked candidates");
@@ -57,15 +57,15 @@ function candidateTable(decision) {
 function decisionDetail(decision) {
   const { scenarios, excluded, margin, unit, require, incumbent, candidates } = decision;
   const reasons = excluded.map(({ model, reason }) => el("li", modelLink(model), `: ${reason}`));
-  const many = candidates.length > 2;
+  const many = candidates.filter((each) => each.lead).length > 2;
   return [
     candidateTable(decision),
     reasons.length > 0 && el("div.excluded", el("h3", "Excluded"), el("ul", reasons)),
     el("p.note",
       `Every figure is ${overScenarios(scenarios)}. `,
-      many ? "A lead is over the leader, and the leader's is over the runner-up. " : "",
+      many && "A lead is over the leader, and the leader's is over the runner-up. ",
       candidates.some((each) => each.lead) && "Leads are paired, so they can separate scores whose intervals overlap. ",
-      many ? "To be called behind takes more than a 95% interval, since there are several rivals. " : "",
+      many && "To be called behind takes more than a 95% interval, since there are several rivals. ",
       candidates.some((each) => each.unanswered) && "A standing allows for any score on unanswered instances; a lead leaves them out. ",
       `The margin is ${formatValue(margin, unit)}.`,
       require.length > 0 && ` Required: ${require.join(", ")}.`,

@@ -12,7 +12,8 @@ async function overviewView(params) {
   return [
     el("header.page-head", el("p.kicker", kicker.filter(Boolean).join(" · ")), decision ? decisionText(decision, "h1") : withoutDecision(board)),
     decision && decisionDetail(decision),
-    warningList([...(release ? [] : site.regressions), ...board.cautions, ...board.rankings[mainAxis(board)].warnings]),
+    !release && warningList(site.regressions),
+    warningList([...board.cautions, ...board.rankings[mainAxis(board)].warnings]),
     !release && decision?.runner_up && decision.scenarios.length > 1 && (await differencesSection(decision)),
     section("Every category",
       [decision && `${EXPLORATORY} `, "Within a column, every model is averaged over the same scenarios.",
