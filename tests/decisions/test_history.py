@@ -81,6 +81,7 @@ def test_a_fall_too_small_for_the_exact_test_is_flagged_if_it_fails_the_gate(mod
     (check,) = holist.gate(OUT, written("p.toml", AGAINST + "release = 'v1'")).checks
     assert check.status == "fail"
     assert cli(capsys, "show", OUT).out.count("accuracy is worse, from 1.000 to 0.500") == 1
+    assert "just fails" not in cli(capsys, "compare", OUT, "--drift").out
 
 
 def test_drift_says_how_few_instances_it_rests_on(model, capsys):

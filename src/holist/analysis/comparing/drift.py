@@ -89,7 +89,8 @@ def _by_interval(found: Comparison) -> Comparison:
     if found.ci is None or found.ci[0] <= 0 <= found.ci[1]:
         return found
     ahead = (found.difference > 0) == (find_metric(found.metric).higher_is_better is not False)
-    return replace(found, verdict=Verdict.BETTER if ahead else Verdict.WORSE, instances_needed=None)
+    verdict = Verdict.BETTER if ahead else Verdict.WORSE
+    return replace(found, verdict=verdict, instances_needed=None, caveat=None)
 
 
 def _moved(found: Comparison) -> str:
