@@ -2,92 +2,111 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from holist.adapters.reading.common import (
-    CLOSERS,
-    CONCLUSION,
     OPENERS,
-    REJECTION,
+    VERDICTS,
     Found,
-    affirmed,
+    between,
     first_answer,
+    last_chosen,
     lines,
     markers,
     only_one,
 )
+from holist.adapters.reading.stance import CLAUSE_END, Claim, Stance, claims, rejected
+from holist.text.languages import UNSPACED
 
-_MARKERS = markers("answer|label|category|class|classification|intent|sentiment")
+_MARKERS = markers(f"{VERDICTS}|label|category|class|classification|intent|sentiment|assessment")
 _OPENING = re.compile(OPENERS)
-_ALTERNATIVE = re.compile(rf"{CLOSERS}[ \t]*(?:,? ?(?:or|and)\b|[/,|])[ \t]*{OPENERS}")
-_CLAUSE_END = re.compile(
-    rf"{CLOSERS}[ \t]*(?:$|[^\w\s]|\n|(?:it|they|he|she|there|this|that|because|since|you|i)\b)",
-    re.IGNORECASE,
-)
 _ORDINARY_WORDS = ("no", "other", "none")
 """Labels that count only where they end a clause, unlike those in "no doubt" or "other users"."""
+_NEGATED = re.compile(r"(?:not?[\s_-]+|non[\s_-]*|[不非])(.+)", re.IGNORECASE)
+_LETTER = rf"[^\W_{UNSPACED}]"
+_PARTICLE = "[은는이가을를입적으로]"
+"""Korean joins these to a word."""
 
 
 def read_label(reply: str, labels: Sequence[str]) -> list[Found]:
     """The label that a reply gives, in any case and with spaces for underscores."""
-    pattern, ordered = _label_pattern(tuple(labels))
-
-    def found(match: re.Match[str] | None, end: int) -> list[Found]:
-        if not match or REJECTION.match(reply, match.end(), end):
-            return []
-        if match[0].lower() in _ORDINARY_WORDS and not _CLAUSE_END.match(reply, match.end(), end):
-            return []
-        return [Found(ordered[(match.lastindex or 1) - 1], *match.span())]
+    if reply.strip() in labels:
+        return [Found(reply.strip(), len(reply) - len(reply.lstrip()), len(reply.rstrip()))]
+    pattern, ordered, opposites = _spellings(tuple(labels))
+    mentions = {
+        match.start(): Found(ordered[(match.lastindex or 1) - 1], *match.span())
+        for match in pattern.finditer(reply)
+        if match[0].lower() not in _ORDINARY_WORDS or CLAUSE_END.match(reply, match.end())
+    }
+    said = [_affirming(claim, opposites) for claim in claims(reply, list(mentions.values()))]
 
     def at(start: int, end: int) -> list[Found]:
         line = next(lines(reply, start, end), None)
         if line and line.value in labels:
             return [line]
         opening = _OPENING.match(reply, start, end)
-        first = found(pattern.match(reply, opening.end() if opening else start, end), end)
-        separator = _ALTERNATIVE.match(reply, first[0].end, end) if first else None
-        second = found(pattern.match(reply, separator.end(), end), end) if separator else []
-        return [] if second and second[0].value != first[0].value else first
+        found = mentions.get(opening.end() if opening else start)
+        return [found] if found and found.end <= end and not rejected(reply, found.end) else []
+
+    def stated(start: int, end: int) -> list[Found]:
+        """`Result: spam filters caught it` states nothing if the line goes on to another label."""
+        found, line = at(start, end), next(lines(reply, start, end), None)
+        if not found or not line or CLAUSE_END.match(reply, found[0].end):
+            return found
+        return last_chosen(between(said, line.start, line.end)) or found
 
     def leading(start: int, end: int) -> list[Found]:
-        return [each for each in at(start, end) if _CLAUSE_END.match(reply, each.end, end)]
+        found = [each for each in at(start, end) if CLAUSE_END.match(reply, each.end, end)]
+        return [each for each in found if not reply.startswith("?", each.end)]
 
     def last_line(start: int, end: int) -> list[Found]:
         for line in list(lines(reply, start, end))[1:][-1:]:
-            return found(
-                pattern.fullmatch(reply, line.start, line.start + len(line.value.rstrip("."))), end
-            )
+            if (found := mentions.get(line.start)) and not reply[found.end : line.end].strip("."):
+                return [found]
         return []
 
-    def mentions(start: int, end: int) -> list[Found]:
-        return [each for match in pattern.finditer(reply, start, end) for each in found(match, end)]
-
     def emphasised(start: int, end: int) -> list[Found]:
-        marked = [
-            each for each in mentions(start, end) if reply[: each.start].endswith(("**", "`"))
-        ]
-        return only_one(reply, marked)
+        within = between(said, start, end)
+        return only_one([c for c in within if reply.endswith(("**", "`"), 0, c.mentions[0].start)])
 
     def concluded(start: int, end: int) -> list[Found]:
-        conclusions = [match.end() for match in CONCLUSION.finditer(reply, start, end)]
-        return next(
-            filter(None, (affirmed(reply, at(each, end)) for each in conclusions[::-1])), []
-        )
+        return last_chosen(between(said, start, end))
 
     def mentioned(start: int, end: int) -> list[Found]:
-        return only_one(reply, mentions(start, end))
+        within = between(said, start, end)
+        approved = [claim for claim in within if claim.stance is Stance.APPROVED]
+        return only_one(approved) or only_one(within)
 
-    return first_answer(reply, at, [leading, last_line, emphasised, concluded, mentioned], _MARKERS)
+    unstated = [leading, last_line, emphasised, concluded, mentioned]
+    found = first_answer(reply, stated, unstated, _MARKERS, said)
+    return found if len(found) == 1 else []
+
+
+def _affirming(claim: Claim, opposites: dict[str, str]) -> Claim:
+    """To deny `spam` is to name `not spam`, where that is a label."""
+    first = claim.mentions[0]
+    if claim.stance is Stance.DENIED and first.value in opposites:
+        return Claim([replace(first, value=opposites[first.value])], Stance.NAMED)
+    return claim
 
 
 @lru_cache(maxsize=16)
-def _label_pattern(labels: tuple[str, ...]) -> tuple[re.Pattern[str], list[str]]:
-    """One group per label, longest first, so that `card lost` is never read as `card`."""
+def _spellings(labels: tuple[str, ...]) -> tuple[re.Pattern[str], list[str], dict[str, str]]:
+    """A pattern with a group for each label, the labels in its order, and each one's negation.
+
+    The longest comes first, so that `card lost` is never read as `card`.
+    """
     ordered = sorted(labels, key=len, reverse=True)
     spellings = [
         r"[\s_\\-]+".join(map(re.escape, re.split(r"(?<=\w)[\s_-]+(?=\w)", label.strip())))
         for label in ordered
     ]
     groups = "|".join(f"({spelling})" for spelling in spellings)
-    edge_before, edge_after = r"(?<![^\W_])(?<!\w[-_])(?<!\d\.)", r"(?![^\W_]|[-_][^\W_]|\.\d)"
-    return re.compile(rf"{edge_before}(?:{groups}){edge_after}", re.IGNORECASE), ordered
+    # A lone character of a script without spaces is too often part of another word.
+    letter = _LETTER if all(len(label) > 1 for label in labels) else r"[^\W_]"
+    before = rf"(?<!{letter})(?<!\w[-_])(?<!\d\.)"
+    after = rf"(?:(?={_PARTICLE})|(?!{letter}|[-_][^\W_]|\.\d))"
+    negated = {m[1].casefold(): label for label in labels if (m := _NEGATED.fullmatch(label))}
+    opposites = {each: negated[each.casefold()] for each in labels if each.casefold() in negated}
+    return re.compile(rf"{before}(?:{groups}){after}", re.IGNORECASE), ordered, opposites

@@ -6,29 +6,30 @@ from collections.abc import Sequence
 from holist.adapters.prompts import option_letter
 from holist.adapters.reading.common import (
     CLOSERS,
-    CONCLUSION,
     OPENERS,
-    REJECTION,
+    VERDICTS,
     Found,
-    affirmed,
+    between,
     first_answer,
+    last_chosen,
     lines,
+    markers,
     only_one,
 )
+from holist.adapters.reading.options import ALONE, is_a_word, mentions, with_its_text
+from holist.adapters.reading.stance import Claim, Stance, claims, rejected
 
+_MARKERS = markers(rf"{VERDICTS}|(?:selected|chosen|final|my) (?:option|choice|pick)")
 _LETTER = re.compile(
-    rf"{OPENERS}(?i:(?:option|choice|letter)\s+{OPENERS})?"
-    rf"(?P<letter>[A-Z]{{1,2}}|[a-z])(?![^\W_]|['’-]\w|\.\w){CLOSERS}"
+    rf"(?>{OPENERS})(?i:(?:option|choice|letter|选项)\s*+(?>{OPENERS}))?"
+    rf"(?P<letter>[A-Z]{{1,2}}|[a-z]){ALONE}{CLOSERS}"
 )
-_LIST_SEPARATOR = re.compile(r"\s*(?:,\s*(?:and\b|or\b)?|and\b|or\b|&|/)")
-_AFTER_A_LETTER = re.compile(r"\s*(?:$|[^\w\s])|[ \t]*\n|\s+(?:because|since|as|and|or)\b")
-_FORMULA = re.compile(r"[_^][\w{\\]| *(?:=|≈|\\approx)")
-_LISTED = re.compile(r"^\W{0,4}([A-Z]{1,2})[.):]", re.MULTILINE)
-_DECLARED = re.compile(r"\b([A-Z]{1,2})[)*]* is (?:the )?(?:correct|right|best|answer)\b")
-_MARKED = re.compile(
-    r"\(([A-Z]{1,2})\)|\*\*([A-Z]{1,2})(?:[.)]|\*\*)|\b(?i:option|choice) ([A-Z]{1,2})\b"
-)
-_SHORTEST_TELLING_TEXT = 3
+_LIST_SEPARATOR = re.compile(r"\s*+(?:,\s*+(?:and\b|or\b)?|and\b|or\b|&|/)")
+_LISTED = re.compile(r"^[^\w\n]{0,4}([A-Z]{1,2})[.):]", re.MULTILINE)
+_MARKED = re.compile(r"(?<=[(（])\w+[)）]|(?<=\*\*)\w+(?:[.)]|\*\*)|(?i:(?<=option )|(?<=choice ))")
+_GOES_ON = re.compile(rf"{CLOSERS} ++(?!because|since|as\b)[a-z]|\?")
+_REASON = re.compile(r"[^.\n]{0,80}\b(?:because|since)\b")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(ord("Ａ"), ord("Ｚ") + 1)}
 
 
 def read_letters(
@@ -39,84 +40,95 @@ def read_letters(
     A `reasoned` reply mentions options on the way, so its end counts before its start.
     """
     texts = {option_letter(position): text for position, text in enumerate(options)}
+    reply = reply if reply.isascii() else reply.translate(_FULL_WIDTH)
+    said = claims(reply, mentions(reply, texts))
+
+    def spelt(found: Found) -> str:
+        return reply[found.start : found.end]
+
+    def lettered(start: int, end: int) -> list[Claim]:
+        within = between(said, start, end)
+        return [claim for claim in within if any(spelt(each) in texts for each in claim.mentions)]
 
     def at(start: int, end: int) -> list[Found]:
         by_letter = _letters_at(reply, start, end, texts)
         line = next(lines(reply, start, end), None)
-        # A bare capital is a letter even where an option's text is one too ("A. B", "B. A").
-        if line is None or (by_letter and line.value.rstrip(".") in texts):
+        # A bare capital is a letter even where an option's text is one too ("A. B", "B. (a)").
+        if line is None or (by_letter and line.value.strip("().") in texts):
             return by_letter
-        wording = _plain(line.value)
-        by_text = [text for text in options if wording and _plain(text) == wording]
-        if by_text:
-            return [Found(by_text[0], line.start, line.end)]
+        if by_text := _worded_as(line.value, options):
+            return [Found(text, line.start, line.end) for text in by_text]
         # "No, there is none" picks an option whose text is No.
         word = re.match(r"(?i)\**(yes|no)\**[,.!]", line.value)
-        said = [text for text in options if word and _plain(text) == word[1].lower()]
-        return (
-            [Found(said[0], line.start, line.start + word.end(1))] if word and said else by_letter
-        )
-
-    def captured(pattern: re.Pattern[str], start: int, end: int) -> list[Found]:
-        groups = ((match, match.lastindex or 0) for match in pattern.finditer(reply, start, end))
-        return [Found(texts[m[group]], *m.span(group)) for m, group in groups if m[group] in texts]
+        if word and (by_text := _worded_as(word[1], options)):
+            return [Found(by_text[0], line.start, line.start + word.end(1))]
+        # A reply that goes through the options in order has not picked the first.
+        listed = [match[1] for match in _LISTED.finditer(reply, line.start - 4, end)][:2]
+        walks_through = listed == ["A", "B"] and by_letter and spelt(by_letter[0]) == "A"
+        return [] if walks_through and _LISTED.match(reply[line.start : line.end]) else by_letter
 
     def declared(start: int, end: int) -> list[Found]:
-        return only_one(reply, captured(_DECLARED, start, end))
+        return only_one([each for each in lettered(start, end) if each.stance is Stance.APPROVED])
 
     def leading(start: int, end: int) -> list[Found]:
-        first, listed = at(start, end), captured(_LISTED, start, end)
-        # A reply that goes through the options in order has not picked the first.
-        walks_through = [each.value for each in listed[:2]] == list(options[:2]) and listed[1:]
-        return [] if walks_through else first
+        """Not the subject of a sentence, as in `(A) is grey`, unless that gives a reason."""
+        found = at(start, end)
+        if len(found) != 1 or _REASON.match(reply, found[0].end):
+            return found
+        return [] if _GOES_ON.match(reply, with_its_text(reply, found[0])) else found
 
     def closing(start: int, end: int) -> list[Found]:
         for line in list(lines(reply, start, end))[-1:]:
             if line.value.strip("().") in texts:
                 return at(line.start, line.end)
-        conclusions = [match.end() for match in CONCLUSION.finditer(reply, start, end)]
-        found = (_letters_at(reply, each, end, texts, capitals=True) for each in conclusions[::-1])
-        return next(filter(None, (affirmed(reply, each) for each in found)), [])
+        return last_chosen(lettered(start, end))
+
+    def introduced(start: int, end: int) -> list[Found]:
+        """The only option that has a line of its own."""
+        listed = [match for match in _LISTED.finditer(reply, start, end) if match[1] in texts]
+        return only_one(between(said, *listed[0].span())) if len(listed) == 1 else []
 
     def mentioned(start: int, end: int) -> list[Found]:
-        if marked := captured(_MARKED, start, end):
-            return only_one(reply, marked)
-        wordings = {text: text.strip(" .") for text in options}
-        mentions = [
-            Found(text, start + match.start(), start + match.end())
-            for text, wording in wordings.items()
-            if len(wording) >= _SHORTEST_TELLING_TEXT
-            for match in re.finditer(
-                rf"(?i)(?<![\w.,-]){re.escape(wording)}(?![\w-]|[.,]\d)", reply[start:end]
-            )
+        within, opening = between(said, start, end), at(start, end)
+        marked = [
+            claim
+            for claim in lettered(start, end)
+            if any(each in opening or _MARKED.match(reply, each.start) for each in claim.mentions)
         ]
-        return only_one(reply, mentions)
+        if any(claim.stands for claim in marked):
+            return only_one(marked)
+        worded = [c for c in within if not c.stands or spelt(c.mentions[-1]) not in texts]
+        return [] if marked else only_one(worded)
 
     order = [closing, declared, leading] if reasoned else [declared, leading, closing]
-    return first_answer(reply, at, [] if stated_only else [*order, mentioned])
+    unstated = [] if stated_only else [*order, introduced, mentioned]
+    return first_answer(reply, at, unstated, _MARKERS, said)
 
 
-def _letters_at(
-    reply: str, start: int, end: int, texts: dict[str, str], capitals: bool = False
-) -> list[Found]:
+def _letters_at(reply: str, start: int, end: int, texts: dict[str, str]) -> list[Found]:
     found: list[Found] = []
     while match := _LETTER.match(reply, start, end):
-        letter = match["letter"] if capitals else match["letter"].upper()
-        if letter not in texts or REJECTION.match(reply, match.end(), end):
+        letter, span = match["letter"].upper(), match.span("letter")
+        if letter not in texts or is_a_word(reply, *span):
             break
-        if _FORMULA.match(reply, match.end("letter"), end):
+        option = Found(texts[letter], *span)
+        # After "B. Venus" a new sentence may have begun, which can say what Venus is not.
+        spelt_out = with_its_text(reply, option)
+        if not reply.startswith(".", match.end()) and rejected(reply, spelt_out):
             break
-        # "A" and "I" are also words, and so is any lower-case letter that more words follow.
-        decorated = match.end() > match.end("letter")
-        could_be_word = letter in ("A", "I") or match["letter"].islower()
-        if could_be_word and not decorated and not _AFTER_A_LETTER.match(reply, match.end(), end):
-            break
-        found.append(Found(texts[letter], *match.span("letter")))
+        found.append(option)
         if not (separator := _LIST_SEPARATOR.match(reply, match.end(), end)):
             break
         start = separator.end()
     return found
 
 
+def _worded_as(text: str, options: Sequence[str]) -> list[str]:
+    """Case counts only where it tells options apart, as with `mW` and `MW`."""
+    wording = _plain(text)
+    alike = [each for each in options if wording and _plain(each).casefold() == wording.casefold()]
+    return [each for each in alike if _plain(each) == wording][:1] or alike
+
+
 def _plain(text: str) -> str:
-    return " ".join(text.strip(' \t*_`"“”').rstrip(".").casefold().split())
+    return " ".join(text.strip(' \t*_`"“”').rstrip(".").split())
