@@ -66,7 +66,7 @@ def test_of_those_good_enough_the_cheapest_is_picked(model):
     assert (found.status, found.pick, found.runner_up) == ("good_enough", "cheap", "dear")
     assert found.lead.value == pytest.approx(-0.002)
     assert "0.002 behind dear" in found.summary
-    assert "runs at $1.00 per 1,000 instances (dear: $10.00)" in found.summary
+    assert "runs at $1.00 per 1,000 instances against $10.00" in found.summary
 
 
 def test_an_unknown_price_is_not_taken_for_a_high_one_or_a_low_one(model):

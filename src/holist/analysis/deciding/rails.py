@@ -15,7 +15,6 @@ from holist.analysis.gating.checks import Ruling
 from holist.analysis.gating.limits import UncheckableError, hold_to_limits, judge_worsening
 from holist.core.decision import Criteria, Finding, Limit, Rail
 from holist.core.evaluation import Category
-from holist.core.models.prices import HOW_TO_STATE_A_COST
 from holist.metrics.base import SPANS
 from holist.metrics.catalogue import find_metric
 from holist.text.figures import spoken, spoken_range
@@ -94,8 +93,8 @@ def _in_each_scenario(
             yield _held(scores, limit, base * limit.bound, where)
         except UncheckableError as why:
             reason = f"{limit} cannot be checked{where}: {why}"
-            if limit.metric == COST and scores.result.profile[Category.EFFICIENCY].metric:
-                reason = f"its cost{where} is unknown ({HOW_TO_STATE_A_COST})"
+            if limit.metric == COST and not scores.result.unfinished:
+                reason = f"its cost{where} is unknown (add ,cost_per_1000=USD to the model)"
             yield Rail(model, limit.metric, str(limit), Finding.UNMEASURED, None, reason, True)
 
 

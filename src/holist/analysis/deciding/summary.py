@@ -64,7 +64,8 @@ def _score(decision: Decision, pick: Contender, grounds: Grounds) -> str:
     subject = f"the {grounds.measure} of {pick.model}" if undecided else f"its {grounds.measure}"
     text = f"{where} {subject} is {spoken(pick.score.value, unit)}"
     if not decision.runner_up:
-        text += f" ({spoken_range(pick.score.ci, unit)})" if pick.score.ci else ""
+        if pick.score.ci and not math.isclose(*pick.score.ci):
+            text += f" ({spoken_range(pick.score.ci, unit)})"
         ending = "alone is eligible" if decision.excluded else "meets the limits"
         return f"{text}." if undecided else f"{text}, and it {ending}."
     if not decision.lead:
@@ -111,14 +112,15 @@ def _price_and_speed(pick: Contender, second: Contender | None) -> Iterator[str]
         own, other = getattr(pick, name), second and getattr(second, name)
         if own or other:
             text = template.format(spoken(own.value, unit) if own else unknown)
-            theirs = spoken(other.value, unit) if other else "unknown"
-            yield f"{text} ({second.model}: {theirs})" if second else text
+            theirs = spoken(other.value, unit) if other else unknown
+            yield f"{text} against {theirs}" if second else text
 
     if parts := [
         *against("cost_per_1000", "USD", "runs at {} per 1,000 instances", "an unknown price"),
         *against("latency_p50", "seconds", "typically answers in {}", "an unknown time"),
     ]:
-        yield f"It {' and '.join(parts)}."
+        subject = f"Beside {second.model}, it" if second else "It"
+        yield f"{subject} {', and '.join(parts)}."
 
 
 def _cheaper(decision: Decision, pick: Contender) -> Iterator[str]:
