@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from holist.analysis.cells.harms import FALLBACK_BIAS
 from holist.analysis.cells.profile import Profile, measure_profile
 from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation
 from holist.core.results import Cell, Result
+from holist.episodes.repeats import without_repeats
 from holist.episodes.replay import read_outcomes
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
@@ -49,7 +50,13 @@ def released_scores(store: Store, frozen: Result, metrics: Collection[str] = ())
     names, stored = _compared(frozen, metrics), store.evaluation(frozen.run_id)
     if stored is None:
         return Scores(frozen, {}, outdated=tuple(names))
-    now = read_scores(store, stored, names)
+    outcomes = list(read_outcomes(store, stored))
+    now = summarise(measure_profile(stored, outcomes, names), names)
+    whole = not frozen.unfinished and frozen.instances == stored.evaluation.instances
+    if whole and without_repeats(stored, outcomes)[0] is not stored:
+        # Its values counted the repeats, and what it is compared with does not.
+        merged = {name: now.result.metrics.get(name, each) for name, each in frozen.metrics.items()}
+        frozen = replace(frozen, metrics=merged, instances=now.result.instances)
     values = {name: estimate.value for name, estimate in now.result.metrics.items()}
     outdated = tuple(
         name
