@@ -254,3 +254,9 @@ def test_alarms_share_one_chance_of_ringing_falsely(model):
     result = holist.gate(OUT, policy(alarm, alarm.replace("accuracy", "answer_match")))
     assert result
     assert "could be worse by 0.12" in result.checks[0].reason
+
+
+def test_an_improvement_is_called_one(model, capsys):
+    store(model, old=right(20, 100), new=right(80, 100))
+    shown = cli(capsys, "gate", OUT, policy(REGRESSION)).out
+    assert re.search(r"better by 0\.600 \[0\.\d+, 0\.\d+\]", shown)

@@ -421,3 +421,18 @@ def test_a_server_that_refuses_top_p_ends_the_run():
         server.answer = lambda call: Refusal(400, {"error": "top_p is not supported here"})
         with pytest.raises(holist.HolistError, match="top_p is not supported"):
             run("q.csv", server.model(), temperature=1, top_p=0.5)
+
+
+@pytest.mark.parametrize("files", [{"system_file": BOTH}, {"prompt_file": ["ask.txt", "full.txt"]}])
+def test_prompts_are_refused_for_a_function_that_they_would_not_reach(files):
+    @holist.model
+    def bare(input):
+        return "Town 1"
+
+    @holist.model
+    def whole(input, messages):
+        return "Town 1"
+
+    with pytest.raises(holist.HolistError, match="takes only the input"):
+        run("q.csv", bare, **files)
+    assert len(run("q.csv", whole, **files)) == 2

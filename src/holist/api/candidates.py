@@ -75,7 +75,7 @@ class Lineup:
                 raise UsageError(f"Two candidates have the label '{label}'. Give each its own.")
         for each in candidates:
             if isinstance(each.model, FunctionModel):
-                each.model.check_takes((self._common.given | each.own.given).keys() & {*SAMPLING})
+                each.model.check_takes(self._common.given | each.own.given)
         return candidates
 
     def _with_settings(self, spec: ModelSpec) -> _Draft:

@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import replace
@@ -25,6 +25,7 @@ MODELS: dict[str, Callable[..., Any]] = {}
 REVISION = "holist_revision"
 """The attribute that marks a model, and holds the digest of its code when it was marked."""
 _OFFERED = ("prompt", "input", "messages", "max_tokens", "temperature", "images")
+_AROUND_THE_INPUT = {"system": "a system prompt", "prompt": "a prompt template"}
 _NO_IMAGES = "this function has no parameter named images"
 
 
@@ -71,8 +72,15 @@ class FunctionModel:
             ),
         )
 
-    def check_takes(self, settings: Iterable[str]) -> None:
-        for name in sorted(set(settings) - set(self._parameters[1:])):
+    def check_takes(self, settings: Collection[str]) -> None:
+        first, *others = self._parameters
+        whole = first not in _OFFERED or {"prompt", "messages"} & {first, *others}
+        for name in () if whole else sorted(_AROUND_THE_INPUT.keys() & settings):
+            raise UsageError(
+                f"{self.info.name} takes only the input, so {_AROUND_THE_INPUT[name]} would have "
+                "no effect. Give the function a parameter named prompt or messages."
+            )
+        for name in sorted(set(settings) - _AROUND_THE_INPUT.keys() - set(others)):
             raise UsageError(
                 f"{self.info.name} has no parameter named {name}, so {name} would have no effect. "
                 "Add one to the function, or remove the setting."

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from rich.console import Console
 
 from holist.analysis.gating.checks import Check, GateResult, Ruling
+from holist.core.results import Estimate
 from holist.metrics.catalogue import find_metric
 from holist.report import markdown
 from holist.report.console import plain, printable
@@ -131,8 +132,13 @@ def _status(check: Check) -> str:
 def _row(check: Check) -> tuple[str, ...]:
     measured = ""
     if check.estimate and check.metric:
-        what = check.metric + " worse by" * (check.baseline is not None)
-        estimate = with_interval(check.estimate, find_metric(check.metric).unit)
+        what, found = check.metric, check.estimate
+        if check.baseline is not None and found.value < 0:
+            what += " better by"
+            found = Estimate(-found.value, found.ci and (-found.ci[1], -found.ci[0]), found.n)
+        elif check.baseline is not None:
+            what += " worse by"
+        estimate = with_interval(found, find_metric(check.metric).unit)
         measured = f"{what} {estimate} n={check.estimate.n:,}"
     subject = check.scenario or "", check.model or ""
     return _status(check), check.rule.title, *subject, measured, check.reason

@@ -23,7 +23,7 @@ def with_setup_notes(plan: Plan, candidate: Candidate) -> Plan:
     evaluation, idle = plan.evaluation, _idle(plan, candidate)
     notes = [f"{_CALLED[name]} has no effect here: {why}." for name, why in idle.items()]
     if "temperature" in own_marks(evaluation.recipe) and evaluation.adaptation.temperature:
-        sampled = f"Its replies were sampled, at temperature {candidate.own.temperature:g}."
+        sampled = f"It was asked to sample, at temperature {candidate.own.temperature:g}."
         notes = notes if "temperature" in idle else [sampled, *notes]
     return replace(plan, evaluation=replace(evaluation, notes=(*evaluation.notes, *notes)))
 
