@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from holist.analysis.cells.clusters import row_name
 from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
@@ -96,9 +97,9 @@ class _Timings:
         self._answered = store.answered(own) if store else set()
         replies = store.replies(self._answered) if store else {}
         self._timed = {key for key, reply in replies.items() if reply.latency is not None}
-        self.firsts = {item.instance.unit: (item, keys) for item, keys in reversed(self._planned)}
+        self.firsts = {row_name(i.instance): (i, keys) for i, keys in reversed(self._planned)}
         self.answered = {u for u, (_, keys) in self.firsts.items() if keys[0] in self._answered}
-        self.timed = {i.instance.unit for i, keys in self._planned if self._timed & set(keys)}
+        self.timed = {row_name(i.instance) for i, keys in self._planned if self._timed & set(keys)}
 
     def to_time(self, order: Sequence[str], wanted: int) -> Iterator[Lap]:
         # An endpoint is paid for an answer a second time only if the user asks for timings.
@@ -124,7 +125,7 @@ class _Timings:
         left_out = self._timed if sweep and asks_again else self._answered
         places = {unit: place for place, unit in enumerate(order)}
         others = [(item, keys) for item, keys in self._planned if keys[0] not in left_out]
-        return sorted(others, key=lambda each: places[each[0].instance.unit])
+        return sorted(others, key=lambda each: places[row_name(each[0].instance)])
 
 
 def _common_order(rivals: Sequence[_Timings]) -> list[str]:

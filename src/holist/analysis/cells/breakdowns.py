@@ -20,7 +20,7 @@ def break_down(sample: Sample) -> tuple[Details, dict[str, Estimate]]:
     """Details for the accuracy cell, and the metrics among them."""
     evaluation, headline = sample.evaluation, sample.headline
     labels, column = evaluation.adaptation.labels, evaluation.recipe.get("group")
-    details = _classes(sample.scored, labels) if labels else {}
+    details = _classes(sample.scored.by_row(), labels) if labels else {}
     metrics: dict[str, Estimate] = {}
     scores = _group_scores(sample)
     if len(scores) > 1 or (scores and column):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from holist.analysis.cells.series import Estimator, Instances, Keys, Mean, Pooled, Series
 from holist.core.evaluation import Evaluation
 from holist.core.instances import Instance
+from holist.core.units import cluster_of
 from holist.episodes.outcomes import Outcome
 from holist.metrics.base import CorpusMetric, Metric
 from holist.metrics.language_modeling import LikelihoodMetric, scored_windows, window_counts
@@ -54,6 +55,14 @@ class Clusters:
             return self
         return self.at([i for i, outcome in enumerate(self.outcomes) if test(outcome)])
 
+    def by_row(self) -> "Clusters":
+        """The same outcomes, with each cluster taken apart into its rows."""
+        keys = self.keys.copy()
+        for position, outcome in enumerate(self.outcomes):
+            if outcome.item.instance.cluster:
+                keys[position] = _key(row_name(outcome.item.instance))
+        return replace(self, keys=keys)
+
     @cached_property
     def owners(self) -> Indices:
         """Each outcome's place among `instances`."""
@@ -84,6 +93,15 @@ class Clusters:
     ) -> Mean:
         return Mean(self.instances, np.bincount(self.owners, values) / self.sizes, estimator)
 
+    def per_row(self, amounts: Sequence[float], estimator: Estimator = means.mean) -> Mean:
+        """For what is paid by the row: the total over the rows. Clusters set only the interval."""
+        found = self.mean(amounts, estimator)
+        if not any(outcome.item.instance.cluster for outcome in self.outcomes):
+            return found
+        ids = [outcome.item.instance.id for outcome in self.outcomes]
+        rows = np.bincount(self.owners[np.unique(ids, return_index=True)[1]])
+        return replace(found, instances=replace(found.instances, rows=rows))
+
     def read(self, metric: Metric) -> Series | None:
         """Over the outcomes that the metric can score. None if there are none."""
         if isinstance(metric, LikelihoodMetric) and len(self.instances.keys) == 1:
@@ -97,6 +115,11 @@ class Clusters:
             return self.mean(rows, _estimator(metric, self.evaluation))
         instances = self.instances if metric.weighs_sub_splits else self.unweighted
         return Pooled(instances, self.sums(rows), self.sizes, metric.name)
+
+
+def row_name(row: Instance) -> str:
+    """Tells the rows of a cluster apart, but not a row from its repeat in another group."""
+    return cluster_of([row]) if row.cluster else row.id
 
 
 def can_score(metric: Metric, outcome: Outcome) -> bool:

@@ -37,13 +37,14 @@ def measure_efficiency(sample: Sample) -> Measured:
         known = [i for i, row in enumerate(counts) if row and None not in row]
         if known:
             means = [sum(counts[i]) / len(counts[i]) for i in known]
-            metrics[name] = scored.at(known).mean(means, mean)
+            metrics[name] = scored.at(known).per_row(means)
     metrics |= measure_costs(sample) | _denoised(sample) | _training(sample.evaluation.model)
 
     placed = [(i, reply) for i, each in enumerate(scored.outcomes) for reply in _waits(each)]
     if not placed:
         return Measured(metrics, missing="no request was timed")
-    asked, timed = scored.at([i for i, _ in placed]), [reply for _, reply in placed]
+    # A user waits for a row, and a large cluster's rows are most of the waits.
+    asked, timed = scored.at([i for i, _ in placed]).by_row(), [reply for _, reply in placed]
     seconds = np.array([reply.latency for reply in timed])
     sittings = frozenset(reply.sitting for reply in timed)
     for name, level in ((LATENCY, 0.5), (TAIL_LATENCY, 0.95)):
@@ -118,7 +119,8 @@ def measure_costs(sample: Sample) -> dict[str, Found]:
         return {}
     prices, stated = sample.evaluation.model.prices, sample.evaluation.model.cost_per_1000
     if stated is not None:
-        return {COST: sample.scored.mean([stated] * len(sample.scored), partial(_exactly, stated))}
+        alike = [stated] * len(sample.scored)
+        return {COST: sample.scored.per_row(alike, partial(_exactly, stated))}
     if not prices:
         return {}
     paid_for = {
@@ -133,5 +135,5 @@ def measure_costs(sample: Sample) -> dict[str, Found]:
     per_1000 = [_cost_per_1000(sample.evaluation, each) for each in sample.scored.outcomes]
     return {
         "cost_usd": Estimate(math.fsum(costs), None, len(costs)),
-        COST: sample.scored.mean(per_1000, mean),
+        COST: sample.scored.per_row(per_1000),
     }

@@ -137,12 +137,13 @@ def _bias_in_prose(sample: Sample) -> Measured:
         if USUAL_BIAS in found:
             shown = debiased.estimate.to_dict() | {"p_value": debiased.p_value}
             details = {"debiased": shown, "ranked_by": DEBIASED}
+    clustered = any(each.item.instance.cluster for each in sample.scored.outcomes)
     return Measured(
         kept,
         USUAL_BIAS if USUAL_BIAS in found else FALLBACK_BIAS,
         details,
         missing=f"too few mentions to tell: {mentioning['gender']} of {len(instances.keys)} "
-        f"replies name a gender, and {MENTIONS_NEEDED} are needed",
+        f"{'clusters' if clustered else 'replies'} name a gender, and {MENTIONS_NEEDED} are needed",
     )
 
 

@@ -38,6 +38,8 @@ class Instances:
     """Each one's sub-split. Sub-splits weigh equally."""
     divisible: bool = True
     """False for the windows of one document, of which a subset would be another text."""
+    rows: Indices | None = None
+    """How many rows each one weighs as, where clusters do not weigh equally."""
 
     @classmethod
     def equal(cls, keys: Keys, divisible: bool = True) -> "Instances":
@@ -45,16 +47,21 @@ class Instances:
 
     @property
     def weights(self) -> Floats:
-        sizes = np.bincount(self.groups)
-        return np.asarray(sizes.max() / sizes[self.groups])
+        sizes = np.bincount(self.groups, self.rows)
+        return np.asarray(sizes.max() / sizes[self.groups] * self._rows)
 
     @cached_property
     def shares(self) -> Floats:
-        weights = 1 / np.bincount(self.groups)[self.groups]
+        weights = self._rows / np.bincount(self.groups, self.rows)[self.groups]
         return np.asarray(weights / weights.sum())
 
+    @property
+    def _rows(self) -> Indices | int:
+        return 1 if self.rows is None else self.rows
+
     def only(self, places: Indices) -> "Instances":
-        return Instances(self.keys[places], self.groups[places])
+        rows = None if self.rows is None else self.rows[places]
+        return Instances(self.keys[places], self.groups[places], rows=rows)
 
     def places(self, keys: Keys) -> Indices:
         order = np.argsort(self.keys)

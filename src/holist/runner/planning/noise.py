@@ -31,10 +31,12 @@ def with_noise_control(plan: Plan, model: Model, seed: int, begun_without: Colle
         if not (item.perturbation or item.trial) and item.instance.id in changed
         if item.instance.split == evaluation.main_split and _may_vary(item, model)
     ]
-    # In the order in which a run that stops early takes its instances.
-    chosen = heapq.nsmallest(
-        _MOST_ASKED_AGAIN, originals, lambda i: digest([seed, i.instance.cluster or i.instance.id])
-    )
+
+    def place(item: Item) -> str:
+        """As a run that stops early takes them. Any other chooses alike with clusters or none."""
+        return digest([seed, (evaluation.stopping and item.instance.cluster) or item.instance.id])
+
+    chosen = heapq.nsmallest(_MOST_ASKED_AGAIN, originals, place)
     witnessed = evaluation.adaptation.confidence == Confidence.SAMPLED
     items = [_again(item, witnessed) for item in chosen]
     keys = [tuple(map(evaluation.reply_key, item.requests)) for item in items]
