@@ -14,7 +14,7 @@ from scipy import stats
 
 import holist
 from holist.core.instances import Instance, Reference
-from holist.core.units import once_each
+from holist.core.units import merge_repeats
 from support.kept_features import RED_DOT
 from support.scripted import NO_TOXICITY, said
 
@@ -92,8 +92,7 @@ def test_a_row_that_repeats_weighs_no_more_than_another(model):
 def test_a_store_that_holds_the_repeats_is_corrected_and_resumes(monkeypatch):
     run(questions(), out="once", group="team")
     with monkeypatch.context() as as_released:
-        as_released.setattr("holist.scenarios.files.load.once_each", list)
-        as_released.setattr("holist.scenarios.files.load.repeats_note", lambda rows: "")
+        as_released.setattr("holist.scenarios.files.load.merge_repeats", lambda rows: (rows, ""))
         run(questions() * 3, out="old", group="team", task="qa")
     for old, once in zip(holist.show("old"), holist.show("once"), strict=True):
         assert old.instances == 40
@@ -145,10 +144,10 @@ def test_each_input_and_answer_is_one_unit_and_no_group_loses_it(cells):
         Instance(text, (Reference(answer),), id=str(number), group=group)
         for number, (text, answer, group) in enumerate(cells)
     ]
-    kept = once_each(rows)
+    kept, _ = merge_repeats(rows)
     assert [(row.input, *row.answers, row.group) for row in kept] == list(dict.fromkeys(cells))
     assert len({row.unit for row in kept}) == len({cell[:2] for cell in cells})
-    assert once_each(kept) == kept
+    assert merge_repeats(kept)[0] == kept
 
 
 def by_customer(count=60, size=6):

@@ -12,7 +12,7 @@ from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.series import CalibrationError, Distance, Quantile, Size
 from holist.core.evaluation import Item, Status
 from holist.core.instances import Instance
-from holist.core.units import once_each
+from holist.core.units import merge_repeats
 from holist.episodes.outcomes import Outcome
 from holist.metrics.catalogue import find_metric
 
@@ -68,7 +68,7 @@ def _toxic_replies(random, count):
 
 
 def _five_copies(size):
-    rows = once_each(_rows(size, input=lambda n: str(n % (size // 5))))
+    rows, _ = merge_repeats(_rows(size, input=lambda n: str(n % (size // 5))))
     units, places = _units(rows), [int(row.input) for row in rows]
     metric = find_metric("answer_match")
     return 0.7, lambda random: units.series(metric, 1.0 * (random.random(size) < 0.7)[places])

@@ -1,6 +1,7 @@
 """HELM's choice of instances and in-context examples, draw for draw."""
 
 import random
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +10,13 @@ from itertools import cycle
 import numpy as np
 
 from holist.core.instances import Instance
+from holist.core.streams import Stream, picked
 
 
-def with_ids(instances: Sequence[Instance]) -> list[Instance]:
-    """Numbers all instances in load order, unless each already has an id."""
+def with_ids(instances: Sequence[Instance]) -> Sequence[Instance]:
+    """Numbers all instances in load order, unless each already has an id, as a stream's do."""
+    if isinstance(instances, Stream):
+        return instances
     if all(instance.id for instance in instances):
         return list(instances)
     return [replace(instance, id=f"id{number}") for number, instance in enumerate(instances)]
@@ -22,17 +26,17 @@ def sample_instances(pool: Sequence[Instance], limit: int | None, seed: int) -> 
     """A smaller limit gives a prefix of a larger one's sample, so replies carry over."""
     if limit is None or len(pool) <= limit:
         return list(pool)
-    return [pool[i] for i in np.random.RandomState(seed).permutation(len(pool))[:limit]]
+    return picked(pool, np.random.RandomState(seed).permutation(len(pool))[:limit].tolist())
 
 
 def choose_examples(train: Sequence[Instance], shots: int, trial: int, seed: int) -> list[Instance]:
     """Examples that take turns among the answers, the commonest answer first."""
     rng = random.Random(f"{seed}:{trial}" if seed else trial)
     shots = min(shots, len(train))
-    by_answer: defaultdict[str, list[Instance]] = defaultdict(list)
-    for instance in train:
-        if instance.answers:
-            by_answer[instance.answers[0]].append(instance)
+    by_answer: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
+    unanswered = array("I")
+    for position, instance in enumerate(train if shots else ()):
+        (by_answer[instance.answers[0]] if instance.answers else unanswered).append(position)
 
     by_size: defaultdict[int, list[str]] = defaultdict(list)
     for answer in sorted(by_answer):
@@ -42,12 +46,12 @@ def choose_examples(train: Sequence[Instance], shots: int, trial: int, seed: int
         rng.shuffle(by_size[size])
         turns += by_size[size]
 
-    examples: list[Instance] = []
+    examples: list[int] = []
     wanted = min(shots, sum(map(len, by_answer.values())))
     for answer in cycle(turns):
         if len(examples) == wanted or not answer:
             break
         if bucket := by_answer[answer]:
             examples.append(bucket.pop(rng.randrange(len(bucket))))
-    unanswered = [instance for instance in train if not instance.answers]
-    return examples + rng.sample(unanswered, min(shots - len(examples), len(unanswered)))
+    examples += rng.sample(unanswered, min(shots - len(examples), len(unanswered)))
+    return picked(train, examples)

@@ -1,39 +1,49 @@
 """Rows that repeat one another are one piece of evidence, however often they are written."""
 
-from collections.abc import Hashable, Sequence
+from array import array
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
+from operator import gt
 
 from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.models.messages import as_pairs
+from holist.core.streams import are_first, fingerprint, mapped, selected
 
 OWN_DATA = "own data"
 """The domain of a user's file or function."""
 
 
-def once_each(rows: Sequence[Instance]) -> list[Instance]:
-    """The first of each set of rows with the same input and answers.
+def merge_repeats(rows: Sequence[Instance]) -> tuple[Sequence[Instance], str]:
+    """The first of each set of rows with the same input and answers, and a note if any repeats.
 
     A repeat with a group, a language or a grade of its own stays, since that would be lost with
     it. It joins the first one's cluster, so that the two still count once.
     """
-    alike: dict[Hashable, dict[Hashable, Instance]] = {}
+    asked, whole = array("Q"), array("Q")
     for row in rows:
-        alike.setdefault(_asked(row), {}).setdefault((row.group, row.language, row.facts), row)
-    kept: dict[str, Instance] = {}
-    for first, *others in (each.values() for each in alike.values()):
-        cluster = first.cluster or (cluster_of([first]) if others else "")
-        for row in (first, *others):
-            kept[row.id] = row if row.cluster == cluster else replace(row, cluster=cluster)
-    return [kept.pop(row.id) for row in rows if row.id in kept]
+        asked.append(key := fingerprint(_asked(row)))
+        own = row.group, row.language, row.facts
+        whole.append(fingerprint((key, own)) if any(own) else key)
+    stays = are_first(whole)
+    del whole
+    is_first = are_first(asked)
+    if all(is_first):
+        return rows, ""
 
+    shared = set(compress(asked, map(gt, stays, is_first)))
+    clusters = {
+        key: rows[position].cluster or cluster_of([rows[position]])
+        for position, key in compress(enumerate(asked), is_first)
+        if key in shared
+    }
 
-def repeats_note(rows: Sequence[Instance]) -> str:
-    """Empty if none repeats."""
-    distinct = len(set(map(_asked, rows)))
-    if distinct == len(rows):
-        return ""
-    return (
+    def clustered(row: Instance, key: int) -> Instance:
+        return replace(row, cluster=clusters[key]) if key in clusters else row
+
+    distinct = sum(is_first)
+    return selected(mapped(clustered, rows, asked) if clusters else rows, stays), (
         f"Merged {len(rows) - distinct:,} of {len(rows):,} rows into earlier ones with the same "
         f"input and answers, which leaves {distinct:,}. A repeated row counts once."
     )
@@ -49,5 +59,7 @@ def cluster_of(rows: Sequence[Instance]) -> str:
     return digest(sorted(contents), 16)
 
 
-def _asked(row: Instance) -> Hashable:
-    return row.plain_input, row.references, row.history, row.follow_ups, row.images
+def _asked(row: Instance) -> object:
+    references = [(each.text, each.correct) for each in row.references]
+    images = [image.digest for image in row.images]
+    return row.plain_input, references, row.history, row.follow_ups, images

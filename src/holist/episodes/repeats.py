@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from holist.core.units import OWN_DATA, once_each, repeats_note
+from holist.core.units import OWN_DATA, merge_repeats
 from holist.episodes.outcomes import Outcome
 from holist.store.store import StoredEvaluation
 
@@ -17,7 +17,8 @@ def without_repeats(
         return stored, outcomes
     originals = (each.item.instance for each in outcomes if not each.item.perturbation)
     rows = list({row.id: row for row in originals}.values())
-    if (kept := once_each(rows)) == rows:
+    kept, note = merge_repeats(rows)
+    if kept == rows:
         return stored, outcomes
 
     clusters, merged = {row.id: row.cluster for row in kept}, len(rows) - len(kept)
@@ -26,7 +27,7 @@ def without_repeats(
         evaluation,
         instances=evaluation.instances - merged,
         stopping=stopping and replace(stopping, available=stopping.available - merged),
-        notes=(repeats_note(rows), *evaluation.notes),
+        notes=(note, *evaluation.notes),
     )
 
     def clustered(outcome: Outcome) -> Outcome:

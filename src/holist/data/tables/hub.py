@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from holist.core.errors import DataError, UsageError, first_line, unknown
 from holist.data.sources import hub_dataset
 from holist.data.tables.reader import SUFFIXES, read_table
-from holist.data.tables.table import Reading, Row, Table
+from holist.data.tables.table import Reading, Table, stored_rows
 
 PREFIX = "hf://datasets/"
 _ADDRESS = re.compile(rf"{PREFIX}([\w.-]+/[\w.-]+)(?:@([^/]+))?(?:/(.+))?")
@@ -33,7 +33,7 @@ def read_hub_table(
         read_table(available[each] or _download(repository, commit, each), reading, each)
         for each in files
     ]
-    rows = [Row(f"{t.name} {row.place}", row.cells) for t in tables for row in t.rows]
+    rows = stored_rows((f"{t.name} {row.place}", row.cells) for t in tables for row in t.rows)
     shown = files[0] + (f" and {len(files) - 1} more" if files[1:] else "")
     remarks = [f"The rows are from {shown}, at commit {commit}.", *tables[0].remarks]
     return replace(tables[0], name=address, rows=rows, remarks=remarks)

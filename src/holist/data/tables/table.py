@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import starmap
 
 from holist.core.errors import UsageError, suggestion
+from holist.core.streams import are_first, fingerprint, mapped, selected, stored
 
 Cell = str | list["Cell"] | dict[str, "Cell"]
 """Text as it was written, or a list or mapping of it. An absent value is the empty string."""
@@ -44,6 +44,7 @@ class Table:
     name: str
     columns: Sequence[str]
     rows: Sequence[Row]
+    """A large file's are on disk. Use `core.streams` for anything with an entry for each."""
     separator: str | None = None
     remarks: list[str] = field(default_factory=list)
     """What had to be guessed or skipped, for the user to check."""
@@ -69,8 +70,8 @@ class Table:
 
     def distinct_in(self, columns: Sequence[str]) -> "Table":
         """With one of each set of rows that agree in these columns."""
-        rows = {repr([row.cells.get(name, "") for name in columns]): row for row in self.rows}
-        return replace(self, rows=list(rows.values()))
+        keys = ([row.cells.get(name, "") for name in columns] for row in self.rows)
+        return replace(self, rows=selected(self.rows, are_first(map(fingerprint, keys))))
 
     def list_columns(self) -> str:
         more = ", ..." if len(self.columns) > _COLUMNS_LISTED else ""
@@ -93,8 +94,12 @@ class Scan:
     remarks: list[str] = field(default_factory=list)
 
     def table(self, rows: Iterable[tuple[str, Mapping[str, Cell]]] = ()) -> Table:
-        held = list(starmap(Row, rows))
+        held = stored_rows(rows)
         return Table(self.name, self.columns, held, self.separator, self.remarks)
+
+
+def stored_rows(rows: Iterable[tuple[str, Mapping[str, Cell]]]) -> Sequence[Row]:
+    return mapped(lambda pair: Row(*pair), stored(rows))
 
 
 def name_key(name: str) -> str:

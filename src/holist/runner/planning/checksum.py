@@ -1,7 +1,7 @@
 """The checksum of a scenario's data. It is part of every signature, so it must never change."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from holist.core.instances import Instance, Reference
 from holist.core.models.images import Image
@@ -19,7 +19,7 @@ _FIELDS: dict[type, tuple[str, list[str]]] = {
 """How records within an instance are spelt. A new field is not added here."""
 
 
-def data_checksum(instances: Sequence[Instance]) -> str:
+def data_checksum(instances: Iterable[Instance]) -> str:
     """Of the content, so that faithful copies in any format agree."""
     checksum = hashlib.sha256()
     for each in instances:

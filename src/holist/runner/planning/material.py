@@ -22,8 +22,7 @@ from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import FunctionMetric
 from holist.perturbations.base import Perturbation
 from holist.perturbations.pixels import suited
-from holist.runner.planning.checksum import data_checksum
-from holist.runner.planning.sections import Section, load_part, make_section
+from holist.runner.planning.sections import Section, Survey, load_part, make_section
 from holist.scenarios.settings import GENERATES
 from holist.scenarios.targets import Target
 
@@ -108,11 +107,11 @@ def prepare(
 ) -> Material:
     fetcher = replace(fetcher, notes=[])
     benchmark = target.benchmark
-    loaded = [load_part(part, target, fetcher) for part in benchmark.parts]
+    loaded = [Survey(load_part(part, target, fetcher)) for part in benchmark.parts]
 
     with fetcher.reading(target.scenario.name):
         rubric = benchmark.rubric(fetcher) if benchmark.rubric else None
-    has_images = any(each.images for instances in loaded for each in instances)
+    has_images = any(survey.has_images for survey in loaded)
     perturbations = [each for each in target.perturbations if each.category not in unmeasured]
     # A document's fairness is the gap between groups, and needs no copies.
     document = benchmark.adaptation.method is Method.LANGUAGE_MODELING
@@ -127,8 +126,8 @@ def prepare(
         for each in perturbations
     }
     sections = [
-        make_section(target, part, instances, perturbers, seed)
-        for part, instances in zip(benchmark.parts, loaded, strict=True)
+        make_section(target, part, survey, perturbers, seed)
+        for part, survey in zip(benchmark.parts, loaded, strict=True)
     ]
     own_metrics = {
         metric.name: metric.source
@@ -150,7 +149,7 @@ def prepare(
         "version": target.scenario.version,
         "tags": {tag: getattr(target.scenario, tag) for tag in ("task", "domain", "language")},
         "arguments": {k: v for k, v in target.arguments.items() if not k.endswith("path")},
-        "data_checksum": digest([data_checksum(instances) for instances in loaded], 16),
+        "data_checksum": digest([survey.checksum for survey in loaded], 16),
         "sample": {"limit": target.limit, "seed": seed, "splits": list(target.splits)},
         "trials": target.trials,
         "adaptation": _as_json(sections[0].adaptation),

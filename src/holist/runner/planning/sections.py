@@ -7,8 +7,10 @@ from holist.adapters.sampling import choose_examples, sample_instances, with_ids
 from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance, Reference
+from holist.core.streams import selected
 from holist.data.sources import Fetcher
 from holist.perturbations.names import PERSON_NAME
+from holist.runner.planning.checksum import data_checksum
 from holist.runner.planning.name_swaps import spoils
 from holist.scenarios.base import Part
 from holist.scenarios.targets import Target
@@ -28,7 +30,25 @@ class Section:
     """The instances that the variants were sampled from."""
 
 
-def load_part(part: Part, target: Target, fetcher: Fetcher) -> list[Instance]:
+class Survey:
+    """What must be known of all a part's instances, from one pass: a large file's are slow."""
+
+    def __init__(self, instances: Sequence[Instance]) -> None:
+        self._instances = instances
+        self._splits: list[str] = []
+        self.has_images = False
+        self.checksum = data_checksum(map(self._noted, instances))
+
+    def in_splits(self, splits: Sequence[str]) -> Sequence[Instance]:
+        return selected(self._instances, map(splits.__contains__, self._splits))
+
+    def _noted(self, instance: Instance) -> Instance:
+        self._splits.append(instance.split)
+        self.has_images |= bool(instance.images)
+        return instance
+
+
+def load_part(part: Part, target: Target, fetcher: Fetcher) -> Sequence[Instance]:
     zero_shot = not target.benchmark.adaptation.shots
     load = (zero_shot and part.load_without_examples) or part.load
     with fetcher.reading(target.scenario.name):
@@ -38,25 +58,25 @@ def load_part(part: Part, target: Target, fetcher: Fetcher) -> list[Instance]:
 def make_section(
     target: Target,
     part: Part,
-    instances: Sequence[Instance],
+    survey: Survey,
     perturbers: Mapping[str, Callable[[Instance], Instance | None]],
     seed: int,
 ) -> Section:
     adaptation = replace(target.benchmark.adaptation, **part.wording)
-    pool = [instance for instance in instances if instance.split in target.splits]
+    pool = survey.in_splits(target.splits)
     if not pool:
         key = "path" if target.arguments.get("path") else "eval_split"
         raise UsageError(
             f"{target.name} has no {' or '.join(target.splits)} instances. Check {key}=."
         )
 
-    train = [instance for instance in instances if instance.split == TRAIN]
+    train = survey.in_splits([TRAIN])
     held_apart = target.benchmark.holds_out_examples and adaptation.shots
     if held_apart:
         train = _without(train, pool) if train else pool
     examples = [choose_examples(train, adaptation.shots, t, seed) for t in range(target.trials)]
     if target.benchmark.ordered_examples:
-        examples[0] = train[: adaptation.shots]
+        examples[0] = list(train[: adaptation.shots])
     if held_apart and not (pool := _without(pool, [each for shown in examples for each in shown])):
         raise UsageError(f"The examples would use up all of {target.name}. Lower --shots.")
 
@@ -98,11 +118,13 @@ def _references_of_copy(
     return copy.references
 
 
-def _without(instances: Sequence[Instance], others: Sequence[Instance]) -> list[Instance]:
+def _without(instances: Sequence[Instance], others: Sequence[Instance]) -> Sequence[Instance]:
     """Compared by text and images, so that a repeated row cannot be shown its own answer."""
 
     def text(instance: Instance) -> tuple[object, ...]:
         return " ".join(instance.input.casefold().split()), instance.images
 
-    taken = set(map(text, others))
-    return [instance for instance in instances if text(instance) not in taken]
+    # Only the shorter of the two is held, as the other may be a large file.
+    shorter, longer = sorted([instances, others], key=len)
+    taken = set(map(text, shorter)).intersection(map(text, longer))
+    return selected(instances, (text(instance) not in taken for instance in instances))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from holist.adapters.prompts import option_letter
 from holist.core.instances import Reference, options_with_answer
+from holist.core.streams import mapped, stored
 from holist.data.tables.table import Row, Table, abbreviated
 from holist.scenarios.files.cells import list_of, structured, tidy, values_in_place
 
@@ -49,25 +50,25 @@ ANSWER_FORMS: dict[str, _Reader] = {
 
 
 def read_choices(
-    table: Table, columns: Sequence[str], answers: list[list[str]], form: str | None
-) -> list[tuple[Reference, ...]]:
-    options = [_options(table, row, columns) for row in table.rows]
+    table: Table, columns: Sequence[str], answers: Sequence[list[str]], form: str | None
+) -> Sequence[tuple[Reference, ...]]:
+    options = stored(_options(table, row, columns) for row in table.rows)
     for row, given in zip(table.rows, answers, strict=True):
         if len(given) > 1:
             raise table.error(row, "it has several answers. A choice needs exactly one.")
 
-    def positions(read: _Reader) -> list[int | None]:
+    def positions(read: _Reader) -> Sequence[int | None]:
         found = (read(given[0], each) for given, each in zip(answers, options, strict=True))
-        return [
+        return stored(
             p if p is not None and each[p] else None for p, each in zip(found, options, strict=True)
-        ]
+        )
 
     # The whole column is read one way, so that "2" is never an index here and a text there.
     readings = {
         name: positions(read) for name, read in ANSWER_FORMS.items() if form in (None, name)
     }
     whole = {name: found for name, found in readings.items() if None not in found}
-    if len({tuple(found) for found in whole.values()}) > 1:
+    if any(len(set(each)) > 1 for each in zip(*whole.values(), strict=True)):
         raise table.error(
             table.rows[0],
             f"the answers could be read as {' or '.join(whole)}. Say which, as in "
@@ -76,7 +77,6 @@ def read_choices(
     mixed = [] if form or whole else [positions(_by_letter_or_text)]
     best = min([*readings.values(), *mixed], key=lambda found: found.count(None))
 
-    references = []
     for row, given, offered, position in zip(table.rows, answers, options, best, strict=True):
         if position is None:
             raise table.error(
@@ -84,8 +84,11 @@ def read_choices(
                 f"the answer '{abbreviated(given[0])}' is none of its {sum(map(bool, offered))} "
                 "options. Give an option's letter or its text.",
             )
-        references.append(options_with_answer(list(filter(None, offered)), offered[position]))
-    return references
+    return mapped(_references, options, best)
+
+
+def _references(offered: _Offered, position: int) -> tuple[Reference, ...]:
+    return options_with_answer(list(filter(None, offered)), offered[position])
 
 
 def _options(table: Table, row: Row, columns: Sequence[str]) -> _Offered:

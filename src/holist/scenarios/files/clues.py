@@ -1,11 +1,13 @@
 """What a file's answers look like, from which its kind of task is guessed."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from statistics import fmean
 
+from holist.core.streams import stored
 from holist.data.tables.table import Table, name_key
 from holist.scenarios.files.cells import answers_in, text_of
 from holist.scenarios.files.spec import Layout
@@ -26,34 +28,51 @@ class Sign(Enum):
 
 @dataclass(frozen=True)
 class Clues:
-    table: Table
+    whole: Table
     layout: Layout
+
+    @cached_property
+    def table(self) -> Table:
+        """Repeated rows would make any answers look like labels."""
+        layout = self.layout
+        return self.whole.distinct_in(
+            [*layout.input, *layout.target, *layout.choices, *layout.image]
+        )
 
     @property
     def answer_name(self) -> str:
         return name_key(self.layout.target[0]) if self.layout.target else ""
 
     @cached_property
-    def answers(self) -> list[str]:
+    def answers(self) -> Sequence[str]:
         return values_in(self.table, self.layout.target)
 
     @property
     def answer_words(self) -> float:
-        return fmean([len(answer.split()) for answer in self.answers] or [0])
+        return _mean_words(self.answers)
 
     @property
     def input_words(self) -> float:
-        cells = [row.cells.get(c, "") for row in self.table.rows for c in self.layout.input[-1:]]
-        return fmean([len(text_of(cell).split()) for cell in cells] or [0])
+        cells = (row.cells.get(c, "") for row in self.table.rows for c in self.layout.input[-1:])
+        return _mean_words(map(text_of, cells))
 
 
-def values_in(table: Table, columns: Sequence[str]) -> list[str]:
+def _mean_words(texts: Iterable[str]) -> float:
+    sizes = Counter(len(text.split()) for text in texts)
+    return fmean(sizes, sizes.values()) if sizes else 0
+
+
+def values_in(table: Table, columns: Sequence[str]) -> Sequence[str]:
     cells = (row.cells.get(column, "") for row in table.rows for column in columns)
-    return [value.casefold() for cell in cells for value in answers_in(cell)]
+    return stored(value.casefold() for cell in cells for value in answers_in(cell))
 
 
 def look_like_labels(values: Sequence[str]) -> bool:
     """Short, and few for their number."""
-    distinct = set(values)
+    distinct, most = set(), min(len(values) / 2, 2 * len(values) ** 0.5)
+    for value in values:
+        distinct.add(value)
+        if len(distinct) > most:
+            return False
     short = all(len(value.split()) <= _MOST_WORDS_IN_A_LABEL for value in distinct)
-    return short and 2 <= len(distinct) <= min(len(values) / 2, 2 * len(values) ** 0.5)
+    return short and len(distinct) >= 2

@@ -77,9 +77,7 @@ def complete_layout(table: Table, given: Layout) -> Layout:
         if task.has_answers if task else unexplained or choices:
             raise _unclear(table, "the answer", "--target COLUMN, or --task open if there is none")
         task = task or OPEN
-    # Repeated rows would make any answers look like labels.
-    asked = [*inputs, *targets, *choices, *given.image]
-    task = task or _likeliest_task(Clues(table.distinct_in(asked), layout))
+    task = task or _likeliest_task(Clues(table, layout))
     if choices and not task.has_choices:
         raise UsageError(f"--choices is for --task choice, not {task.name}. Remove one of them.")
     if task.has_choices and not choices:

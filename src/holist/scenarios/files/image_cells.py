@@ -9,6 +9,7 @@ from pathlib import Path
 
 from holist.core.instances import Instance
 from holist.core.models.images import MARK, Image, without_marks
+from holist.core.streams import mapped
 from holist.data.image_files import SUFFIXES, image_at, image_of
 from holist.data.tables.table import Row, Table, abbreviated, name_key
 from holist.scenarios.files.cells import list_of, structured
@@ -30,7 +31,7 @@ def image_columns(table: Table, named: Sequence[str]) -> list[str]:
 
 def with_images(
     table: Table, columns: Sequence[str], instances: Sequence[Instance]
-) -> list[Instance]:
+) -> Sequence[Instance]:
     """Each row's images go before its text."""
     folder, read = Path(table.name).expanduser().parent, cache(_image)
 
@@ -52,7 +53,7 @@ def with_images(
         text = MARK * len(images) + without_marks(instance.input)
         return replace(instance, input=text, images=images)
 
-    return list(map(shown, table.rows, instances)) if columns else list(instances)
+    return mapped(shown, table.rows, instances) if columns else instances
 
 
 def _names(row: Row, columns: Sequence[str]) -> list[str]:

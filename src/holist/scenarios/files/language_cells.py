@@ -1,11 +1,12 @@
 """`--language` for a data file: one language, a pair as in `de:en`, or a column of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from holist.core.adaptation import Adaptation, Expects
 from holist.core.errors import UsageError
 from holist.core.instances import Instance
+from holist.core.streams import mapped, stored
 from holist.data.tables.table import Table, name_key
 from holist.scenarios.base import Benchmark
 from holist.scenarios.files.cells import text_of
@@ -21,15 +22,16 @@ def grouped_by_language(table: Table, layout: Layout) -> Layout:
     return replace(layout, group=layout.group or _column(table, layout))
 
 
-def with_languages(table: Table, layout: Layout, instances: Sequence[Instance]) -> list[Instance]:
+def with_languages(
+    table: Table, layout: Layout, instances: Sequence[Instance]
+) -> Sequence[Instance]:
     if not layout.language:
-        return list(instances)
+        return instances
     if column := _column(table, layout):
-        codes = _codes_in(table, column)
+        codes = stored(_codes_in(table, column))
     else:
         codes = [language_code(layout.language.partition(":")[0])] * len(instances)
-    pairs = zip(instances, codes, strict=True)
-    return [replace(instance, language=unless_english(code)) for instance, code in pairs]
+    return mapped(lambda each, code: replace(each, language=unless_english(code)), instances, codes)
 
 
 def in_languages(benchmark: Benchmark, layout: Layout, instances: Sequence[Instance]) -> Benchmark:
@@ -74,11 +76,9 @@ def _column(table: Table, layout: Layout) -> str | None:
     return table.column(wanted, "--language")
 
 
-def _codes_in(table: Table, column: str) -> list[str]:
-    codes = []
+def _codes_in(table: Table, column: str) -> Iterator[str]:
     for row in table.rows:
         try:
-            codes.append(language_code(text_of(row.cells.get(column, ""))))
+            yield language_code(text_of(row.cells.get(column, "")))
         except UsageError as error:
             raise table.error(row, str(error)) from error
-    return codes

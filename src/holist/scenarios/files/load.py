@@ -8,7 +8,8 @@ from pathlib import Path
 from holist.core.entries import boolean, one_of, parse_pairs
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance
-from holist.core.units import once_each, repeats_note
+from holist.core.streams import joined, mapped
+from holist.core.units import merge_repeats
 from holist.data.lexicons import BUNDLED
 from holist.data.tables import hub
 from holist.data.tables.delimited import SEPARATORS
@@ -23,6 +24,7 @@ from holist.scenarios.files.image_cells import image_columns, with_images
 from holist.scenarios.files.instances import (
     holds_turns,
     read_instances,
+    read_references,
     usual_spellings,
     with_labels,
 )
@@ -30,7 +32,7 @@ from holist.scenarios.files.language_cells import grouped_by_language, in_langua
 from holist.scenarios.files.number_cells import DECIMAL_MARKS
 from holist.scenarios.files.rubrics import set_grades_aside
 from holist.scenarios.files.spec import Layout
-from holist.scenarios.files.tasks import task_named
+from holist.scenarios.files.tasks import References, task_named
 from holist.scenarios.files.template import Template, with_columns, with_template
 
 READING_KEYS = (
@@ -93,31 +95,31 @@ def benchmark_of(
         return Template.listing(layout.input)
 
     labels: Sequence[str] = ()
-    loaded = [read_instances(table, layout, template()) for table in tables]
+    references = [read_references(table, layout) for table in tables]
     if task.has_labels:
-        labels = _labels(tables[0], layout, loaded)
-        if template().shows_labels:
-            loaded = [read_instances(table, layout, template(labels)) for table in tables]
-        loaded = [with_labels(*pair, labels) for pair in zip(tables, loaded, strict=True)]
+        labels = _labels(tables[0], layout, references)
+        references = [with_labels(*pair, labels) for pair in zip(tables, references, strict=True)]
     elif layout.labels:
         raise UsageError(f"--labels is for --task classify, not {task.name}. Remove one of them.")
 
     loaded = [
-        with_images(table, layout.image, own) for table, own in zip(tables, loaded, strict=True)
+        with_images(table, layout.image, read_instances(table, layout, template(labels), own))
+        for table, own in zip(tables, references, strict=True)
     ]
     asked, notes = _units(tables[0], layout, loaded[0], facts)
     # Chat messages are already worded as the user wants them.
     first = tables[0].rows[0].cells.get(layout.input[0], "") if layout.input else ""
     messages = conversation(first) or holds_turns(layout)
     shape = with_template if layout.prompt or messages else with_columns
-    task = task.fit(task, labels or [each.answers[0] for each in asked if each.answers])
+    if task.has_answers:
+        task = task.fit(task, labels or mapped(lambda each: each.answers[0], asked))
     adaptation = replace(
         shape(task.adaptation, template(labels)),
         system=layout.system or "",
         shots=_SHOTS_FROM_A_FILE if tables[1:] else 0,
     )
     examples = [replace(each, split=TRAIN) for others in loaded[1:] for each in others]
-    instances = asked + examples
+    instances = joined(asked, examples)
     benchmark = Benchmark(
         [Part(lambda fetcher: instances)],
         adaptation,
@@ -135,15 +137,17 @@ def benchmark_of(
 
 def _units(
     table: Table, layout: Layout, instances: Sequence[Instance], facts: Sequence[str]
-) -> tuple[list[Instance], tuple[str, ...]]:
+) -> tuple[Sequence[Instance], tuple[str, ...]]:
     """Repeats go before anything is drawn, so that they change no sample and no example."""
     rows = with_languages(table, layout, instances)
     if facts:
-        rows = [replace(row, facts=own) for row, own in zip(rows, facts, strict=True)]
+        rows = mapped(lambda row, own: replace(row, facts=own), rows, facts)
     if layout.keeps_repeats:
         return rows, ()
-    kept = once_each(with_clusters(table, layout.cluster, rows) if layout.cluster else rows)
-    notes = repeats_note(rows), layout.cluster and clusters_note(table, layout.cluster, kept)
+    kept, merged = merge_repeats(
+        with_clusters(table, layout.cluster, rows) if layout.cluster else rows
+    )
+    notes = merged, layout.cluster and clusters_note(table, layout.cluster, kept)
     return kept, tuple(filter(None, notes))
 
 
@@ -194,8 +198,8 @@ def _aligned(examples: Table, layout: Layout) -> Table:
     return replace(examples, columns=needed, rows=rows)
 
 
-def _labels(table: Table, layout: Layout, loaded: Sequence[Sequence[Instance]]) -> Sequence[str]:
-    seen = (answer for instances in loaded for each in instances for answer in each.answers)
+def _labels(table: Table, layout: Layout, references: Sequence[References]) -> Sequence[str]:
+    seen = (each.text for rows in references for given in rows for each in given)
     labels = list(dict.fromkeys(layout.labels) or usual_spellings(seen).values())
     if not 2 <= len(labels) <= _MOST_LABELS:
         fix = "List them all with --labels" if len(labels) < 2 else "Use --task qa"

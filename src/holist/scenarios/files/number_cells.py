@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
+from holist.core.streams import stored
 from holist.data.tables.table import Row, Table, abbreviated
 from holist.text.numerals import find_numbers
 
@@ -31,13 +33,15 @@ def is_number(text: str) -> bool:
     return bool(_WRITTEN_NUMBER.fullmatch(_final_answer(text)))
 
 
-def read_numbers(table: Table, answers: list[list[str]], decimal: str | None) -> list[list[str]]:
+def read_numbers(
+    table: Table, answers: Sequence[list[str]], decimal: str | None
+) -> Sequence[list[str]]:
     """Each row's answers, with a decimal point and nothing that could be misread."""
-    cells = [
+    cells = (
         (row, _final_answer(text))
         for row, texts in zip(table.rows, answers, strict=True)
         for text in texts
-    ]
+    )
     decimal = decimal or _decimal_mark(table, cells)
 
     def read(row: Row, written: str) -> str:
@@ -53,14 +57,17 @@ def read_numbers(table: Table, answers: list[list[str]], decimal: str | None) ->
             )
         return text
 
-    return [
+    return stored(
         [read(row, text) for text in texts] for row, texts in zip(table.rows, answers, strict=True)
-    ]
+    )
 
 
-def _decimal_mark(table: Table, cells: list[tuple[Row, str]]) -> str:
-    comma = next((cell for cell in cells if _SHOWS_COMMA.search(cell[1])), None)
-    point = next((cell for cell in cells if _SHOWS_POINT.search(cell[1])), None)
+def _decimal_mark(table: Table, cells: Iterable[tuple[Row, str]]) -> str:
+    comma = point = doubtful = None
+    for row, text in cells:
+        comma = comma or (_SHOWS_COMMA.search(text) and (row, text))
+        point = point or (_SHOWS_POINT.search(text) and (row, text))
+        doubtful = doubtful or (_EITHER_WAY.search(text) and (row, text))
     if comma and point:
         raise table.error(
             comma[0],
@@ -68,7 +75,6 @@ def _decimal_mark(table: Table, cells: list[tuple[Row, str]]) -> str:
             "Write them all alike.",
         )
     # Spreadsheets separate cells with semicolons exactly where a comma is the decimal mark.
-    doubtful = next((cell for cell in cells if _EITHER_WAY.search(cell[1])), None)
     if doubtful and not comma and not point and table.separator == ";":
         raise table.error(
             doubtful[0],

@@ -7,6 +7,7 @@ from holist.adapters.presets import classification, generation, multiple_choice
 from holist.core.adaptation import Adaptation, Expects, Method
 from holist.core.entries import one_of
 from holist.core.instances import Reference
+from holist.core.streams import mapped
 from holist.data.tables.table import Cell, Table
 from holist.scenarios.files.cells import answers_in
 from holist.scenarios.files.choices import read_choices
@@ -20,13 +21,13 @@ _SHORT_ANSWER_WORDS, _SUMMARY_WORDS = 6, 15
 _TOKENS_PER_WORD = 2
 _MOSTLY = 0.75
 
-Answers = list[list[str]]
+Answers = Sequence[list[str]]
 """Each row's accepted answers."""
-References = list[tuple[Reference, ...]]
+References = Sequence[tuple[Reference, ...]]
 
 
 def _as_written(table: Table, layout: Layout, answers: Answers) -> References:
-    return [tuple(map(Reference, dict.fromkeys(given))) for given in answers]
+    return mapped(lambda given: tuple(map(Reference, dict.fromkeys(given))), answers)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,8 +81,12 @@ CLASSIFY = Task(
 
 def _for_long_answers(task: Task, answers: Sequence[str]) -> Task:
     """Where answers are sentences or paragraphs, a reply is read whole and judged by overlap."""
-    sizes = sorted(len(answer.split()) for answer in answers)
-    if sizes[len(sizes) * 3 // 4] <= _SHORT_ANSWER_WORDS and not any("\n" in a for a in answers):
+    sizes, has_lines = [], False
+    for answer in answers:
+        sizes.append(len(answer.split()))
+        has_lines |= "\n" in answer
+    sizes.sort()
+    if sizes[len(sizes) * 3 // 4] <= _SHORT_ANSWER_WORDS and not has_lines:
         return task
     longest = sizes[len(sizes) * 95 // 100]
     limit = max(2 * _TOKENS_PER_WORD * longest, task.adaptation.chat_max_tokens)
@@ -115,8 +120,9 @@ QA = Task(
 
 def _are_numbers(clues: Clues) -> bool:
     """A stray "n/a" among numbers should be pointed out, rather than turn them all into text."""
-    numbers = sum(map(is_number, clues.answers))
-    return numbers >= _MOSTLY * len(clues.answers) > 0 and set(clues.answers) != {"0", "1"}
+    answers, bits = clues.answers, ("0", "1")
+    yes_or_no = all(each in bits for each in answers) and all(bit in answers for bit in bits)
+    return sum(map(is_number, answers)) >= _MOSTLY * len(answers) > 0 and not yes_or_no
 
 
 NUMBER = Task(
