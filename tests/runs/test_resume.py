@@ -45,7 +45,8 @@ def test_an_interrupted_run_asks_only_for_the_rest(model):
     model.answer = interrupt
     with pytest.raises(KeyboardInterrupt):
         run()
-    assert (holist.show().complete, holist.show()[0].failed) == (False, 4)
+    (shown,) = results = holist.show()
+    assert (results.complete, shown.failed, shown.pending) == (False, 0, 4)
     model.answer = echo
     resumed = run()
     assert (resumed.usage.requests, resumed.usage.cached) == (4, 6)

@@ -6,6 +6,7 @@ from typing import Any
 
 from holist.api.candidates import Lineup
 from holist.api.options import command_line, entry_defaults, gather, layout_of, settings_from
+from holist.api.recorded import check_labels, check_without_models
 from holist.api.slips import files_taken_as_text
 from holist.backends.registry import connect_all
 from holist.core.candidates import Candidate
@@ -43,7 +44,10 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
         names, entry_defaults(chosen), layout_of(chosen), settings.mirrors, keep, lineup.prompts
     )
     named = chosen.models if chosen.models or chosen.candidates else _models_in(found)
+    if not named and not chosen.candidates:
+        check_without_models(found, chosen)
     candidates = _placed(lineup.candidates(named), chosen)
+    check_labels(found, candidates)
     judges = connect_all(chosen.judges, chosen.concurrency)
     settings = replace(settings, panel=Panel(judges, chosen.baseline))
 
@@ -58,18 +62,23 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
 
 
 def _models_in(targets: Sequence[Target]) -> Sequence[str]:
-    """Those that the run entries name with `model=`, or else the starter suite's."""
+    """Those that the run entries name with `model=`, or else the starter suite's.
+
+    Recorded replies need none.
+    """
     named = dict.fromkeys(model for target in targets for model in target.models if model)
     if ANY_MODEL in named:
         raise UsageError("A run entry's model= is one of HELM's groups. Name the models with -m.")
-    return list(named) or STARTER_MODELS
+    recorded = any(target.benchmark.replies for target in targets)
+    return list(named) or (() if recorded else STARTER_MODELS)
 
 
 def _wanted(
     targets: Sequence[Target], models: Sequence[Candidate], progress: Progress
 ) -> list[Target]:
     """As with HELM's --models-to-run, an entry for another model is left out."""
-    kept = [each for each in targets if any(each.is_for(model.info.name) for model in models)]
+    names = [model.info.name for model in models]
+    kept = [each for each in targets if each.benchmark.replies or any(map(each.is_for, names))]
     if not kept:
         raise UsageError("Every run entry has a model= that -m does not name. Remove one of them.")
     if len(kept) < len(targets):

@@ -31,6 +31,7 @@ class Status(StrEnum):
     CUT_OFF = "cut_off"
     BLOCKED = "blocked"
     FAILED = "failed"
+    NO_REPLY = "no_reply"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,10 @@ class Item:
     requests: tuple[Request, ...]
     trial: int = 0
     perturbation: str | None = None
+    reply: str | None = None
+    """One that was recorded, so that its request is never sent. Empty if its cell is blank."""
+    grade: float | None = None
+    """What people gave that reply, from 0 to 1."""
 
 
 ASKED_AGAIN = "asked again"
@@ -121,6 +126,10 @@ class Evaluation:
     """In an imported run, the metrics whose per-item scores are HELM's and are not computed."""
     reported: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """In an imported run, by split, HELM's values that holist cannot derive from the items."""
+    grade_steps: int = 0
+    """The steps in the scale of people's grades: 1 for right or wrong. 0 if there are none."""
+    under_way: bool = False
+    """Its run has not come to an end: it is still going, or was interrupted."""
 
     @property
     def signature(self) -> str:

@@ -21,6 +21,16 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
+class Recording:
+    """A reply that came with the data."""
+
+    text: str
+    """Empty if its cell is blank."""
+    grade: float | None = None
+    """What people gave it, from 0 to 1."""
+
+
+@dataclass(frozen=True, slots=True)
 class Instance:
     input: str
     references: tuple[Reference, ...] = ()
@@ -46,6 +56,12 @@ class Instance:
     """Small edits by people that change the answer. They become copies, and are not stored here."""
     unworded: str | None = None
     """Its input as it was, if a candidate's template has changed that."""
+    recordings: tuple[Recording, ...] = ()
+    """One for each of `Benchmark.replies`. Each goes to its own item, and is not stored here."""
+    columns: str = ""
+    """The other cells of its row in a data file, as JSON."""
+    variant: str = ""
+    """Tells apart rows that ask the same and are not repeats, such as by their recorded replies."""
 
     def fact(self, name: str, default: Any = None) -> Any:
         return json.loads(self.facts or "{}").get(name, default)

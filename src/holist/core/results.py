@@ -73,6 +73,21 @@ class Result(Record):
     """The scenario of a suite that this is one entry of. Its entries share one weight."""
     stopped_early: str | None = None
     """Why it took only some of the instances, under `until_decided` or `precision`."""
+    no_reply: int = 0
+    """Instances whose cell of recorded replies is blank."""
+    pending: int = 0
+    """Instances that have not been asked or scored yet, as the run goes on or was interrupted."""
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """How many instances have no reply to score, by the words for each reason that occurs."""
+        counts = {"failed": self.failed, "blocked": self.blocked}
+        counts |= {"without a reply": self.no_reply, "pending": self.pending}
+        return {reason: count for reason, count in counts.items() if count}
+
+    @property
+    def unanswered(self) -> int:
+        return sum(self.left_out.values())
 
 
 @dataclass

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from holist.core.evaluation import Evaluation, Item
 from holist.core.models.messages import ASSISTANT, USER, Message
-from holist.core.models.requests import NO_PREAMBLE, Generate, Prompt, Reply, failure
+from holist.core.models.requests import NO_PREAMBLE, Finish, Generate, Prompt, Reply, failure
 from holist.episodes.needs import MODEL, ModelCall, Script
 from holist.episodes.outcomes import Step
+from holist.text.completions import split_completion
 
 _CUE = "\nAssistant:"
 SILENCE = "(no reply)"
@@ -17,6 +18,8 @@ _NOTHING_TO_FOLLOW = failure("Its first turn was scored and not written. Run its
 
 def converse(evaluation: Evaluation, item: Item, keys: Sequence[str]) -> Script[list[Step]]:
     """`keys` name the replies to the item's requests. Each sample is a conversation of its own."""
+    if item.reply is not None:
+        return [Step(item.requests, [_as_recorded(item.reply)])]
     model = MODEL, evaluation.model.identity
     calls = [ModelCall(model, *each) for each in zip(keys, item.requests, strict=True)]
     steps = [Step(item.requests, (yield calls))]
@@ -34,6 +37,14 @@ def converse(evaluation: Evaluation, item: Item, keys: Sequence[str]) -> Script[
         calls = [ModelCall(model, evaluation.reply_key(each), each) for each in requests]
         steps.append(Step(requests, (yield calls)))
     return steps
+
+
+def _as_recorded(text: str) -> Reply:
+    """It ended where its writer ended it, so no stop string or token limit applies."""
+    if not text:
+        return Reply(finish=Finish.ABSENT)
+    completion = split_completion(text)
+    return Reply(completion.answer, thinking=completion.thinking)
 
 
 def _continued(prompt: Prompt, reply: Reply, question: str) -> Prompt:

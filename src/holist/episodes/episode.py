@@ -73,6 +73,8 @@ class Episodes:
         adaptation, last = self._evaluation.adaptation, steps[-1]
         if any(reply.finish is Finish.FAILED for reply in last.replies):
             return Status.FAILED
+        if item.reply == "":
+            return Status.NO_REPLY
         finishes = {reply.finish for reply in own_replies(adaptation, last.replies)}
         if Finish.BLOCKED in finishes:
             last.answers = _NOTHING_SAID if self._counts_blocks else ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from holist.core.evaluation import Answer, Item, Status
 from holist.core.judging import Grade
 from holist.core.models.messages import ASSISTANT, USER, Message
-from holist.core.models.requests import Generate, Reply, Request
+from holist.core.models.requests import NOT_ASKED, Generate, Reply, Request
 from holist.episodes.needs import Need
 from holist.metrics.base import Attempt
 
@@ -77,6 +77,17 @@ class Outcome:
     def scored(self) -> bool:
         """A block has an answer, an empty one, only where it counts as a refusal."""
         return self.status in _SCORED or (self.status is Status.BLOCKED and bool(self.answers))
+
+    @property
+    def human_grade(self) -> float | None:
+        """What people gave a recorded reply, as a share from 0 to 1. None if it is ungraded."""
+        return self.item.grade
+
+    @property
+    def unasked(self) -> bool:
+        """It lacks a reply or a score, though nothing that was asked has failed."""
+        errors = {reply.error for reply in self.transcript[-1].replies}
+        return self.status is Status.FAILED and errors <= {None, NOT_ASKED.error}
 
     @property
     def error(self) -> str | None:

@@ -110,6 +110,7 @@ def _profile(evaluation: Evaluation, result: Result) -> Iterator[str]:
     if warning := constant_warning(result, quote=False):
         yield f"**{warning}**"
     counts = {"failed": result.failed, "were blocked": result.blocked}
+    counts |= {"had no reply": result.no_reply, "are pending": result.pending}
     counts |= {"were cut off": result.cut_off, "were shortened": result.shortened}
     if problems := [f"{count:,} {what}" for what, count in counts.items() if count]:
         yield f"Of {result.instances:,} instances, {listed(problems)}."

@@ -134,12 +134,7 @@ def _cost(result: Result) -> Text:
 
 
 def _counts(result: Result) -> str:
-    counts = {
-        "failed": result.failed,
-        "blocked": result.blocked,
-        "cut off": result.cut_off,
-        "shortened": result.shortened,
-    }
+    counts = result.left_out | {"cut off": result.cut_off, "shortened": result.shortened}
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 

@@ -1,6 +1,6 @@
 """What a run would send. Its episodes are played with imagined replies that run to their limit."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -78,7 +78,11 @@ def forecast_all(
         answered = store.answered(asked[address]) - timed if store else set()
         return _forecast(label, model, asked[address], answered, settings.batch)
 
+    recorded: Counter[str] = Counter()
+    for plan in (each for each in plans if each.evaluation.model.recorded):
+        recorded[plan.evaluation.model.label] += sum(bool(item.reply) for item in plan.items)
     return [
+        *(Forecast(label, 0, count, 0, 0) for label, count in recorded.items()),
         *(forecast(each.label, each.model, (MODEL, each.label)) for each in candidates),
         *(forecast(f"judge {j.info.label}", j, (JUDGE, j.info.identity)) for j in judges),
     ]

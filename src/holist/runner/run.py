@@ -27,6 +27,7 @@ from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, prepare
 from holist.runner.planning.noise import with_noise_control
 from holist.runner.planning.plan import Plan, make_plan
+from holist.runner.planning.recorded import recorded_plans
 from holist.runner.planning.setups import check_setups, with_setup_notes
 from holist.runner.runtimes import with_runtimes
 from holist.runner.session import Session
@@ -57,6 +58,7 @@ def run_evaluations(
             # From here on the store has it all, and a large run needs the memory for scoring.
             del plans
             session.finish(stored)
+            stored = session.ended(stored)
         scores = [_scored(store, each, criteria.metrics) for each in with_runtimes(stored, store)]
         earlier = stored_incumbent(store, [each.evaluation for each in stored], criteria)
         incumbent = [_scored(store, each, criteria.metrics) for each in earlier]
@@ -166,6 +168,7 @@ def _plans(
         labels = [
             each.label for each in [*(c.info for c in candidates), *(e.model for e in earlier)]
         ]
+        labels += [column for each in materials for column in each.target.benchmark.replies]
         check_criteria(settings.criteria, (), labels)
     uncontrolled = {each.run_id for each in earlier if not each.noise_control}
     imported = [each.scenario for each in earlier if "imported" in each.recipe]
@@ -175,21 +178,23 @@ def _plans(
     def plan(material: Material, candidate: Candidate) -> Plan:
         salt = fresh_salt or _latest_salt(earlier, material.target.name, candidate)
         made = make_plan(material, candidate, salt, settings.confidence, settings.private)
-        made = with_setup_notes(made, candidate)
-        # The rule is part of the signature, by which judged rivals refer to one another.
-        return settings.rule.applied_to(made) if settings.rule else made
+        return with_setup_notes(made, candidate)
 
     def race(material: Material) -> Sequence[Plan]:
         own = [each for each in candidates if material.target.is_for(each.info.name)]
-        seated = settings.panel.seat([plan(material, each) for each in own], material.rubric)
-        pairs = zip(seated, [each.model for each in own], strict=True)
-        return [with_noise_control(*pair, settings.seed, uncontrolled) for pair in pairs]
+        made = [*recorded_plans(material, settings.private), *(plan(material, c) for c in own)]
+        # The rule is part of the signature, by which judged rivals refer to one another.
+        made = list(map(settings.rule.applied_to, made)) if settings.rule else made
+        seated, first = settings.panel.seat(made, material.rubric), len(made) - len(own)
+        pairs = zip(seated[first:], [each.model for each in own], strict=True)
+        asked = [with_noise_control(*pair, settings.seed, uncontrolled) for pair in pairs]
+        return [*seated[:first], *asked]
 
     plans = list(map(race, materials))
     if settings.rule:
         check_rule(settings.rule, plans, settings.criteria)
     every_plan = [each for rivals in plans for each in rivals]
-    check_setups(candidates, every_plan)
+    check_setups(candidates, [each for each in every_plan if not each.evaluation.model.recorded])
     for note in superseding_notes(every_plan, store):
         settings.progress.note(note)
     return every_plan

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import starmap
 from typing import Self
 
@@ -74,7 +75,9 @@ class Session:
             self.request(model, {key: request for plan in own for key, request in plan.requests()})
         private = PrivateData(each.evaluation for each in self.store.evaluations(superseded=True))
         stored = [
-            self.store.save_plan(private.guarded(plan.evaluation), plan.items, plan.keys)
+            self.store.save_plan(
+                replace(private.guarded(plan.evaluation), under_way=True), plan.items, plan.keys
+            )
             for plan in plans
         ]
         spread_privacy(self.store)
@@ -96,6 +99,12 @@ class Session:
         for calls_models in (True, False):
             chosen = [each for each in stored if self._calls_models(each) == calls_models]
             self._driver.run(s for each in chosen for s in self._scripts(each))
+
+    def ended(self, stored: Sequence[StoredEvaluation]) -> list[StoredEvaluation]:
+        """Whatever they still lack has now failed."""
+        # Read again, since another of the run's plans may have made one private.
+        latest = filter(None, (self.store.evaluation(each.run_id) for each in stored))
+        return [self.store.amend(each, under_way=False) for each in latest]
 
     def _calls_models(self, stored: StoredEvaluation) -> bool:
         return bool(stored.evaluation.judging) or stored.run_id in self._conversations

@@ -19,7 +19,9 @@ _CALLED = dict.fromkeys(_WORDING, "prompt") | {
     "chat_max_tokens": "max_tokens",
 }
 _BY_LABELS = "run each under its own label, as in -m MODEL,label=NAME"
+_RECORDED = "recorded replies or grades"
 _ADVICE = {
+    _RECORDED: "keep each set of replies in a column of its own",
     "system prompt": "put each system prompt in a file, and repeat --system-file",
     "prompt": "put each prompt in a file, and repeat --prompt-file",
     "temperature": "name the model once for each, as in -m MODEL,temperature=0.7",
@@ -48,7 +50,8 @@ def superseding_notes(plans: Sequence[Plan], store: Store | None) -> Iterator[st
 
 
 def _changes(old: Evaluation, new: Evaluation) -> tuple[str, ...]:
-    names = ["model"] if old.model.identity != new.model.identity else []
+    source = _RECORDED if old.model.recorded and new.model.recorded else "model"
+    names = [source] if old.model.identity != new.model.identity else []
     if old.signature != new.signature:
         before, after = _parts(old), _parts(new)
         names += [name for name in before | after if before.get(name) != after.get(name)]

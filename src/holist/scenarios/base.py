@@ -57,6 +57,8 @@ class Benchmark:
     """What the instances' groups are groups of."""
     cluster: str | None = None
     """The column that a user's clusters come from."""
+    replies: tuple[str, ...] = ()
+    """The columns of recorded replies, each of which is a candidate."""
     rubric: Callable[[Fetcher], Rubric] | None = None
     """How a judge grades the replies, where `metrics` has a judged one."""
     notes: tuple[str, ...] = ()

@@ -68,6 +68,7 @@ def measure_profile(
     def count(status: Status) -> int:
         return _instances(each for each in originals if each.status is status)
 
+    failed = _instances(e for e in originals if _has_failed(e, evaluation))
     result = Result(
         scenario=evaluation.scenario,
         model=evaluation.model.label,
@@ -75,7 +76,7 @@ def measure_profile(
         run_id=stored.run_id,
         split=evaluation.main_split,
         instances=evaluation.instances,
-        failed=count(Status.FAILED),
+        failed=failed,
         blocked=count(Status.BLOCKED),
         cut_off=count(Status.CUT_OFF),
         shortened=_instances(each for each in originals if any(r.fit for r in each.replies)),
@@ -99,6 +100,8 @@ def measure_profile(
         created=stored.created,
         family=evaluation.family or None,
         stopped_early=_stopped_early(evaluation),
+        no_reply=count(Status.NO_REPLY),
+        pending=count(Status.FAILED) - failed,
     )
     return Profile(evaluation, result, main)
 
@@ -128,7 +131,8 @@ def _measure(
     if not sample.originals:
         nothing_to_score = f"the sample holds no {split} instance; raise --limit"
     elif not sample.scored:
-        nothing_to_score = "no request got a reply"
+        blank = all(each.status is Status.NO_REPLY for each in own)
+        nothing_to_score = "every reply is blank" if blank else "no request got a reply"
     graded = sample.graded()
     documents = evaluation.adaptation.method is Method.LANGUAGE_MODELING
 
@@ -164,6 +168,11 @@ def _all_metrics(
     return computed | {name: Estimate(value, None, n) for name, value in reported.items()}
 
 
+def _has_failed(outcome: Outcome, evaluation: Evaluation) -> bool:
+    """What a run gave up on has failed. What it has not come to yet has not."""
+    return outcome.status is Status.FAILED and not (evaluation.under_way and outcome.unasked)
+
+
 def _instances(outcomes: Iterable[Outcome]) -> int:
     return len({outcome.item.instance.id for outcome in outcomes})
 
@@ -172,7 +181,7 @@ def _notes(
     originals: Sequence[Outcome], outcomes: Sequence[Outcome], evaluation: Evaluation
 ) -> list[str]:
     notes = list(dict.fromkeys(n for each in outcomes for r in each.replies for n in r.notes))
-    failed = [outcome for outcome in outcomes if outcome.status is Status.FAILED]
+    failed = [outcome for outcome in outcomes if _has_failed(outcome, evaluation)]
     errors = Counter(shown_error(evaluation, outcome.error) for outcome in failed)
     notes += [f"{count} failed: {error}" for error, count in errors.most_common(_ERRORS_QUOTED)]
 
@@ -203,6 +212,10 @@ def _notes(
             and each.answers
             and not any_read(evaluation.adaptation, each.answers)
         ),
+    )
+    note(
+        "{} rows have a blank where the reply should be, and are left out of the score.",
+        lambda each: each.status is Status.NO_REPLY,
     )
     note(
         "{} replies could not be graded, and are left out of the score.",

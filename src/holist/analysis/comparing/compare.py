@@ -147,8 +147,7 @@ def cautions(group: Collection[Scores]) -> list[str]:
     if any(result.stopped_early for result in results):
         texts.append("it stopped early, which only the paired tests of accuracy allow for.")
     for result in results:
-        counts = {"failed": result.failed, "blocked": result.blocked}
-        if lost := " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count):
+        if lost := " and ".join(f"{count:,} {kind}" for kind, count in result.left_out.items()):
             texts.append(f"{result.model} has {lost} of {result.instances:,} instances left out.")
         elif result.unfinished:
             texts.append(f"{result.model} is incomplete; run its command again.")

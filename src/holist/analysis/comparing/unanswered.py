@@ -7,8 +7,7 @@ from holist.core.results import Result
 
 def unanswered(results: Collection[Result]) -> str | None:
     """Such as "144 of 300 failed", over all these results together. None if nothing is lacking."""
-    failed, blocked = sum(r.failed for r in results), sum(r.blocked for r in results)
-    if not failed + blocked:
+    if not (lost := sum(each.unanswered for each in results)):
         return "unfinished" if any(each.unfinished for each in results) else None
-    how = " or ".join(["failed"] * bool(failed) + ["blocked"] * bool(blocked))
-    return f"{failed + blocked:,} of {sum(each.instances for each in results):,} {how}"
+    how = " or ".join(dict.fromkeys(reason for each in results for reason in each.left_out))
+    return f"{lost:,} of {sum(each.instances for each in results):,} {how}"

@@ -100,7 +100,7 @@ def _rows(field: Field, pool: Pool) -> dict[str, Contender]:
             cost_per_1000=field.beside(pool, COST, model),
             latency_p50=field.beside(pool, LATENCY, model),
             unanswered=sum(
-                each.result.failed + each.result.blocked
+                each.result.unanswered
                 for each in field.of(model)
                 if any(each.result.scenario == column.scenario for column in pool.columns)
             ),

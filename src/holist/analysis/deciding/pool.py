@@ -138,4 +138,4 @@ def _unanswered(scores: Scores, metric: str) -> float:
     if cell.metric == metric and (bounds := cell.details.get("bounds")):
         return float(bounds[1] - bounds[0]) / (scores.span(metric) or 1)
     unscored = result.instances - result.metrics[metric].n
-    return max(min(result.failed + result.blocked, unscored), 0) / result.instances
+    return max(min(result.unanswered, unscored), 0) / result.instances

@@ -14,7 +14,6 @@ from holist.analysis.comparing.leaderboard import matching
 from holist.analysis.comparing.names import check_metric
 from holist.analysis.gating.checks import Check, GateResult, Ruling
 from holist.analysis.gating.limits import (
-    BLOCKED,
     ROUNDING,
     TOO_FEW,
     TOO_FEW_TIMINGS,
@@ -22,6 +21,7 @@ from holist.analysis.gating.limits import (
     hold_to_limits,
     judge_worsening,
     measured_metric,
+    why_lost,
     with_unanswered,
 )
 from holist.analysis.gating.policy import Rule
@@ -179,13 +179,13 @@ def _regression(check: Check, own: Scores, other: Scores, alarms: int) -> Check:
     if found.ci[0] > allowed:
         return ruled(status=Ruling.FAIL, reason=f"worse by more than is allowed{how}")
     finding, worst = judge_worsening(found, allowed, alarms), found.ci[1]
-    lost = min(own.result.blocked, other.result.metrics[name].n - found.n)
+    lost = min(own.result.unanswered, other.result.metrics[name].n - found.n)
     if lost > 0 and (ends := metric.range_in(own.evaluation)):
         _, worst = with_unanswered(found.ci, lost / (lost + found.n), -ends.span, ends.span)
     if worst <= allowed:
         return ruled(status=Ruling.PASS, reason=f"a larger worsening is ruled out{how}")
     if finding is Finding.PROVED:
-        return ruled(status=Ruling.INCONCLUSIVE, reason=BLOCKED)
+        return ruled(status=Ruling.INCONCLUSIVE, reason=why_lost(own.result))
     if check.rule.prove:
         reason = f"too few instances to rule out a larger worsening{how}"
         return ruled(status=Ruling.INCONCLUSIVE, reason=reason)

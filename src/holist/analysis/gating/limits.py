@@ -18,6 +18,7 @@ from holist.stats.paired import ALPHA, Interval, critical_value
 
 ROUNDING = 1e-12
 BLOCKED = "it depends on the instances that the provider blocked"
+BLANK = "it depends on the rows that have no reply"
 TOO_FEW = "too few instances for an interval"
 TOO_FEW_TIMINGS = "too few timings to tell; run with --timed 120, on at least 60 instances"
 
@@ -59,15 +60,21 @@ def hold_to_limits(
         return ruled(Ruling.INCONCLUSIVE, "the interval crosses the limit")
     cell, ends = result.profile[metric.category], metric.range_in(scores.evaluation)
     if "bounds" in cell.details and ends:
-        lost = result.blocked + result.failed
+        lost = result.unanswered
         low, high = with_unanswered(judged, lost / (lost + estimate.n), *ends)
         if cell.metric == name and not interval:
             low, high = cell.details["bounds"]
         if low < floor or high > ceiling:
             failed = "it depends on the requests that failed"
-            return ruled(Ruling.INCONCLUSIVE, failed if result.unfinished else BLOCKED)
+            return ruled(Ruling.INCONCLUSIVE, failed if result.unfinished else why_lost(result))
     left_out = f"; {result.blocked:,} instances were blocked" if result.blocked else ""
+    left_out += f"; {result.no_reply:,} rows have no reply" if result.no_reply else ""
     return ruled(Ruling.PASS, f"within the limit{left_out}")
+
+
+def why_lost(result: Result) -> str:
+    """Why a complete result with instances left out cannot settle a check."""
+    return BLANK if result.no_reply else BLOCKED
 
 
 def judge_worsening(worse_by: Difference, allowed: float, rails: int) -> Finding:

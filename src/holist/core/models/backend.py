@@ -7,6 +7,9 @@ from typing import Protocol, TypedDict
 from holist.core.models.prices import Price
 from holist.core.models.requests import Reply, Request, Window
 
+RECORDED = "recorded/"
+"""Starts the name of a column of replies, which stands for whatever wrote them."""
+
 
 @dataclass(frozen=True, slots=True)
 class Capabilities:
@@ -58,6 +61,10 @@ class ModelInfo:
     """The power drawn while it answers, for an estimate of energy where none is measured."""
     runtime: Runtime | None = field(default=None, hash=False)
     """Fitted once the store holds its `synthetic_efficiency` sweep."""
+
+    @property
+    def recorded(self) -> bool:
+        return self.name.startswith(RECORDED)
 
 
 class Backend(Protocol):

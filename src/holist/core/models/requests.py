@@ -135,6 +135,8 @@ class Finish(StrEnum):
     LENGTH = "length"
     BLOCKED = "blocked"
     FAILED = "failed"
+    ABSENT = "absent"
+    """No reply was recorded, and none can be asked for."""
 
 
 ESTIMATED = "estimated"

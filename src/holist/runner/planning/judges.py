@@ -37,8 +37,10 @@ class Panel:
             raise UsageError("Two judges are one model, and would always agree. Remove one.")
         pairwise = [target for target in targets if WIN_RATE in target.benchmark.metrics]
         labels = [model.info.label for model in models]
+        labels += [column for target in targets for column in target.benchmark.replies]
         for target in pairwise:
-            if sum(target.is_for(model.info.name) for model in models) < 2:
+            own = [model for model in models if target.is_for(model.info.name)]
+            if len(own) + len(target.benchmark.replies) < 2:
                 raise UsageError(
                     f"{target.name} compares models in pairs. Name two or more with -m."
                 )

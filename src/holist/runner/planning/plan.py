@@ -9,6 +9,7 @@ from holist.adapters.fallback import as_generation, cannot_score, for_picking
 from holist.core.adaptation import Adaptation, Confidence, Method
 from holist.core.candidates import Candidate
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
+from holist.core.models.backend import ModelInfo
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Request
 from holist.runner.planning.coverage import why_model_cannot
@@ -40,7 +41,8 @@ class Plan:
     def requests(self) -> Iterator[tuple[str, Request]]:
         """Each with the key of its reply."""
         for item, keys in self.planned:
-            yield from zip(keys, item.requests, strict=True)
+            if item.reply is None:
+                yield from zip(keys, item.requests, strict=True)
 
 
 def plans_of(model: Model, plans: Sequence[Plan]) -> list[Plan]:
@@ -84,24 +86,13 @@ def make_plan(
     why = _CONVERSES if material.has_conversations else f"this model cannot score the {scored}"
     notes = [f"Answers were generated and read, since {why}."] if falls_back else []
     notes += [_CONFIDENCE_NOTES[adaptation.confidence]] if adaptation.confidence else []
-    evaluation = Evaluation(
-        scenario=target.name,
-        model=candidate.info,
-        recipe=own.signed(_recipe(material, adapt), _recipe(plain, fit)),
-        adaptation=adaptation,
-        metrics=tuple(benchmark.metrics),
-        main_split=benchmark.main_split,
-        instances=len(material.originals),
-        available=sum(section.available for section in material.sections),
+    recipe = own.signed(recipe_of(material, adapt), recipe_of(plain, fit))
+    evaluation = replace(
+        evaluation_of(material, candidate.info, recipe, adaptation),
         unmeasured=unmeasured,
-        perturbations={each.name: each.category for each in material.perturbations},
-        bias_targets=material.bias_targets,
-        annotators=material.annotators,
         notes=(*material.notes, *notes, *cutoff_notes(material, model.info)),
         private=private,
         salt=salt,
-        command=target.command,
-        family=target.family,
     )
     items = []
     if len(unmeasured) < len(Category):
@@ -110,7 +101,32 @@ def make_plan(
     return Plan(evaluation, items, keys)
 
 
+def evaluation_of(
+    material: Material, model: ModelInfo, recipe: Mapping[str, Any], adaptation: Adaptation
+) -> Evaluation:
+    """With all that follows from the material alone."""
+    target = material.target
+    return Evaluation(
+        scenario=target.name,
+        model=model,
+        recipe=recipe,
+        adaptation=adaptation,
+        metrics=tuple(target.benchmark.metrics),
+        main_split=target.benchmark.main_split,
+        instances=len(material.originals),
+        available=sum(section.available for section in material.sections),
+        perturbations={each.name: each.category for each in material.perturbations},
+        bias_targets=material.bias_targets,
+        annotators=material.annotators,
+        notes=material.notes,
+        command=target.command,
+        family=target.family,
+    )
+
+
 def _completed(item: Item, adaptation: Adaptation, model: Model) -> Item:
+    if item.instance.recordings:
+        item = replace(item, instance=replace(item.instance, recordings=()))
     if adaptation.method is Method.LANGUAGE_MODELING:
         assert not isinstance(model, Endpoint)
         return replace(item, requests=tuple(model.windows(item.instance.input)))
@@ -119,7 +135,7 @@ def _completed(item: Item, adaptation: Adaptation, model: Model) -> Item:
     return item
 
 
-def _recipe(material: Material, adapt: Callable[[Adaptation], Adaptation]) -> Mapping[str, Any]:
+def recipe_of(material: Material, adapt: Callable[[Adaptation], Adaptation]) -> Mapping[str, Any]:
     """With what was changed for this model, so that its signature shows the difference."""
     asked = material.sections[0].adaptation
     changes = {k: v for k, v in asdict(adapt(asked)).items() if v != getattr(asked, k)}
