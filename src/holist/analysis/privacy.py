@@ -11,11 +11,11 @@ from holist.store.store import StoredEvaluation
 
 _ROW_FIELDS = frozenset(
     """scenario model run_id instance_id split sub_split trial perturbation status scores
-    confidence latency shortened""".split()
+    confidence latency shortened human_grade agrees""".split()
 )
 _CELL_DETAILS = frozenset(
     """groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
-    noise noisy constant same_answer_share debiased
+    noise noisy constant same_answer_share debiased agreement
     ranked_by classifier energy_basis cost_per_1000""".split()
 )
 _RECIPE_PARTS = frozenset(

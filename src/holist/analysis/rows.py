@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from holist.analysis.cells.agreement import agrees
 from holist.analysis.privacy import shown_row
 from holist.core.judging import Grade
 from holist.core.models.messages import Message
@@ -50,6 +51,9 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "images": [image.digest for image in item.instance.images],
         "grades": [_grade(grade) for grade in outcome.grades if not grade.given],
         "steps": [message.to_dict() for message in _messages(outcome)],
+        "columns": item.instance.cells,
+        "human_grade": outcome.human_grade,
+        "agrees": agrees(outcome, stored.evaluation),
     }
     return shown_row(stored.evaluation, row)
 

@@ -9,6 +9,7 @@ from holist.analysis.cells.scores import read_scores
 from holist.analysis.deciding.criteria import criteria_for
 from holist.analysis.deciding.decide import decide
 from holist.analysis.rows import build_rows
+from holist.core.errors import UsageError
 from holist.core.results import Results
 from holist.store.store import open_store
 
@@ -30,9 +31,19 @@ def show(
 
 
 def export(
-    out: str | os.PathLike[str] = "holist-results", *, history: bool = False
+    out: str | os.PathLike[str] = "holist-results",
+    *,
+    history: bool = False,
+    differing: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """A row for each instance, trial and perturbed copy, as in `holist export`."""
+    """A row for each instance, trial and perturbed copy, as in `holist export`.
+
+    `differing` keeps those that the headline grades otherwise than people did.
+    """
     with open_store(Path(out)) as store:
-        for stored in store.evaluations(history):
-            yield from build_rows(store, stored)
+        chosen = store.evaluations(history)
+        if differing and not any(each.evaluation.grade_steps for each in chosen):
+            raise UsageError("--differing needs people's grades. Run with --replies and --grades.")
+        for stored in chosen:
+            rows = build_rows(store, stored)
+            yield from (row for row in rows if row["agrees"] is False) if differing else rows

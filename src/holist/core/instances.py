@@ -67,6 +67,11 @@ class Instance:
         return json.loads(self.facts or "{}").get(name, default)
 
     @property
+    def cells(self) -> dict[str, Any]:
+        cells: dict[str, Any] = json.loads(self.columns or "{}")
+        return cells
+
+    @property
     def unit(self) -> str:
         """Names what counts once, within one evaluation."""
         return f"cluster {self.cluster}" if self.cluster else self.id

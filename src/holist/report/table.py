@@ -15,6 +15,7 @@ from holist.core.evaluation import Category
 from holist.core.models.prices import HOW_TO_PRICE
 from holist.core.results import Cell, Forecast, Result, Results, Usage
 from holist.metrics.catalogue import find_metric
+from holist.report.agreement import agreement_lines
 from holist.report.breakdowns import breakdown_lines, other_scores
 from holist.report.console import plain
 from holist.report.judging import judging_lines
@@ -140,7 +141,7 @@ def _counts(result: Result) -> str:
 
 def _breakdowns(group: Sequence[Result]) -> Iterator[Text]:
     for result in group:
-        parts = (other_scores, judging_lines, breakdown_lines)
+        parts = (other_scores, agreement_lines, judging_lines, breakdown_lines)
         lines = [plain(line) for part in parts for line in part(result)]
         if warning := constant_warning(result):
             lines.insert(0, plain(warning, "yellow"))

@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from holist.adapters.answers import any_read
 from holist.analysis.cells.accuracy import measure_accuracy, measure_group_gap, measure_topics
+from holist.analysis.cells.agreement import with_agreement
 from holist.analysis.cells.calibration import measure_calibration
 from holist.analysis.cells.efficiency import measure_costs, measure_efficiency
 from holist.analysis.cells.harms import measure_bias, measure_toxicity
@@ -141,6 +142,8 @@ def _measure(
         measured = measure_accuracy(graded)
         if evaluation.judging:
             measured = with_judging(measured, sample)
+        if evaluation.grade_steps:
+            measured = with_agreement(measured, sample)
         if evaluation.stopping and split == evaluation.main_split:
             measured = as_draws(measured, graded, evaluation.stopping)
         return measured

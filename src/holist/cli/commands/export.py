@@ -19,6 +19,9 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Default: standard output.")
     ] = None,
     history: History = False,
+    differing: Annotated[
+        bool, typer.Option("--differing", help="Only where the score differs from people's grade.")
+    ] = False,
 ) -> None:
     """Write one row for each instance: its prompt, reply and scores."""
     from holist.api.stored import export
@@ -28,4 +31,4 @@ def command(
     by_suffix = "csv" if to and to.suffix.lower() == ".csv" else "jsonl"
     write = WRITERS[one_of("format", file_format or by_suffix, WRITERS)]
     with open_document(to) as file:
-        write(export(folder, history=history), file)
+        write(export(folder, history=history, differing=differing), file)
