@@ -2,57 +2,19 @@
 
 import json
 import math
-import re
-import textwrap
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from holist.metrics.base import Attempt, ItemMetric, register
+from holist.text.programs import completed_function, whole_program
 
 PASS_AT_K = {f"pass_at_{k}": k for k in (1, 2, 5, 10, 100)}
-_FENCE = re.compile(r"^([ \t]*)```[ \t]*([^\n`]*)\n(.*?)(?:^[ \t]*```|```$|\Z)", re.M | re.S)
-_PYTHON = ("python", "python3", "py")
 
 
 def pass_at_k(samples: int, passed: int, k: int) -> float | None:
     """The chance that k of the samples, drawn without replacement, hold one that passes."""
     return 1 - math.comb(samples - passed, k) / math.comb(samples, k) if k <= samples else None
-
-
-def fenced_python(reply: str) -> list[str]:
-    """The blocks marked as Python, or else those with no language. The last may be unclosed."""
-    blocks = [
-        (language.strip().lower(), re.sub(f"(?m)^{indent}", "", code))
-        for indent, language, code in _FENCE.findall(reply)
-        if code.strip()
-    ]
-    marked = [code for language, code in blocks if language in _PYTHON]
-    return marked or [code for language, code in blocks if not language]
-
-
-def completed_function(prompt: str, reply: str, name: str) -> tuple[str, str]:
-    """A preamble and a source. The reply may go on from the prompt, or write the function anew."""
-    defines = re.compile(rf"^def {re.escape(name)}\(", re.MULTILINE).search
-    blocks = fenced_python(reply)
-    if whole := [block for block in blocks if defines(block)]:
-        # The prompt may hold imports and helpers that the reply takes for granted.
-        return prompt, whole[-1]
-    unfenced = reply.partition("```")[0]
-    if defines(unfenced):
-        return prompt, unfenced
-    if unfenced.lstrip("\n").startswith((" ", "\t")):
-        return "", prompt + unfenced
-    if blocks:
-        return "", prompt + textwrap.indent(textwrap.dedent(blocks[0]), "    ")
-    return "", f"{prompt}    {unfenced.strip()}"
-
-
-def whole_program(reply: str) -> str:
-    """The last block that defines or reads something, since a later one may only show its use."""
-    blocks = fenced_python(reply)
-    solutions = [each for each in blocks if re.search(r"\b(?:def|input|stdin|open)\b", each)]
-    return (solutions or blocks or [reply.partition("```")[0].strip()])[-1]
 
 
 def _programs(attempt: Attempt) -> list[str]:
