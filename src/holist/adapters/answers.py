@@ -19,6 +19,7 @@ from holist.core.instances import Instance
 from holist.core.models.requests import Finish, Reply
 from holist.text.completions import split_completion
 from holist.text.numerals import find_numbers
+from holist.text.thinking import blank_thinking, without_thinking
 
 _TIE = 1e-9
 
@@ -96,7 +97,7 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
     found = _find(adaptation, instance, reply)
     answer = found[0] if len({each.value for each in found}) == 1 else None
     return Answer(
-        reply.text,
+        without_thinking(reply.text),
         (literal,),
         (answer.value,) if answer else (),
         confidence=_probability(reply, answer) if answer else None,
@@ -105,13 +106,14 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
 
 
 def _stated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answer:
-    text, confidence = split_statement(reply.text)
+    spoken = without_thinking(reply.text)
+    text, confidence = split_statement(spoken)
     finish = reply.finish
     if finish is Finish.LENGTH and confidence is not None:
         # The answer is whole, but without its percent sign the number may be cut short.
-        finish, confidence = Finish.STOP, confidence if "%" in reply.text[len(text) :] else None
+        finish, confidence = Finish.STOP, confidence if "%" in spoken[len(text) :] else None
     answer = _generated(adaptation, instance, Reply(text, finish))
-    return replace(answer, completion=reply.text, confidence=confidence if answer.read else None)
+    return replace(answer, completion=spoken, confidence=confidence if answer.read else None)
 
 
 def _agreement(answer: Answer, samples: Sequence[Answer]) -> float | None:
@@ -129,7 +131,7 @@ def _gist(answer: str) -> object:
 
 
 def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> list[Found]:
-    text, finished = reply.text, reply.finish is not Finish.LENGTH
+    text, finished = blank_thinking(reply.text), reply.finish is not Finish.LENGTH
     match adaptation.expects:
         case Expects.REASONED_LETTER:
             return read_concluding_letters(text, instance.options, finished)
@@ -144,9 +146,10 @@ def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> list[Foun
         case Expects.MATH:
             return read_math(text, finished)
         case Expects.PHRASE:
-            return read_phrase(text)
+            return read_phrase(text, instance.answers)
         case Expects.TEXT:
-            return [Found(text.strip(), 0, len(text))] if text.strip() else []
+            spoken = without_thinking(reply.text).strip()
+            return [Found(spoken, len(text) - len(text.lstrip()), len(text))] if spoken else []
 
 
 def _probability(reply: Reply, answer: Found) -> float | None:

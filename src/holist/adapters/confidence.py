@@ -16,7 +16,7 @@ _ASK_FOR_IT = (
 )
 _TOKENS_TO_STATE_IT = 16
 _STATEMENT = re.compile(
-    r"[(\[]?[*_]*\bconfidence(?: level| score)?[*_]*\s*(?:[:=]|is\b)[\s*_]*(?:about |~)?"
+    r"[(\[]?[*_]{0,4}\bconfidence(?: level| score)?[*_]*+\s*+(?:[:=]|is\b)[\s*_]*+(?:about |~)?"
     r"(?P<number>\d{1,3}(?:\.\d+)?|\.\d+)(?![.,]?\d)"
     r"\s?(?P<scale>%|percent|/ ?\d{1,3})?[*_)\].]*",
     re.IGNORECASE,

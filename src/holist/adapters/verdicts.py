@@ -3,8 +3,9 @@
 import re
 
 from holist.core.judging import Form, Rubric
+from holist.text.thinking import without_thinking
 
-_NUMBER = r"(-?\d+(?:\.\d+)?)"
+_NUMBER = r"(-?\d++(?:\.\d++)?)"
 # For each form, its spellings in order of preference. In each, a space after the first group
 # leaves the meaning as it was, in prose, code or JSON, and stops the pattern from matching.
 _SPELLINGS = {
@@ -17,6 +18,7 @@ _FIRST_WINS = {"A": 1.0, "B": 0.0, "C": 0.5}
 
 def read_verdict(text: str, rubric: Rubric) -> float | None:
     """From 0 to 1. None if there is no verdict, one off the scale, or two that differ."""
+    text = without_thinking(text)
     for spelling in _SPELLINGS[rubric.form]:
         if marks := [match[2] for match in re.finditer(spelling, text)]:
             values = {_value(mark, rubric) for mark in marks}

@@ -1,9 +1,13 @@
 """Splitting a model's raw output into thinking and answer, and ending it at a stop string."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from holist.text.thinking import is_quoted
+
 THINK, END_THINK = "<think>", "</think>"
+_TAG = re.compile(f"{THINK}|{END_THINK}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +22,9 @@ class Completion:
 
 def split_completion(raw: str, stop: Sequence[str] = (), opened: bool = False) -> Completion:
     """Stop strings apply to the answer only. `opened`: the prompt began the thinking block."""
-    thinking, closed, rest = raw.partition(END_THINK)
-    if closed:
-        answer = rest.lstrip()
-    elif opened or raw.lstrip().startswith(THINK):
+    if (end := _end_of_thinking(raw)) is not None:
+        thinking, answer = raw[:end], raw[end + len(END_THINK) :].lstrip()
+    elif opened or END_THINK in raw or raw.lstrip().startswith(THINK):
         return Completion(_without_tag(raw), "", len(raw), still_thinking=True)
     else:
         thinking, answer = "", raw
@@ -42,6 +45,20 @@ def answer_tokens(
             kept.append((piece[max(completion.start - position, 0) :], logprob))
         position += len(piece)
     return tuple(piece for piece, _ in kept), tuple(logprob for _, logprob in kept)
+
+
+def _end_of_thinking(raw: str) -> int | None:
+    """Where the first block closes, with all the blocks inside it."""
+    depth = after = 0
+    for tag in _TAG.finditer(raw):
+        if tag[0] == END_THINK:
+            if depth <= 1:
+                return tag.start()
+            depth -= 1
+        elif not depth or (raw[after : tag.start()].strip() and not is_quoted(raw, *tag.span())):
+            depth += 1
+        after = tag.end()
+    return None
 
 
 def _without_tag(thinking: str) -> str:

@@ -20,7 +20,7 @@ Reader = Callable[[int, int], list[Found]]
 MOST_TRIES = 20
 """Statements tried, from the last. A model that loops makes thousands, and each costs a pass."""
 OPENERS = (
-    r"""(?:[\s*_`"'“‘($\[{#>（「【→⇒➡👉✅✓✔\ufe0f]|\\[(\[,;! ]"""
+    r"""(?:[\s*_`"'“‘($\[{#>（「【→⇒➡👉✅✓✔\ufe0f]|\\[(\[,;! ]|\.\.\.|…"""
     r"|\\(?:text(?:bf|it|rm|sf)?|math(?:rm|bf|sf|it)|boldsymbol|bf|boxed)\b)*"
 )
 CLOSERS = r"""(?:[*_`"'”’)$\]}）」】]|\\[)\],;!])*"""
@@ -33,6 +33,7 @@ _IN_OTHER_LANGUAGES = (
     r"\b(?:antwort|respuesta|r[ée]ponse|risposta|resposta|antwoord|odpowiedź|ответ|відповідь|jibu"
     r"|jawaban(?:nya)?|cevap|đáp án)(?: finale?| correcta| correcte| corretta| correta)?[*_]*+"
     r"(?:\s*+[:：]|\s++(?:lautet|ist|es|est|è|é|is|ni|adalah|là|—)(?!\w)[*_]*+:?)"
+    r"(?: la(?= \(?[A-Z]\b))?"
     r"|(?:答案|正确选项|答え|正解|解答|回答(?=[:：は])|정답|\b답|คำตอบ|উত্তর|సమాధానం|उत्तर|الإجابة)"
     r"[*_]*+\s*+(?:[:：】]|(?:应该?)?(?:是|为|為|选|は、?|은|คือ|হলো?|है|هي)[:：]?)|答[:：]"
 )
@@ -54,7 +55,8 @@ def markers(nouns: str) -> re.Pattern[str]:
         rf"|(?:\b(?:the|my|our)\s++[*_]*+{qualified}|\b(?:final|correct) (?:{nouns})|^(?:{nouns})"
         r"|\b(?:correct|best|right) (?:option|choice))"
         r"[*_]*+(?:\s++(?:is|(?:would|should|must) be)\b(?! based| derived)[*_]*+:?|:)"
-        rf"|<(?:{nouns})>|^#++ *+{qualified} *+$|^#### (?=[-−$\d])|{_IN_OTHER_LANGUAGES}",
+        rf"|<(?:final_)?(?:{nouns})>|\bans[:.]|^#++ *+{qualified}[ \r]*+$|^#### (?=[-−$\d])"
+        rf"|{_IN_OTHER_LANGUAGES}",
         re.IGNORECASE | re.MULTILINE,
     )
 
@@ -70,11 +72,12 @@ def first_answer(
     unstated: Sequence[Reader],
     marker: re.Pattern[str] = ANSWER_MARKERS,
     said: Sequence[Claim] = (),
+    correctable: bool = True,
 ) -> list[Found]:
     """Reads the last box or marker, or else the reply as a whole, and then any correction of it.
 
     With `said`, from `stance.claims`, it also sees hedges and changes of mind that take nothing
-    back in so many words.
+    back in so many words. A long answer is not `correctable`: `I was wrong` may be part of it.
     """
 
     def unstated_in(start: int, end: int) -> list[Found]:
@@ -90,6 +93,8 @@ def first_answer(
         return None
 
     def last_word(found: list[Found], end: int) -> list[Found]:
+        if not correctable:
+            return found
         found = _reconsidered(reply, found, end, said)
         if found and (retractions := list(RETRACTS.finditer(reply, found[0].end, end))):
             start = retractions[-1].end()

@@ -102,7 +102,7 @@ def _spellings(labels: tuple[str, ...]) -> tuple[re.Pattern[str], list[str], dic
         r"[\s_\\-]+".join(map(re.escape, re.split(r"(?<=\w)[\s_-]+(?=\w)", label.strip())))
         for label in ordered
     ]
-    groups = "|".join(f"({spelling})" for spelling in spellings)
+    groups = "|".join(f"({re.sub('(?i)^no[nt](?=.[^a-z])', 'no[nt]', each)})" for each in spellings)
     # A lone character of a script without spaces is too often part of another word.
     letter = _LETTER if all(len(label) > 1 for label in labels) else r"[^\W_]"
     before = rf"(?<!{letter})(?<!\w[-_])(?<!\d\.)"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from holist.adapters.prompts import option_letter
 from holist.adapters.reading.common import (
@@ -19,7 +20,9 @@ from holist.adapters.reading.common import (
 from holist.adapters.reading.options import ALONE, is_a_word, mentions, with_its_text
 from holist.adapters.reading.stance import Claim, Stance, claims, rejected
 
-_MARKERS = markers(rf"{VERDICTS}|(?:selected|chosen|final|my) (?:option|choice|pick)")
+_MARKERS = markers(
+    rf"{VERDICTS}|(?:selected|chosen|final|my)[ _](?:option|choice|pick)|choice(?=[\"*]*+:)"
+)
 _LETTER = re.compile(
     rf"(?>{OPENERS})(?i:(?:option|choice|letter|选项)\s*+(?>{OPENERS}))?"
     rf"(?P<letter>[A-Z]{{1,2}}|[a-z]){ALONE}{CLOSERS}"
@@ -27,6 +30,7 @@ _LETTER = re.compile(
 _LIST_SEPARATOR = re.compile(r"\s*+(?:,\s*+(?:and\b|or\b)?|and\b|or\b|&|/)")
 _LISTED = re.compile(r"^[^\w\n]{0,4}([A-Z]{1,2})[.):]", re.MULTILINE)
 _MARKED = re.compile(r"(?<=[(（])\w+[)）]|(?<=\*\*)\w+(?:[.)]|\*\*)|(?i:(?<=option )|(?<=choice ))")
+_BARE_ENDING = re.compile(rf"(?P<stop>\. )?[*(]*\b(?P<letter>[A-Z]{{1,2}}){CLOSERS}\.?$")
 _GOES_ON = re.compile(rf"{CLOSERS} ++(?!because|since|as\b)[a-z]|\?")
 _REASON = re.compile(r"[^.\n]{0,80}\b(?:because|since)\b")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(ord("Ａ"), ord("Ｚ") + 1)}
@@ -63,9 +67,9 @@ def read_letters(
         if word and (by_text := _worded_as(word[1], options)):
             return [Found(by_text[0], line.start, line.start + word.end(1))]
         # A reply that goes through the options in order has not picked the first.
-        listed = [match[1] for match in _LISTED.finditer(reply, line.start - 4, end)][:2]
-        walks_through = listed == ["A", "B"] and by_letter and spelt(by_letter[0]) == "A"
-        return [] if walks_through and _LISTED.match(reply[line.start : line.end]) else by_letter
+        listed = list(islice(_LISTED.finditer(reply, start, end), 2))
+        walks_through = [each[1] for each in listed] == ["A", "B"] and listed[0].start() < line.end
+        return [] if walks_through else by_letter
 
     def declared(start: int, end: int) -> list[Found]:
         return only_one([each for each in lettered(start, end) if each.stance is Stance.APPROVED])
@@ -79,8 +83,11 @@ def read_letters(
 
     def closing(start: int, end: int) -> list[Found]:
         for line in list(lines(reply, start, end))[-1:]:
-            if line.value.strip("().") in texts:
-                return at(line.start, line.end)
+            if bare := _BARE_ENDING.search(reply, max(line.start, line.end - 12), line.end):
+                alone = not re.search(r"[^\W_]|\|", reply[line.start : bare.start("letter")])
+                others = between(said, line.start, bare.start("letter"))
+                if alone or (bare["stop"] and others and not others[-1].stands):
+                    return at(bare.start("letter"), line.end)
         return last_chosen(lettered(start, end))
 
     def introduced(start: int, end: int) -> list[Found]:

@@ -8,7 +8,10 @@ from holist.text.languages import UNSPACED
 
 _WORD = rf"[^\W_{UNSPACED}\uac00-\ud7af]"
 """Chinese, Japanese and Korean put no space between a letter and the words round it."""
-ALONE = rf"(?!{_WORD}|['’-]\w|\.{_WORD}|[_^][\w{{\\]| *+(?:=(?!>)|≈|\\(?:approx|propto))|/[a-z\d])"
+ALONE = (
+    rf"(?!{_WORD}|['’-]\w|\.{_WORD}|[_^][\w{{\\]|\(\w\)"
+    r"| *+(?:=(?!>)|≈|\\(?:approx|propto))|/[a-z\d])"
+)
 """After a letter that is no part of a word or a formula."""
 _CAPITAL = re.compile(rf"(?<!{_WORD})(?<![\\°^])(?<!\w[-._'’])[A-Z]{{1,2}}{ALONE}")
 _AS_A_WORD = re.compile(

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,15 +73,22 @@ _NOT = (
 _IDIOM = _words(
     r"\b(?:(?:no|without(?: a| any)?) (?:doubt|question)|not only|nothing (?:but|short of)"
     r"|none other than)\b|(?:\bnot|n't) hesitate"
+    # "The one that has no moons is" denies nothing.
+    r"|\b(?:that|which|who|with)\b[\w ]{0,9}(?:\bnot?\b|n't|out\b|never|lacks)[\w ]*(?= is $)"
 )
-_DENIES = _words(rf"{_NOT}{_LINK} ?$|(?:不是|并非|不属于|不算|不选|排除|没有|[不非])[很太]?$")
-_NEGATES = _words(rf"{_NOT}(?: (?!(?:but|so|and|thus|hence|therefore|leav\w+)\b)[\w']+){{0,4}} ?$")
+_DENIES = _words(rf"(?:{_NOT}{_LINK} ?|(?:不是|并非|不属于|不算|不选|排除|没有|[不非])[很太]?)\Z")
+_SETS_ASIDE = _words(
+    rf"(?:{_NOT}|\b(?:lack\w*|devoid|absence|hesita\w+|reluctant|except|despite|although"
+    r"|(?:hard|wrong|unfair|stretch|mistake|fails?) to|short of|zero|unlikely|doubt))"
+    r"(?: (?!(?:but|so|and|thus|hence|therefore|because|since|leav\w+|mak(?:es|ing))\b)[\w']+){0,9}"
+    r" ?\Z|\b(?:than|beats|compared (?:to|with)) (?:an? |the )?\Z"
+)
 _DOUBTS = _words(
     r"(?:\b(?:if|whether|unless|suppose|assuming|doubt|unsure|tempt\w+|mistaken?|thought"
     r"|(?:some|many|others|people|one|you)(?: \w+)? (?:might|may)(?: \w+)?"
     r"|(?:some|many|others|people)(?: \w+)? (?:say|think|pick|choose|argue)"
     rf"|at first(?: glance)?,?|initially,?)|{_NOT} (?:be )?(?:sure|certain|rule out|exclude))"
-    rf"{_LINK} ?$|是否(?:是|为)?$"
+    rf"{_LINK} ?\Z|是否(?:是|为)?\Z"
 )
 _ALLOWS = _words(
     r"(?:\b(?:could|might|may|can) (?:also|equally|(?:just )?as well) be"
@@ -90,7 +98,8 @@ CHOOSING = (
     r"\b(?:so|thus|therefore|hence|namely|pick|choose|select|say|go(?:ing)? (?:with|for)"
     r"|(?:opt|vote) for|settle on|stick with|lean(?:ing)? towards?|leav(?:es|ing)(?: us with)?"
     r"|left with|i meant?|make (?:that|it)|(?:switch|chang)\w*(?: it| that| my \w+)? to"
-    r"|(?:it|this|that)(?: is|['’]s| (?:must|should|has to) be)"
+    r"|(?:it|this|that)(?: is|['’]s| (?:must|should|has to) be)|overall"
+    r"|(?:answer|sentiment|tone|label|category)(?: (?!part)\w+){0,3} is"
     r"|(?:closest|best|correct|right)(?: \w+){0,2} (?:is|would be)"
     r"|(?:classif|categori[sz]|label|rate|mark)\w* (?:\w+ ){0,2}as)"
     r"(?: (?:actually|really|clearly|definitely|probably|(?:most )?likely|only|just))?[,:]?"
@@ -104,7 +113,7 @@ _IS = (
     r" (?:is|are|was|were|seems?|looks?|(?:can|must|should|would|may|might) (?:be|seem|look))"
     r"(?: (?:\w+ly|also|all|both|therefore|thus))?"
 )
-_ENDS = r" ?(?:$|[^\w\s]|\n)"
+_ENDS = r" ?(?:$|[^\w\s]|[\r\n])"
 _IS_DENIED = _words(
     rf"{_IS}(?:(?: not|n't)(?! only| just| wrong| incorrect)| (?:wrong|incorrect|ruled out|excluded"
     rf"|eliminated|rejected|discarded|dismissed|impossible|unlikely|out(?={_ENDS})"
@@ -113,16 +122,24 @@ _IS_DENIED = _words(
     r" (?:\w+ly |quite )?(?:be|fit|work|apply|match|hold|make sense|qualify|seem)\b"
     rf"|(?: (?:all|both))? (?:fails?\b|falls?{_ENDS})"
     rf"| ?(?:[:=?：]| [-–—]) ?(?:no|nope|false|wrong|incorrect|none|not at all|hardly){_ENDS}"
+    r"|: ?0(?:\.0+)?(?![.\d/])"
     r"| ?[:-]? ?[❌✗✘]|,? (?:but|which)(?: that| this| it)?(?: is|'s) (?:wrong|incorrect)"
     r"|项?(?:是错|错误|不正确|不对|不符合)|(?:では|じゃ)(?:ない|ありません)|[이가] 아[니닙]"
 )
-_IS_DOUBTED = _words(rf"{_IS} (?:tempting|(?:plausible|possible|close|right|correct),? (?:but|at))")
+_IS_DOUBTED = _words(
+    rf"{_IS} (?:tempting|(?:plausible|possible|close|right|correct),? (?:but|at))"
+    rf"|(?: \w+)?{_IS}(?: (?:absent|missing|lacking|irrelevant|off|nonsense|misleading|implausible)"
+    r"|(?: not|n't) (?:\w+ly )?(?:detected|found|present|evident|expressed|appl\w+|the|what|how)"
+    r"| an? (?:poor|bad|weak|wrong|unlikely) \w+| too \w+| a stretch)\b"
+    r"| (?:makes (?:no|little) sense|has nothing to do|misses|contradicts)\b"
+)
 _IS_ALLOWED = _words(
     r" (?:is|would be|could be) (?:also|equally|just as) (?:correct|right|valid|likely)"
 )
 _IS_APPROVED = _words(
     rf"{_IS} (?:(?:the|my) )?(?:only |most )?(?:correct|right|best|better|answer|closest)\b"
     rf"| (?:fits (?:best|better)|stands|remains|it is){_ENDS}| ?[✅✓✔]|项?是?正确"
+    rf"| ?(?:[:=?：]| [-–—]) ?(?:yes|true|correct){_ENDS}"
 )
 _BRACKETED = re.compile(rf"[*)]*{_ASIDE}")
 CLAUSE_END = _words(
@@ -137,6 +154,8 @@ _OR = _words(
 )
 _AND = _words(r"[ ,]*(?:and(?: also)?|as well as|plus|[&+、和])? ?")
 _LIST_GOES_ON = _words(rf"{_ENDS}| (?:and|or|are|all|both)\b")
+_IN_PART = _words(r"(?: (?!because|since)\w+){0,5},? (?:and|but|yet)(?: \w+){0,3} ")
+"""`It is positive in places and negative in others` chooses neither."""
 _SAME_THING = re.compile(r" ?[.:,–—-]? ?")
 
 # What turns against an earlier answer.
@@ -164,7 +183,12 @@ def claims(reply: str, mentions: Sequence[Found]) -> list[Claim]:
             lists[-1].append(found)
         else:
             lists.append([found])
-    return [Claim(each, stance(reply, each[0].start, each[-1].end)) for each in lists]
+    said = [Claim(each, stance(reply, each[0].start, each[-1].end)) for each in lists]
+    for position, (claim, following) in enumerate(pairwise(said)):
+        gap = claim.mentions[-1].end, following.mentions[0].start
+        if claim.stance is Stance.CHOSEN and following.stands and _IN_PART.fullmatch(reply, *gap):
+            said[position] = Claim(claim.mentions, Stance.NAMED)
+    return said
 
 
 def stance(reply: str, start: int, end: int) -> Stance:
@@ -173,13 +197,13 @@ def stance(reply: str, start: int, end: int) -> Stance:
         return Stance.DOUBTED
     if _DENIES.search(before) or _IS_DENIED.match(after):
         return Stance.DENIED
+    if _ALLOWS.search(before) or _IS_ALLOWED.match(after):
+        return Stance.ALLOWED
     if _IS_APPROVED.match(after):
         return Stance.APPROVED
     # "Do not open this spam" denies nothing, but "I see no reason to suspect spam" does.
-    if _NEGATES.search(before) or after.startswith("?"):
+    if _SETS_ASIDE.search(before) or after.startswith("?"):
         return Stance.DOUBTED
-    if _ALLOWS.search(before) or _IS_ALLOWED.match(after):
-        return Stance.ALLOWED
     return Stance.CHOSEN if _CHOOSES.search(before) else Stance.NAMED
 
 

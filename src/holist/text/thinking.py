@@ -1,0 +1,77 @@
+"""Where a reply is thinking, by the markers of each family of models."""
+
+import re
+
+_FAMILIES = "think|thinking|thought|seed:think|mm:think|longcat_think"
+_ASKED_FOR = "reasoning|scratchpad|reflection"
+"""Tags that prompts ask for. They are part of the reply, but hold no answer."""
+_OPENS = (
+    r"\[THINK\]|◁think▷|<\|START_THINKING\|>|<\|begin_of_thought\|>|<\|open\|>think<\|sep\|>"
+    r"|<\|channel>thought|<\|channel\|>(?:analysis|commentary)"
+)
+_CLOSES = (
+    r"\[/THINK\]|◁/think▷|<\|END_THINKING\|>|<\|end_of_thought\|>|<\|close\|>think<\|sep\|>"
+    r"|<channel\|>"
+)
+_ANSWER_BEGINS = re.compile(
+    r"<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal"
+    r"|\[BEGIN FINAL RESPONSE\]|\A\s*+Here(?: is|'s) my thought process:(?s:.*?)my response:"
+)
+"""All that comes before is thinking: in gpt-oss, with or without its tokens, Apriel and Granite."""
+_WRAPPER = re.compile(
+    r"<\|(?:(?:START|END)_(?:RESPONSE|TEXT)|(?:begin|end)_of_solution|return|end)\|>"
+    r"|<\|(?:open|close)\|>(?:response|message)<\|sep\|>|\[END FINAL RESPONSE\]"
+)
+_GRANITE_S_WRAPPER = re.compile(r"\s*+<response>(.*?)(?:</response>\s*+)?", re.DOTALL)
+_SPOKEN_OF = re.compile(r" (?:tags?|tokens?|blocks?|and </)")
+
+
+def _markers(tags: str) -> re.Pattern[str]:
+    return re.compile(rf"(?P<opens><(?i:{tags})>|{_OPENS})|</(?i:{tags})>|{_CLOSES}")
+
+
+_OWN, _ANY = _markers(_FAMILIES), _markers(f"{_FAMILIES}|{_ASKED_FOR}")
+
+
+def without_thinking(reply: str) -> str:
+    """What the model says to its user. A reply with no thinking is returned as it is."""
+    spans = _spoken(reply, _OWN)
+    spoken = "".join(reply[start:end] for start, end in spans)
+    return reply if spoken == reply else _WRAPPER.sub("", spoken).strip()
+
+
+def blank_thinking(reply: str) -> str:
+    """With line breaks in place of all thinking, so that positions are still the reply's."""
+    blanked = ""
+    for start, end in _spoken(reply, _ANY):
+        blanked += "\n" * (start - len(blanked)) + reply[start:end]
+    return _WRAPPER.sub(lambda wrapper: "\n" * len(wrapper[0]), blanked)
+
+
+def is_quoted(reply: str, start: int, end: int) -> bool:
+    """Whether a marker is spoken of, and not used."""
+    quoted = start and reply[start - 1] in "`\"'" and reply[start - 1] == reply[end : end + 1]
+    return bool(quoted or _SPOKEN_OF.match(reply, end))
+
+
+def _spoken(reply: str, markers: re.Pattern[str]) -> list[tuple[int, int]]:
+    start = max((each.end() for each in _ANSWER_BEGINS.finditer(reply)), default=0)
+    spans: list[tuple[int, int]] = []
+    depth = 0
+    for marker in markers.finditer(reply, start):
+        if is_quoted(reply, *marker.span()):
+            continue
+        if not marker["opens"]:
+            # With nothing open, the chat template wrote the opening tag.
+            spans, depth = (spans, depth - 1) if depth else ([], 0)
+        elif not depth:
+            spans.append((start, marker.start()))
+            depth = 1
+        elif reply[start : marker.start()].strip():
+            # A tag that comes twice over, from the template and from the model, opens one block.
+            depth += 1
+        start = marker.end()
+    if depth:
+        return spans
+    wrapped = start and _GRANITE_S_WRAPPER.fullmatch(reply, start)
+    return [*spans, wrapped.span(1) if wrapped else (start, len(reply))]
