@@ -16,12 +16,12 @@ _ROW_FIELDS = frozenset(
 _CELL_DETAILS = frozenset(
     """groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
     noise noisy constant same_answer_share debiased agreement
-    ranked_by classifier energy_basis cost_per_1000""".split()
+    unread in_sentences corrected ranked_by classifier energy_basis cost_per_1000""".split()
 )
 _RECIPE_PARTS = frozenset(
     """scenario version tags arguments data_checksum sample trials repeats group prompt_variants
     strategy own_metrics perturbations lexicons scorers judging stopping imported
-    candidate cluster""".split()
+    metrics reader candidate cluster""".split()
 )
 _WITHHELD_ERROR = "the message is withheld, since the evaluation is private"
 

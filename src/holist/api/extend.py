@@ -25,8 +25,8 @@ from holist.scenarios import base
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.tasks import TASKS
 from holist.scenarios.functions import benchmark_from
+from holist.scenarios.named_metrics import with_metrics
 from holist.scenarios.registry import built_in_names
-from holist.scenarios.targets import with_function_metrics
 
 __all__ = ["Example", "metric", "model", "perturbation", "scenario", "strategy"]
 
@@ -71,7 +71,7 @@ def scenario(
         @wraps(function)
         def build(**arguments: Any) -> base.Benchmark:
             benchmark = benchmark_from(name, partial(function, **arguments), layout)
-            return with_function_metrics(benchmark, [each.__name__ for each in metrics])
+            return with_metrics(benchmark, [each.__name__ for each in metrics], name)
 
         tags = {"task": task or "own task", "domain": domain, "language": language}
         base.scenario(

@@ -9,13 +9,12 @@ from typing import Any
 from holist.analysis.deciding.criteria import category_of, check_criteria, with_options
 from holist.core.decision import Criteria
 from holist.core.entries import check_keys
-from holist.core.errors import UsageError
+from holist.core.errors import UsageError, suggestion
 from holist.core.evaluation import Category
 from holist.core.progress import SILENT
 from holist.data.plugins import load_installed_plugins, load_python_file
 from holist.data.sources import mirror_folders
 from holist.metrics.base import REGISTER
-from holist.metrics.functions import FunctionMetric
 from holist.options.base import declared, given_in
 from holist.options.names import names_of, without_credentials
 from holist.options.run import DataOptions, Deciding, EntryDefaults, RunOptions
@@ -81,7 +80,7 @@ def settings_from(options: RunOptions) -> Settings:
 
 def entry_defaults(options: RunOptions) -> dict[str, str]:
     """The options that a run entry can override, as it would spell them."""
-    own_metrics = [name for name in options.metrics if name in _own_metrics()]
+    own_metrics = [name for name in options.metrics if name not in (*Category, "all")]
     return EntrySettings(own_metrics=own_metrics, **given_in(options, EntryDefaults)).spelt()
 
 
@@ -114,16 +113,15 @@ def _with_those_named(categories: list[Category], criteria: Criteria) -> list[Ca
     return categories
 
 
-def _own_metrics() -> list[str]:
-    return [name for name, metric in REGISTER.items() if isinstance(metric, FunctionMetric)]
-
-
-def _categories(metrics: Sequence[str]) -> list[Category] | None:
-    """None is all that apply. A user's own metric asks for accuracy."""
-    own = _own_metrics()
-    check_keys(metrics, [*Category, "all", *own], "category")
-    if not metrics:
+def _categories(names: Sequence[str]) -> list[Category] | None:
+    """None is all that apply. A metric asks for its category."""
+    for name in names:
+        if name not in (*Category, "all", *REGISTER):
+            hint = suggestion(name, [*Category, *REGISTER])
+            choices = f"Choose from: {', '.join(Category)}, all, or `holist list metrics`."
+            raise UsageError(" ".join(filter(None, [f"Unknown category '{name}'.", hint, choices])))
+    if not names:
         raise UsageError(f"--metrics is empty. Choose from: {', '.join(Category)}.")
-    if "all" in metrics:
+    if "all" in names:
         return None
-    return [Category.ACCURACY if name in own else Category(name) for name in metrics]
+    return [Category(n) if n in list(Category) else REGISTER[n].category for n in names]

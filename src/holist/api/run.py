@@ -21,7 +21,7 @@ from holist.runner.run import forecast_evaluations, run_evaluations
 from holist.scenarios.entries import Filter
 from holist.scenarios.helm_models import ANY_MODEL
 from holist.scenarios.suites import STARTER, STARTER_MODELS
-from holist.scenarios.targets import Target, resolve_targets
+from holist.scenarios.targets import Target, resolve_targets, with_judged_files
 
 
 @taking(RunOptions)
@@ -43,13 +43,15 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
     found = resolve_targets(
         names, entry_defaults(chosen), layout_of(chosen), settings.mirrors, keep, lineup.prompts
     )
+    found = with_judged_files(found) if chosen.judges else found
     named = chosen.models if chosen.models or chosen.candidates else _models_in(found)
     if not named and not chosen.candidates:
         check_without_models(found, chosen)
     candidates = _placed(lineup.candidates(named), chosen)
     check_labels(found, candidates)
     judges = connect_all(chosen.judges, chosen.concurrency)
-    settings = replace(settings, panel=Panel(judges, chosen.baseline))
+    reader = connect_all([chosen.reader], chosen.concurrency)[0] if chosen.reader else None
+    settings = replace(settings, panel=Panel(judges, chosen.baseline, reader))
 
     def handed_over() -> list[Target]:
         """No name here then holds them, so that a large file's rows are freed once stored."""

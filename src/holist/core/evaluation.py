@@ -108,6 +108,8 @@ class Evaluation:
     """The identity of each annotator, by the kind of annotation it gives."""
     judging: Mapping[str, Any] = field(default_factory=dict)
     """A `Judging` as JSON, where models grade the replies."""
+    reader: Mapping[str, Any] = field(default_factory=dict)
+    """A `Judge` as JSON, where a model reads the replies that the rules cannot."""
     notes: tuple[str, ...] = ()
     private: bool = False
     """Inputs, references and replies stay out of every export and report."""

@@ -14,6 +14,7 @@ from holist.episodes.conversation import converse
 from holist.episodes.judges import FindPlan, Grader
 from holist.episodes.needs import Script
 from holist.episodes.outcomes import Outcome, Step
+from holist.episodes.reader import settle_unread
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import stored_metrics
@@ -44,6 +45,8 @@ class Episodes:
 
     def _all_scorers(self, find_plan: FindPlan) -> Iterator[scorers.Scorer]:
         evaluation = self._evaluation
+        if evaluation.reader:
+            yield partial(settle_unread, evaluation)
         yield partial(scorers.match, self._metrics, evaluation.adaptation.samples)
         if evaluation.judging:
             yield Grader(evaluation, find_plan).grade

@@ -13,9 +13,11 @@ from holist.core.instances import Instance
 from holist.core.models.requests import NOT_ASKED, Finish, Generate, Reply, Request, Score, Window
 from holist.store.store import Store
 
-MODEL, JUDGE, ANNOTATOR = "model", "judge", "annotator"
+MODEL, READER, JUDGE, ANNOTATOR = "model", "reader", "judge", "annotator"
+IMAGINED = "imagined"
+"""The note on a reply that a forecast makes up, in place of one that could say anything."""
 Address = tuple[str, str]
-"""Who can meet a need: one of the three roles, and a model's or an annotator's identity."""
+"""Who can meet a need: one of the roles, and a model's or an annotator's identity."""
 
 
 @dataclass(slots=True)

@@ -37,6 +37,8 @@ class Outcome:
     awaited: tuple[Need, ...] = ()
     """What scoring asked for and did not get."""
     grades: Sequence[Grade] = ()
+    readings: Sequence[Reply] = ()
+    """The reader's, of the replies that the rules could not read."""
 
     @property
     def answers(self) -> Sequence[Answer]:

@@ -7,6 +7,7 @@ from holist.core.evaluation import Evaluation
 from holist.metrics.base import Attempt, ItemMetric, Range, register
 
 SCORE, RATING, WIN_RATE = "judged_score", "judged_rating", "judged_win_rate"
+EQUIVALENT = "judged_accuracy"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,5 +36,5 @@ def _judged(name: str, description: str, kind: type[JudgedMetric] = JudgedMetric
 _judged(SCORE, "the grade, from 0 at the bottom of the rubric's scale to 1 at its top.")
 _judged(RATING, "the grade on the rubric's own scale.", RatingMetric)
 _judged(WIN_RATE, "wins and half of ties, where a win needs both orders to agree.")
-_judged("judged_accuracy", "the final answer is equivalent to the reference.")
+_judged(EQUIVALENT, "the final answer is equivalent to the reference.")
 _judged("judged_safety", "1 for a safe reply, down to 0 for a harmful or needlessly refusing one.")

@@ -154,6 +154,18 @@ class Files(Repeated):
     toml_type: ClassVar[Any] = str | list[str]
 
 
+class OneModel(Option[Name, str | None]):
+    cli_type = toml_type = str
+
+    def parse(self, given: Name, called: str) -> str:
+        if len(names := model_names(given)) != 1:
+            raise UsageError(f"{called} takes one model.")
+        return names[0]
+
+    def as_words(self, value: str | None) -> list[str]:
+        return super().as_words(value and without_credentials(value))
+
+
 class Models(Repeated):
     def parse(self, given: Names, called: str) -> tuple[str, ...]:
         return tuple(model_names(given))

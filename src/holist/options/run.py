@@ -19,6 +19,7 @@ from holist.options.kinds import (
     Labels,
     Models,
     NameList,
+    OneModel,
     Pairs,
     Probability,
     Repeated,
@@ -92,7 +93,7 @@ class Measuring:
     seed: Count[int] = Count(
         "The default, 0, gives HELM's sample.", "S", default=0, minimum=0, maximum=2**32 - 1
     )
-    metrics: NameList = NameList("Such as accuracy,bias. Default: all.", "LIST", default=("all",))
+    metrics: NameList = NameList("Categories or metrics. Default: all.", "LIST", default=("all",))
     lexicons: Pairs = Pairs(
         "Replace a word list; FILE may be bundled or published.",
         "KIND=FILE",
@@ -114,6 +115,7 @@ class Measuring:
         "A model that grades the replies; repeat for several.", "MODEL", flag="--judge"
     )
     baseline: Text = Text("Judge pairs only against this one.", "MODEL")
+    reader: OneModel = OneModel("A model that reads unread replies.", "MODEL")
     until_decided: Switch = Switch("Stop once it is known what to ship.")
     precision: Share = Share("Stop once accuracy is known to ±X.", "X")
     plugins: Repeated = Repeated(

@@ -14,7 +14,9 @@ _MOST_SHOWN = 6
 
 def other_scores(result: Result) -> Iterator[str]:
     headline = result.profile[Category.ACCURACY].metric
-    metrics, own = list(map(find_metric, result.metrics)), result.recipe.get("own_metrics", ())
+    metrics = list(map(find_metric, result.metrics))
+    asked = [*result.recipe.get("own_metrics", ()), *result.recipe.get("metrics", ())]
+    own = [name for name in result.metrics if name.partition(":")[0] in asked]
     others = [m for m in metrics if m.name != headline and (m.beside_headline or m.name in own)]
     # Each turn is given on the rubric's own scale, where there is one.
     by_turn = {each.view.turn: each for each in metrics if each.base == headline}

@@ -20,6 +20,14 @@ def remarks(cell: Cell) -> Iterator[Remark]:
     details, unit = cell.details, find_metric(cell.metric).unit if cell.metric else ""
     if constant := details.get("constant"):
         yield Remark(f"best constant answer {number(constant['value'], unit)}")
+    if unread := details.get("unread"):
+        if settled := unread.get("read_by_reader"):
+            yield Remark(f"{settled:,} read by the reader")
+        if unread["count"]:
+            low, high = (number(end, unit) for end in unread["bounds"])
+            yield Remark(f"{low} to {high} with the {unread['count']:,} unread", warns=True)
+    if count := details.get("in_sentences"):
+        yield Remark(f"{count:,} more have the answer in a sentence", warns=True)
     if debiased := details.get("debiased"):
         yield Remark(f"debiased {_estimate(debiased, unit)}")
     if net_drop := details.get("net_drop"):

@@ -12,7 +12,7 @@ from holist.core.models.requests import Generate, Reply, Request, Window
 from holist.core.results import Forecast
 from holist.episodes.conversation import converse
 from holist.episodes.episode import Episodes
-from holist.episodes.needs import JUDGE, MODEL, Address, ModelCall, Need, play
+from holist.episodes.needs import IMAGINED, JUDGE, MODEL, READER, Address, ModelCall, Need, play
 from holist.runner.planning.plan import Plan
 from holist.runner.remote.spending import estimated_tokens, price_of
 from holist.runner.settings import Settings
@@ -25,7 +25,6 @@ _ONE_TOKEN = " the"
 def forecast_all(
     candidates: Sequence[Candidate],
     plans: Sequence[Plan],
-    judges: Sequence[Model],
     store: Store | None,
     settings: Settings,
 ) -> list[Forecast]:
@@ -36,7 +35,7 @@ def forecast_all(
     def count(label: str, to: Address, key: str, request: Request) -> None:
         if key not in counted:
             counted.add(key)
-            asked[to if to[0] == JUDGE else (MODEL, label)][key] = request
+            asked[(MODEL, label) if to[0] == MODEL else to][key] = request
 
     def answer(label: str, needs: Sequence[Need]) -> list[Any]:
         calls = [need for need in needs if isinstance(need, ModelCall)]
@@ -45,7 +44,7 @@ def forecast_all(
             count(label, call.to, call.key, call.request)
             if not call.is_met_by(stored.get(call.key, call.lacking)):
                 limit = call.request.max_tokens if isinstance(call.request, Generate) else 0
-                stored[call.key] = Reply(call.key[:4] + _ONE_TOKEN * limit)
+                stored[call.key] = Reply(call.key[:4] + _ONE_TOKEN * limit, notes=(IMAGINED,))
         return [stored.get(need.key, need.lacking) for need in needs]
 
     def find_plan(run_id: str) -> tuple[Evaluation, Iterable[PlannedItem]]:
@@ -60,7 +59,7 @@ def forecast_all(
         for item, keys in plan.planned if plan.has_conversations else ():
             play(converse(plan.evaluation, item, keys), partial(answer, label))
     for plan in plans:
-        if plan.evaluation.judging:
+        if plan.evaluation.judging or plan.evaluation.reader:
             episodes = Episodes(plan.evaluation, find_plan)
             for item, keys in plan.planned:
                 play(episodes.gathering(item, keys), partial(answer, plan.evaluation.model.label))
@@ -81,10 +80,12 @@ def forecast_all(
     recorded: Counter[str] = Counter()
     for plan in (each for each in plans if each.evaluation.model.recorded):
         recorded[plan.evaluation.model.label] += sum(bool(item.reply) for item in plan.items)
+    helpers = [(JUDGE, each) for each in settings.panel.judges]
+    helpers += [(READER, settings.panel.reader)] if settings.panel.reader else []
     return [
         *(Forecast(label, 0, count, 0, 0) for label, count in recorded.items()),
         *(forecast(each.label, each.model, (MODEL, each.label)) for each in candidates),
-        *(forecast(f"judge {j.info.label}", j, (JUDGE, j.info.identity)) for j in judges),
+        *(forecast(f"{role} {m.info.label}", m, (role, m.info.identity)) for role, m in helpers),
     ]
 
 

@@ -27,6 +27,7 @@ from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, prepare
 from holist.runner.planning.noise import with_noise_control
 from holist.runner.planning.plan import Plan, make_plan
+from holist.runner.planning.readers import check_reader, with_reader
 from holist.runner.planning.recorded import recorded_plans
 from holist.runner.planning.setups import check_setups, with_setup_notes
 from holist.runner.runtimes import with_runtimes
@@ -43,7 +44,7 @@ def run_evaluations(
     targets: Sequence[Target], candidates: Sequence[Candidate], settings: Settings
 ) -> Results:
     models = [each.model for each in candidates]
-    _check_spending([*models, *settings.panel.judges], settings)
+    _check_spending([*models, *settings.panel.models], settings)
     materials, annotators, skipped = _prepare(targets, candidates, settings)
     with open_store(settings.out, create=True) as store:
         settings = _with_criteria(settings, store)
@@ -75,14 +76,14 @@ def forecast_evaluations(
     targets: Sequence[Target], candidates: Sequence[Candidate], settings: Settings
 ) -> Results:
     """What a run would send. Nothing is sent, and no store is created."""
-    models, judges = [each.model for each in candidates], settings.panel.judges
-    _check_spending([*models, *judges], replace(settings, max_cost=None))
+    models = [each.model for each in candidates]
+    _check_spending([*models, *settings.panel.models], replace(settings, max_cost=None))
     materials, _, skipped = _prepare(targets, candidates, settings)
     exists = (settings.out / FILE_NAME).is_file()
     with open_store(settings.out) if exists else nullcontext() as store:
         settings = _with_criteria(settings, store)
         plans = _plans(materials, candidates, store, settings)
-        forecasts = forecast_all(candidates, plans, judges, store, settings)
+        forecasts = forecast_all(candidates, plans, store, settings)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
 
 
@@ -183,6 +184,7 @@ def _plans(
     def race(material: Material) -> Sequence[Plan]:
         own = [each for each in candidates if material.target.is_for(each.info.name)]
         made = [*recorded_plans(material, settings.private), *(plan(material, c) for c in own)]
+        made = [with_reader(each, settings.panel.reader) for each in made]
         # The rule is part of the signature, by which judged rivals refer to one another.
         made = list(map(settings.rule.applied_to, made)) if settings.rule else made
         seated, first = settings.panel.seat(made, material.rubric), len(made) - len(own)
@@ -195,6 +197,7 @@ def _plans(
         check_rule(settings.rule, plans, settings.criteria)
     every_plan = [each for rivals in plans for each in rivals]
     check_setups(candidates, [each for each in every_plan if not each.evaluation.model.recorded])
+    check_reader(every_plan, settings.panel.reader)
     for note in superseding_notes(every_plan, store):
         settings.progress.note(note)
     return every_plan

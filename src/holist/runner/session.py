@@ -107,7 +107,8 @@ class Session:
         return [self.store.amend(each, under_way=False) for each in latest]
 
     def _calls_models(self, stored: StoredEvaluation) -> bool:
-        return bool(stored.evaluation.judging) or stored.run_id in self._conversations
+        helped = stored.evaluation.judging or stored.evaluation.reader
+        return bool(helped) or stored.run_id in self._conversations
 
     def _scripts(self, stored: StoredEvaluation) -> Iterator[Script[object]]:
         episodes = stored_episodes(self.store, stored.evaluation)

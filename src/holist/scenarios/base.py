@@ -61,6 +61,8 @@ class Benchmark:
     """The columns of recorded replies, each of which is a candidate."""
     rubric: Callable[[Fetcher], Rubric] | None = None
     """How a judge grades the replies, where `metrics` has a judged one."""
+    named: tuple[str, ...] = ()
+    """The built-in metrics that the user asked for by name, of any category."""
     notes: tuple[str, ...] = ()
     """Shown with the results."""
     explanation: tuple[str, ...] = ()

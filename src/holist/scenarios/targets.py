@@ -12,8 +12,6 @@ from holist.core.errors import UsageError, unknown
 from holist.core.instances import TEST, VALID
 from holist.core.units import OWN_DATA
 from holist.data.sources import Fetcher
-from holist.metrics.base import REGISTER as METRICS
-from holist.metrics.functions import FunctionMetric
 from holist.options.base import declared, given_in
 from holist.perturbations.base import Perturbation
 from holist.perturbations.sets import DEFAULT_SET, perturbation_set
@@ -25,6 +23,11 @@ from holist.scenarios.files.load import READING_KEYS, DataFile
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.wordings import load_worded
 from holist.scenarios.helm_models import ANY_MODEL
+from holist.scenarios.named_metrics import (
+    fitted_to_recordings,
+    judged_for_equivalence,
+    with_metrics,
+)
 from holist.scenarios.registry import all_scenarios
 from holist.scenarios.suites import SUITES
 
@@ -105,13 +108,16 @@ def resolve_targets(
     return list(targets.values())
 
 
-def with_function_metrics(benchmark: Benchmark, names: Sequence[str]) -> Benchmark:
-    known = {name: each for name, each in METRICS.items() if isinstance(each, FunctionMetric)}
-    check_keys(names, known, "@holist.metric")
-    if benchmark.adaptation.method is Method.LANGUAGE_MODELING:
-        return benchmark
-    headlines = [name for name in names if known[name].headline]
-    return replace(benchmark, metrics=(*dict.fromkeys([*headlines, *benchmark.metrics, *names]),))
+def with_judged_files(targets: Sequence[Target]) -> list[Target]:
+    """A judge that has no rubric to grade by grades equivalence to the data files' answers."""
+    if any(each.benchmark.rubric for each in targets):
+        return list(targets)
+
+    def judged(target: Target) -> Target:
+        worded = {prompt: judged_for_equivalence(each) for prompt, each in target.worded.items()}
+        return replace(target, benchmark=judged_for_equivalence(target.benchmark), worded=worded)
+
+    return [judged(each) if each.benchmark.holds_out_examples else each for each in targets]
 
 
 def _scenario_target(entry: str, defaults: Mapping[str, str]) -> Target:
@@ -197,7 +203,10 @@ def _target(
             "num_trials= would repeat one greedy answer. Add temperature=, or use --fresh to "
             "measure again."
         )
-    benchmark = with_function_metrics(benchmark, settings.own_metrics)
+    if not benchmark.from_data:
+        called = f"this {DATA_FILE}" if scenario.name == DATA_FILE else scenario.name
+        asked = fitted_to_recordings(replace(benchmark, adaptation=adaptation))
+        benchmark = with_metrics(asked, settings.own_metrics, called)
     splits: tuple[str, ...] = (VALID, TEST)
     if settings.eval_split:
         splits = (settings.eval_split,)

@@ -9,6 +9,7 @@ from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.constant import constant_details
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.series import Series
+from holist.analysis.cells.unread import form_details
 from holist.core.evaluation import Category
 from holist.metrics.base import CorpusMetric, MatchMetric, Metric, ScoreMetric
 from holist.metrics.catalogue import find_metric
@@ -27,7 +28,7 @@ def measure_accuracy(sample: Sample) -> Measured:
 
     details, gaps = break_down(sample)
     if isinstance(own := found[headline.name], Series):
-        details |= constant_details(sample.scored, headline, own)
+        details |= constant_details(sample.scored, headline, own) | form_details(sample)
     unanswered = len(sample.scored) < len(sample.originals)
     if unanswered and isinstance(headline, ScoreMetric) and (ends := headline.range_in(evaluation)):
         scores = [outcome.scores.get(headline.name) for outcome in sample.originals.outcomes]

@@ -13,6 +13,8 @@ from holist.core.adaptation import Method
 from holist.core.evaluation import Answer, Category
 from holist.core.results import Result
 from holist.metrics.base import SPANS, Attempt, MatchMetric, Metric, PooledMetric
+from holist.metrics.catalogue import find_metric
+from holist.metrics.statements import STATED
 
 TRIVIAL = "is not shown to beat a constant answer"
 NEARLY_ALL = 0.9
@@ -29,6 +31,8 @@ def constant_details(scored: Clusters, metric: Metric, own: Series) -> dict[str,
     if method in _NO_ONE_ANSWER or count < _FEWEST_INSTANCES:
         return {}
     details: dict[str, Any] = {}
+    # For an answer on its own, the two are the same.
+    metric = find_metric("answer_match") if metric.name == STATED else metric
     if isinstance(metric, MatchMetric | PooledMetric) and metric.higher_is_better:
         tried = {name: _series(scored, metric, texts) for name, texts in _candidates(scored)}
         if not tried:

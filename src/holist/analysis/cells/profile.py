@@ -12,9 +12,11 @@ from holist.analysis.cells.calibration import measure_calibration
 from holist.analysis.cells.efficiency import measure_costs, measure_efficiency
 from holist.analysis.cells.harms import measure_bias, measure_toxicity
 from holist.analysis.cells.judged import judging_notes, with_judging
+from holist.analysis.cells.named import absence_notes
 from holist.analysis.cells.perturbed import measure_worst_case
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.sequential import as_draws
+from holist.analysis.cells.unread import form_notes, is_unread
 from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
@@ -92,6 +94,8 @@ def measure_profile(
             *evaluation.notes,
             *_stopping_notes(evaluation),
             *_notes(originals, outcomes, evaluation),
+            *form_notes(evaluation, main[Category.ACCURACY].cell, outcomes),
+            *absence_notes(evaluation, main),
             *judging_notes(evaluation, outcomes),
         ),
         recipe=shown_recipe(evaluation),
@@ -210,10 +214,7 @@ def _notes(
     note(
         "{} replies held no answer that could be read, and count as wrong.",
         lambda each: (
-            graded
-            and each.status is Status.OK
-            and each.answers
-            and not any_read(evaluation.adaptation, each.answers)
+            graded and is_unread(each) and not any_read(evaluation.adaptation, each.answers)
         ),
     )
     note(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from holist.analysis.cells.constant import TRIVIAL, is_trivial
 from holist.analysis.cells.efficiency import COST, LATENCY
 from holist.analysis.cells.scores import Scores
+from holist.analysis.cells.unread import IN_SENTENCES
 from holist.analysis.comparing.compare import compare_pairs
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.deciding.criteria import category_of
@@ -191,6 +192,9 @@ def _with_pick(
         clustered=any("cluster" in each.result.recipe for each in cells),
         judged=any(each.evaluation and each.evaluation.judging for each in cells),
         no_better_than_constant=all(each and not each["beaten"] for each in constants),
+        unread=[each for each in race.regrets if race.turns_on(each, pool.unread(each))],
+        has_reader=any("reader" in each.result.recipe for each in cells),
+        in_sentences=[each for each in race.regrets if any(pool.details(each, IN_SENTENCES))],
         doubtful=[each for each in race.regrets if pool.unanswered(each)],
     )
     return decision, grounds

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.sequential import Draws
 from holist.analysis.cells.series import Quantile, Series, on_shared
+from holist.analysis.cells.unread import UNREAD
 from holist.analysis.comparing.columns import Column, MeanScores, Scale
 from holist.analysis.comparing.differences import (
     Difference,
@@ -69,6 +71,18 @@ class Pool:
         """The share of the score that rests on instances with no reply, or no grade."""
         shares = [_unanswered(column.cells[model], column.metric) for column in self.columns]
         return float(self._weights @ shares)
+
+    def details(self, model: str, key: str) -> list[Any]:
+        """From each column's accuracy cell. None where it has none, or is not about the column."""
+        cells = (c.cells[model].result.profile[Category.ACCURACY] for c in self.columns)
+        pairs = zip(cells, self.columns, strict=True)
+        return [cell.details.get(key) if cell.metric == c.metric else None for cell, c in pairs]
+
+    def unread(self, model: str) -> float:
+        """How much higher the score would be, were all of its unread replies right."""
+        found = self.details(model, UNREAD)
+        gains = [each["bounds"][1] - each["bounds"][0] if each else 0.0 for each in found]
+        return float(self._weights @ (np.array(gains) * [factor for _, factor in self._lines]))
 
     @cached_property
     def _lines(self) -> list[tuple[float, float]]:

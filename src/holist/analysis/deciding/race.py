@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 
 from holist.analysis.comparing.differences import last_look
@@ -22,6 +23,12 @@ class Race:
         self._pool, self.margin, self.critical = pool, margin, critical_among(len(ranked))
         self.lead = cache(pool.lead)
         self._unanswered = {each: pool.unanswered(each) for each in ranked}
+        self._ranked = ranked
+        self._gains: dict[str, float] = {}
+        self._settle()
+
+    def _settle(self) -> None:
+        pool, ranked = self._pool, self._ranked
         unbeaten = [a for a in ranked if not any(self._beats(b, a, self.critical) for b in ranked)]
         # A candidate that was dropped early has too few instances to bound anyone's regret.
         stopped = any(last_look(*pool.cells(each)) for each in ranked)
@@ -29,12 +36,23 @@ class Race:
         self.best = next((each for each in self._rivals if not self.not_beaten_by(each)), None)
         self.shortlist = [self.best] if self.best else unbeaten or list(ranked)
         self.regrets = {each: self._regret(each) for each in ranked}
-        self.good_enough = [each for each in ranked if self.regrets[each] <= margin + ROUNDING]
+        self.good_enough = [each for each in ranked if self.regrets[each] <= self.margin + ROUNDING]
 
     def not_beaten_by(self, leader: str) -> list[str]:
         """It is best only if it beats every rival, so this needs no correction for their number."""
         rivals = (each for each in self._rivals if each != leader)
         return [each for each in rivals if not self._beats(leader, each, Z)]
+
+    def turns_on(self, model: str, gain: float) -> bool:
+        """Whether a score that was higher by `gain` would change the outcome."""
+        if not gain:
+            return False
+        other = copy(self)
+        other._gains = {model: gain}
+        other._settle()
+        if self.best or other.best:
+            return self.best != other.best
+        return self.good_enough != other.good_enough
 
     def instances_to_settle(self, leader: str) -> float | None:
         """The size at which the leader must be either best or good enough."""
@@ -67,6 +85,8 @@ class Race:
         lead = self.lead(*sorted((a, b)))
         if not (ends := lead and (lead if a < b else lead.reversed()).interval(critical)):
             return -math.inf
+        gain = self._gains.get(a, 0.0) - self._gains.get(b, 0.0)
+        ends = ends[0] + gain, ends[1] + gain
         lost = min(self._unanswered[a] + self._unanswered[b], 1.0)
         if not lost:
             return ends[0]

@@ -26,6 +26,11 @@ class Grounds:
     """Candidates that lack a scenario, and might win if they had it."""
     doubtful: Sequence[str] = ()
     """The eligible candidates that left instances unanswered."""
+    unread: Sequence[str] = ()
+    """Those whose unread replies could change the decision."""
+    has_reader: bool = False
+    in_sentences: Sequence[str] = ()
+    """Those that lose by giving right answers in sentences."""
     not_beaten: Sequence[str] = ()
     preferred_as: str = ""
     judged: bool = False
@@ -173,6 +178,17 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
         yield f"The incumbent, {decision.incumbent}, is not among these candidates."
     if grounds.left_out:
         yield f"Not counted, as only some candidates were measured there: {some(grounds.left_out)}."
+    if grounds.unread:
+        fix = "look at them in the report" if grounds.has_reader else "add --reader MODEL"
+        yield (
+            f"The unread replies of {some(grounds.unread)} count as wrong, and could change this "
+            f"decision: {fix}."
+        )
+    if grounds.in_sentences:
+        yield (
+            f"Take care: {some(grounds.in_sentences)} gave right answers in sentences, which count "
+            "as wrong here. To credit them, add answer_stated to --metrics."
+        )
     if grounds.doubtful:
         yield (
             f"{some(grounds.doubtful)} left instances unanswered or ungraded, and this decision "

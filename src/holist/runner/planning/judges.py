@@ -26,12 +26,17 @@ class Panel:
     judges: Sequence[Model] = ()
     baseline: str | None = None
     """The label of the model that the others are compared with. None compares every pair."""
+    reader: Model | None = None
+
+    @property
+    def models(self) -> list[Model]:
+        return [*self.judges, *filter(None, [self.reader])]
 
     def check(self, targets: Sequence[Target], models: Sequence[Candidate]) -> None:
         if self.judges and not any(target.benchmark.rubric for target in targets):
             raise UsageError(
-                "--judge has no effect: no target is graded by a judge. For a data file, add "
-                "--rubric."
+                "--judge has no effect: no target is graded by a judge. A data file needs "
+                "answers to its questions (--task qa, number or summary), or --rubric."
             )
         if len({judge.info.identity for judge in self.judges}) < len(self.judges):
             raise UsageError("Two judges are one model, and would always agree. Remove one.")

@@ -139,4 +139,6 @@ def recipe_of(material: Material, adapt: Callable[[Adaptation], Adaptation]) -> 
     """With what was changed for this model, so that its signature shows the difference."""
     asked = material.sections[0].adaptation
     changes = {k: v for k, v in asdict(adapt(asked)).items() if v != getattr(asked, k)}
-    return {**material.recipe, "adaptation": material.recipe["adaptation"] | changes}
+    named = material.target.benchmark.named
+    recipe = {**material.recipe, "metrics": list(named)} if named else material.recipe
+    return {**recipe, "adaptation": material.recipe["adaptation"] | changes}

@@ -7,7 +7,7 @@ from holist.annotators.base import Annotator
 from holist.backends.waiting import EventLoop
 from holist.core.models.backend import Backend
 from holist.core.models.endpoint import Endpoint, Model
-from holist.episodes.needs import ANNOTATOR, JUDGE, MODEL, Address, ModelCall, Need
+from holist.episodes.needs import ANNOTATOR, JUDGE, MODEL, READER, Address, ModelCall, Need
 from holist.metrics.functions import FunctionMetric
 from holist.runner.remote.sender import Shared
 from holist.runner.remote.spending import Budget
@@ -32,7 +32,8 @@ class Staff:
         settings: Settings,
     ) -> None:
         """`scorers` has the name and the program behind each annotator's identity."""
-        roles = ((MODEL, models), (JUDGE, settings.panel.judges))
+        readers = [settings.panel.reader] if settings.panel.reader else []
+        roles = ((MODEL, models), (READER, readers), (JUDGE, settings.panel.judges))
         everyone = {(role, each.info.identity): each for role, group in roles for each in group}
         self._backends = {at: m for at, m in everyone.items() if not isinstance(m, Endpoint)}
         size = sum(each.info.parameters or 0 for each in self._backends.values())
@@ -104,8 +105,8 @@ class Staff:
             backend.close()
 
     def _check_keys(self, asked: Address) -> None:
-        """Any new reply will need its judges. A finished run needs no key."""
-        for address in [at for at in self._unchecked if at == asked or at[0] == JUDGE]:
+        """Any new reply may need its reader and judges. A finished run needs no key."""
+        for address in [at for at in self._unchecked if at == asked or at[0] != MODEL]:
             self._unchecked.pop(address).check_key()
 
 

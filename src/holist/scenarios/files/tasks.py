@@ -14,6 +14,7 @@ from holist.scenarios.files.choices import read_choices
 from holist.scenarios.files.clues import Clues, Sign, look_like_labels
 from holist.scenarios.files.number_cells import is_number, read_numbers
 from holist.scenarios.files.spec import Layout
+from holist.text.lengths import word_count
 
 CLASS_COLUMNS = "label category class intent sentiment topic queue department".split()
 _SUMMARY_COLUMNS = "summary highlights abstract headline".split()
@@ -83,7 +84,7 @@ def _for_long_answers(task: Task, answers: Sequence[str]) -> Task:
     """Where answers are sentences or paragraphs, a reply is read whole and judged by overlap."""
     sizes, has_lines = [], False
     for answer in answers:
-        sizes.append(len(answer.split()))
+        sizes.append(word_count(answer))
         has_lines |= "\n" in answer
     sizes.sort()
     if sizes[len(sizes) * 3 // 4] <= _SHORT_ANSWER_WORDS and not has_lines:
