@@ -97,12 +97,9 @@ def _ngram_f1(gold: Sequence[str], prediction: Sequence[str], n: int) -> float:
 
 
 def _subsequence_f1(gold: Sequence[str], prediction: Sequence[str]) -> float:
-    lengths = [0] * (len(prediction) + 1)
-    for token in gold:
-        above = lengths.copy()
-        for i, other in enumerate(prediction):
-            lengths[i + 1] = above[i] + 1 if token == other else max(lengths[i], above[i + 1])
-    return _f1(lengths[-1], len(gold), len(prediction))
+    from rapidfuzz.distance import LCSseq
+
+    return _f1(LCSseq.similarity(gold, prediction), len(gold), len(prediction))
 
 
 def _penalised_precision(gold: Sequence[str], prediction: Sequence[str], n: int) -> float:

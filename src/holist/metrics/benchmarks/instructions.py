@@ -111,11 +111,11 @@ CHECKS: Mapping[str, Callable[..., bool]] = {
     ),
     "length_constraints:nth_paragraph_first_word": _first_word,
     "detectable_content:number_placeholders": lambda text, num_placeholders: (
-        _count(r"\[.*?\]", text) >= num_placeholders
+        _count(r"\[[^][\n]*\]", text) >= num_placeholders
     ),
     "detectable_content:postscript": _postscript,
     "detectable_format:number_bullet_lists": lambda text, num_bullets: (
-        _count(r"^\s*\*[^*].*", text, re.M) + _count(r"^\s*-", text, re.M) == num_bullets
+        _count(r"^[^\S\n]*\*[^*].*", text, re.M) + _count(r"^[^\S\n]*-", text, re.M) == num_bullets
     ),
     "detectable_format:constrained_response": lambda text: any(each in text for each in _ANSWERS),
     "detectable_format:number_highlighted_sections": _highlights,
@@ -124,7 +124,7 @@ CHECKS: Mapping[str, Callable[..., bool]] = {
     ),
     "detectable_format:json_format": _is_json,
     "detectable_format:title": lambda text: any(
-        title.lstrip("<").rstrip(">").strip() for title in re.findall(r"<<[^\n]+>>", text)
+        title.lstrip("<").rstrip(">").strip() for title in re.findall(r"(?m)^(?>.*?<<)(.+>>)", text)
     ),
     "combination:two_responses": _two_responses,
     "combination:repeat_prompt": lambda text, prompt_to_repeat: (

@@ -81,7 +81,7 @@ def _competition(gold: str, reply: str) -> float:
 def _olympiad(gold: str, reply: str) -> float:
     *before, stated = re.split(r"(?i)answer\W{0,3}[:\n]", reply)
     lists = re.findall(
-        r"\d+(?:[\\\s]*,[\\\s]*\d+)+", stated if before else boxed_answer(reply) or reply
+        r"(?<!\d)\d+(?:[\\\s]*,[\\\s]*\d+)+", stated if before else boxed_answer(reply) or reply
     )
     order = lists[0 if before else -1] if lists else ""
     return edit_similarity(re.findall(r"\d+", gold), re.findall(r"\d+", order))
@@ -121,7 +121,7 @@ def _connections(gold: str, reply: str) -> float:
 def _plot(gold: str, reply: str) -> float:
     summary = reply.rpartition("<PLOT_SUMMARY>")[2].partition("</PLOT_SUMMARY>")[0]
     right, given = (list(filter(None, map(str.strip, t.split(".")))) for t in (gold, summary))
-    nearest = (difflib.get_close_matches(each, given, n=1, cutoff=0) for each in right)
+    nearest = (difflib.get_close_matches(each, [*set(given)], n=1, cutoff=0) for each in right)
     order = [given.index(match[0]) for match in nearest if match]
     return 1 - edit_distance(range(len(right)), order) / len(right)
 

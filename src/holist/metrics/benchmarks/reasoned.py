@@ -8,7 +8,8 @@ _VERDICTS = ("yes", "no", "true", "false", "valid", "invalid")
 _HELM_PATTERNS = (
     r"answer is \(?([A-J])\)?",
     r"correct answer is [^A-Za-z]*([A-J])",
-    r"correct answer is [^A-Z]*([A-J])",
+    # Only the first after each capital, since any others would lead to the same letter.
+    r"(?<![^A-Z])(?>[^A-Z]*?correct answer is )[^A-Z]*([A-J])",
 )
 
 

@@ -1,9 +1,10 @@
 """What a summary takes from its article, and whether the article bears it out."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise
 from statistics import fmean
 
 from holist.metrics.base import Attempt, ItemMetric, register
@@ -14,15 +15,19 @@ _SHORTEST_SENTENCE, _MOST_SENTENCES = 11, 100
 
 def fragments(article: Sequence[str], summary: Sequence[str]) -> list[int]:
     """The lengths of the runs that a summary copies, by Grusky et al.'s greedy search."""
+    places = defaultdict(list)
+    for place, word in enumerate(article):
+        places[word].append(place)
+    pairs = set(pairwise(article))
     lengths, start = [], 0
     while start < len(summary):
-        longest = place = 0
-        while place < len(article):
-            pairs = zip(article[place:], summary[start:], strict=False)
-            run = 0
-            if article[place] == summary[start]:
-                run = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-            longest, place = max(longest, run), place + max(run, 1)
+        longest, reached = int(summary[start] in places), 0
+        for place in places[summary[start]] if tuple(summary[start : start + 2]) in pairs else ():
+            if place >= reached:
+                run, room = 1, min(len(article) - place, len(summary) - start)
+                while run < room and article[place + run] == summary[start + run]:
+                    run += 1
+                longest, reached = max(longest, run), place + run
         lengths += [longest] if longest else []
         start += max(longest, 1)
     return lengths
