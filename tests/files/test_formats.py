@@ -197,6 +197,30 @@ def test_a_far_cell_is_named_unless_it_is_only_formatted():
         read_table(Path("stray.xlsx"), Reading())
 
 
+@pytest.mark.parametrize(
+    ("value", "code", "text"),
+    [
+        (0.2, "0%", "20%"),
+        (0.07, "0.00%", "7%"),
+        (-0.125, "0.0 %;[Red]-0.0 %", "-12.5%"),
+        (0.12345, "0%", "12.345%"),
+        (20, '0"%"', "20"),
+        (20, r"0\%", "20"),
+        ("many", "0%", "many"),
+        (True, "0%", "true"),
+        (2134, "00000", "02134"),
+        (1.5, "00", "1.5"),
+        ("#N/A", "General", "#N/A"),
+        (date(2024, 3, 4), "dd/mm/yyyy", "2024-03-04"),
+    ],
+)
+def test_a_workbook_s_cell_keeps_what_it_shows(value, code, text):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=[[], HEADER, ["a", value], ["b", 0.2]])))
+    book["Data"]["B3"].number_format = code
+    book.save(file := io.BytesIO())
+    assert cells(file.getvalue(), "a.xlsx") == [["a", text], ["b", "0.2"]]
+
+
 def test_tsv_without_quoting_keeps_its_quotes_and_its_rows():
     rows = [['"Hello" she said', "a"], ['"Open', "b"], ['shut"', "c"]]
     for some in (rows, rows[1:]):
@@ -244,6 +268,22 @@ def test_merged_cells_fill_their_rows_and_hidden_sheets_are_passed_over():
     book["New"].merge_cells("B2:B3")
     book.save(file := io.BytesIO())
     assert cells(file.getvalue(), "a.xlsx") == [["a", "x"], ["b", "x"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [("a.csv", "{},y"), ("a.jsonl", '{{"text": "{}"}}'), ("b.jsonl", '{{"text": ["{}"]}}')],
+)
+def test_a_cell_past_the_limit_is_refused_with_its_line(name, row, monkeypatch):
+    for module in ("delimited", "records", "table"):
+        monkeypatch.setattr(f"holist.data.tables.{module}.LONGEST_CELL", 100)
+    head = "text,label\n" if name == "a.csv" else '{"text": "a"}\n'
+    try:
+        assert table(head + row.format("x" * 90), name).rows
+        with pytest.raises(HolistError, match="line 2: a cell has over 100 characters"):
+            table(head + row.format("x" * 101), name)
+    finally:
+        csv.field_size_limit(1 << 30)
 
 
 def test_a_cell_may_be_long():

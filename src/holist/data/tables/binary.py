@@ -5,14 +5,15 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, reduce
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from holist.core.errors import UsageError, first_line, unknown
 from holist.data.tables.grid import grid_rows
 from holist.data.tables.header import Line, find_header, known_names
 from holist.data.tables.records import as_text, record_rows
+from holist.data.tables.shown import Shown, column_number, shown_cells
 from holist.data.tables.table import MOST_BYTES, Rows, Scan, too_large
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^<>]*+(?<!/)><(?!/)')
@@ -49,6 +50,7 @@ def workbook_rows(path: Path, scan: Scan) -> Rows:
 def _sheets(name: str, path: Path, asked: str | None) -> dict[str, list[Line]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    shown = {}
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
@@ -57,13 +59,14 @@ def _sheets(name: str, path: Path, asked: str | None) -> dict[str, list[Line]]:
                 for member in archive.namelist():
                     if member.startswith("xl/worksheets/"):
                         _refuse_a_stray_cell(name, archive.read(member))
+                shown = shown_cells(archive)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             grids = {
-                sheet.name: _grid(workbook.get_sheet_by_name(sheet.name))
+                sheet.name: _grid(workbook.get_sheet_by_name(sheet.name), shown.get(sheet.name, {}))
                 for sheet in workbook.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible or sheet.name == asked
             }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise UsageError(
             f"{name} is not a workbook that can be read ({first_line(error)}). If it has a "
             "password, remove it; otherwise save it again as xlsx or CSV."
@@ -81,7 +84,7 @@ def _refuse_a_stray_cell(name: str, sheet: bytes) -> None:
     """A sheet is loaded as a rectangle, which one far cell can make larger than memory."""
     rows = columns = 0
     for count, cell in enumerate(_FILLED_CELL.finditer(sheet)):
-        rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
+        rows, columns = max(rows, int(cell[2])), max(columns, column_number(cell[1].decode()))
         if rows * columns > _MOST_EMPTY_CELLS + 100 * count:
             raise UsageError(
                 f"{name}: cell {(cell[1] + cell[2]).decode()} is not empty, and lies far from the "
@@ -89,14 +92,12 @@ def _refuse_a_stray_cell(name: str, sheet: bytes) -> None:
             )
 
 
-@cache
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
-
-
-def _grid(sheet: Any) -> list[list[object]]:
+def _grid(sheet: Any, shown: Shown) -> list[list[object]]:
     """A cell that is merged down several rows belongs to each of them."""
     grid: list[list[object]] = sheet.to_python(skip_empty_area=False)
+    for (down, across), text in shown.items():
+        if down < len(grid) and across < len(grid[down]):
+            grid[down][across] = text
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):

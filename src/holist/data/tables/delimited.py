@@ -18,7 +18,7 @@ from holist.data.tables.header import (
     known_names,
     splits_in_prose,
 )
-from holist.data.tables.table import MOST_BYTES, Rows, Scan
+from holist.data.tables.table import LONGEST_CELL, Rows, Scan, too_long
 from holist.data.tables.text import TableText
 
 SEPARATORS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|"}
@@ -34,7 +34,7 @@ class _BadQuotesError(UsageError):
 
 
 def delimited_rows(text: TableText, scan: Scan) -> Rows:
-    csv.field_size_limit(MOST_BYTES)
+    csv.field_size_limit(LONGEST_CELL)
     file = _DelimitedFile(text, scan)
     scan.separator = SEPARATORS.get(scan.reading.separator or "") or file.guess_separator()
     yield from grid_rows(file.lines(**file.dialect(scan.separator)), scan, "line")
@@ -102,6 +102,9 @@ class _DelimitedFile:
                     yield number, cells
                 number = last + 1
         except csv.Error as error:
+            if "field limit" in str(error):
+                fix = "Shorten it, or close its quote."
+                raise too_long(self._scan.name, f"line {number}", fix) from error
             raise _BadQuotesError(
                 f"{self._scan.name}, line {number}: a quoted cell does not end where it should. "
                 'Close the quote, and double any quote inside a cell ("").'

@@ -7,7 +7,17 @@ from decimal import Decimal
 from functools import cache
 
 from holist.core.errors import UsageError
-from holist.data.tables.table import MOST_COLUMNS, MOST_NESTING, Cell, Rows, Scan, Table, name_key
+from holist.data.tables.table import (
+    LONGEST_CELL,
+    MOST_COLUMNS,
+    MOST_NESTING,
+    Cell,
+    Rows,
+    Scan,
+    Table,
+    name_key,
+    too_long,
+)
 
 
 class TooDeepError(Exception):
@@ -48,13 +58,21 @@ def record_rows(records: Iterable[tuple[str, object]], scan: Scan) -> Rows:
                         f"{name}, {place}: two fields are named '{column}'. Rename one."
                     )
                 if column is not None:
-                    cells[column] = as_cell(value, 1)
+                    cells[column] = cell = as_cell(value, 1)
+                    if _length(cell) > LONGEST_CELL:
+                        raise too_long(name, place)
         except TooDeepError as error:
             raise UsageError(
                 f"{name}, {place}: values are nested over {MOST_NESTING} deep. Flatten them."
             ) from error
         if any(cells.values()):
             yield place, cells
+
+
+def _length(cell: Cell) -> int:
+    if isinstance(cell, str):
+        return len(cell)
+    return sum(map(_length, cell.values() if isinstance(cell, dict) else cell))
 
 
 def _flattened(record: dict[object, object], prefix: str, depth: int) -> list[tuple[str, object]]:

@@ -13,6 +13,8 @@ Rows = Iterator[tuple[str, Mapping[str, Cell]]]
 """Each row's place and cells, as they are read."""
 
 MOST_BYTES = 1 << 30
+LONGEST_CELL = 50_000_000
+"""Characters: room for ten million tokens, or for an image of 37 MB as a data URL."""
 MOST_COLUMNS = 10_000
 MOST_NESTING = 64
 _COLUMNS_LISTED = 30
@@ -113,6 +115,10 @@ def abbreviated(text: str, longest: int = 40) -> str:
 
 def no_rows(name: str) -> UsageError:
     return UsageError(f"{name} has no rows. It needs a header and at least one row below it.")
+
+
+def too_long(name: str, place: str, fix: str = "Shorten it, or remove the row.") -> UsageError:
+    return UsageError(f"{name}, {place}: a cell has over {LONGEST_CELL:,} characters. {fix}")
 
 
 def too_large(name: str) -> UsageError:
