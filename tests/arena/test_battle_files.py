@@ -144,6 +144,7 @@ def test_a_winner_named_like_a_side_is_read_as_the_rest_of_the_file_shows():
         ("model_a,model_b,wins,losses,n_tied\nx,y,1,2,3\n", "'n_tied' is not read"),
         ("model_a,model_b,wins,losses\nx,y,1,2\ny,x,2,1\n", "both ways round"),
         ("model_a,model_b,winner\nGPT-4,y,a\ngpt-4,y,b\n", "'GPT-4' and 'gpt-4' are rated apart"),
+        ("model_a,model_b,winner\nant.,y,a\n\uff41nt,y,b\n", "are rated apart"),
     ],
 )
 def test_a_likely_misreading_is_pointed_out(content, said):

@@ -50,7 +50,8 @@ def read_battles(paths: Sequence[Path], naming: Naming) -> Battles:
         raise UsageError(" ".join([f"There is no battle to rate in {where}.", *battles.notes]))
     spellings: dict[str, list[str]] = {}
     for model in battles.models:
-        spellings.setdefault(name_key(model), []).append(f"'{model}'")
+        key = name_key(unicodedata.normalize("NFKC", model)).rstrip(".")
+        spellings.setdefault(key, []).append(f"'{model}'")
     battles.notes += [
         f"{listed(names)} are rated apart. If they are one model, spell it one way."
         for names in spellings.values()
