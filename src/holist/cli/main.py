@@ -1,6 +1,7 @@
 """The entry point, which turns every way of ending into the right message and exit code."""
 
 import atexit
+import errno
 import gc
 import importlib
 import os
@@ -19,10 +20,11 @@ import typer
 from holist.cli import commands
 from holist.cli.common import EXIT_INTERNAL, EXIT_INTERRUPTED
 from holist.cli.options import Command
-from holist.core.errors import HolistError, first_line
+from holist.core.errors import HolistError, UsageError, first_line
 from holist.core.version import __version__
 
 _DEBUG = "--debug"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -66,23 +68,43 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with _stopping_like_ctrl_c():
             # Taking the flag out here lets it stand anywhere on the line.
-            app([argument for argument in given if argument != _DEBUG], prog_name="holist")
+            _run([argument for argument in given if argument != _DEBUG])
     except HolistError as error:
         _exit(f"Error: {error}", error.exit_code, debug)
     except BrokenPipeError:
-        # The reader has seen enough, as `head` does. Python would complain again while exiting.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has seen enough, as `head` does.
+        _discard_output()
     except SystemExit as ending:
         if ending.code == EXIT_INTERRUPTED:
             _exit("Interrupted. Run the same command to carry on.", EXIT_INTERRUPTED, debug)
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            _discard_output()
+            message = f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}."
+            _exit(f"{message} Free some space, and run it again.", UsageError.exit_code, debug)
         _exit(
             f"Internal error: {type(error).__name__}: {first_line(error)}\n"
             f"Stored replies are kept. Run again with {_DEBUG}, and report the traceback.",
             EXIT_INTERNAL,
             debug,
         )
+
+
+def _run(arguments: list[str]) -> None:
+    try:
+        app(arguments, prog_name="holist")
+    finally:
+        # A failure to write the last of the output would otherwise come too late to be reported.
+        try:
+            print(end="", flush=True)
+        except BrokenPipeError:
+            _discard_output()
+
+
+def _discard_output() -> None:
+    """Python would try to write it again while exiting, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
