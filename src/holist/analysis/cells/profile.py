@@ -22,6 +22,7 @@ from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
 from holist.core.models.requests import Finish, Window
 from holist.core.results import Estimate, Result
+from holist.episodes.conversation import TOO_LONG
 from holist.episodes.outcomes import Outcome
 from holist.episodes.repeats import without_repeats
 from holist.episodes.replay import read_outcomes
@@ -66,7 +67,9 @@ def measure_profile(
     originals = [outcome for outcome in outcomes if not outcome.item.perturbation]
     splits = {outcome.item.instance.split for outcome in outcomes} - {evaluation.main_split}
     main = _measure(evaluation, outcomes, evaluation.main_split, wanted)
-    failures = sum(r.finish is Finish.FAILED for each in outcomes for r in each.replies)
+    replies = (reply for each in outcomes for reply in each.replies)
+    # Running again would not mend a reply that was too long.
+    failures = sum(reply.finish is Finish.FAILED and reply.error != TOO_LONG for reply in replies)
 
     def count(status: Status) -> int:
         return _instances(each for each in originals if each.status is status)
