@@ -91,13 +91,14 @@ def _folded(text: str) -> str:
 
 
 def _asking(table: Table, layout: Layout, template: Template) -> Callable[[Row], _Question]:
-    alone, in_turns = len(layout.input) == 1, holds_turns(layout)
-    holds_messages = alone and name_key(layout.input[0]) in ("messages", "conversations")
+    columns, has_images = layout.input, bool(layout.image)
+    alone, in_turns = len(columns) == 1, holds_turns(layout)
+    holds_messages = alone and name_key(columns[0]) in ("messages", "conversations")
 
     def ask(row: Row) -> _Question:
-        if not layout.input:
+        if not columns:
             return _Question("")
-        first = row.cells.get(layout.input[0], "")
+        first = row.cells.get(columns[0], "")
         if alone and (turns := conversation(first)):
             return _last_question(table, row, turns)
         if in_turns:
@@ -108,10 +109,10 @@ def _asking(table: Table, layout: Layout, template: Template) -> Callable[[Row],
             raise table.error(
                 row, "each message needs a role (system, user or assistant) and text."
             )
-        for column in layout.input:
-            if layout.image or text_of(row.cells.get(column, "")).strip():
+        for column in columns:
+            if has_images or text_of(row.cells.get(column, "")).strip():
                 return _Question(template.fill(row))
-        raise table.error(row, f"it has no {layout.input[-1]}. Fill it in or remove the row.")
+        raise table.error(row, f"it has no {columns[-1]}. Fill it in or remove the row.")
 
     return ask
 
@@ -125,10 +126,11 @@ def _last_question(table: Table, row: Row, turns: list[Message]) -> _Question:
 
 def _checked_answers(table: Table, layout: Layout, task: Task) -> Iterator[list[str]]:
     ask = _asking(table, layout, Template.listing(layout.input))
+    targets, separator = layout.target, layout.answer_separator
 
     def answers(row: Row) -> list[str]:
-        cells = [row.cells.get(column, "") for column in layout.target]
-        given = [text for cell in cells for text in task.read_cell(cell, layout.answer_separator)]
+        cells = [row.cells.get(column, "") for column in targets]
+        given = [text for cell in cells for text in task.read_cell(cell, separator)]
         return given or list(ask(row).answers)
 
     for row in (rows := iter(table.rows)):

@@ -16,6 +16,7 @@ _NUMBER_AND_UNIT = re.compile(
     re.IGNORECASE,
 )
 """A unit can be ignored, but not a word that scales the number. `5 m` is a length; `5M` is not."""
+_DATE = re.compile(r"\d{1,4}([./]) ?\d\d?\1 ?(?:\d\d?|\d{4})\.?")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
 _SHOWS_COMMA = re.compile(r",(?:\d{1,2}|\d{4,})(?![\d,.])|(?<!\d)0,\d|\.\d{3}(?:,|\.\d{3})")
@@ -30,6 +31,8 @@ def _final_answer(text: str) -> str:
 
 
 def is_number(text: str) -> bool:
+    if _DATE.fullmatch(text):
+        return False
     return bool(_WRITTEN_NUMBER.fullmatch(_final_answer(text)))
 
 

@@ -57,6 +57,8 @@ class Template:
 
     def fill(self, row: Row) -> str:
         """From the first column to the last. The text around that is the same for every row."""
+        if len(self.columns) == 1:
+            return text_of(row.cells.get(self.columns[0], ""))
         between = [*self.texts[1:-1], ""]
         pairs = zip(self.columns, between, strict=False)
         return "".join(text_of(row.cells.get(column, "")) + text for column, text in pairs)
