@@ -436,3 +436,18 @@ def test_prompts_are_refused_for_a_function_that_they_would_not_reach(files):
     with pytest.raises(holist.HolistError, match="takes only the input"):
         run("q.csv", bare, **files)
     assert len(run("q.csv", whole, **files)) == 2
+
+
+def test_a_candidate_that_a_second_file_renames_does_not_compete_with_itself():
+    run("q.csv", CHAT, system_file="terse.txt")
+    run("q.csv", CHAT, system_file=BOTH)
+    decision = holist.compare().decision
+    assert [each.model for each in decision.candidates] == ["small+terse", "small+kind"]
+
+
+@pytest.mark.parametrize(
+    ("price", "each"), [("input_price=2,output_price=0", 7 * 2e-6), ("cost_per_1000=5", 0.005)]
+)
+def test_a_dry_run_prices_a_local_model(price, each):
+    (forecast,) = run("q.csv", f"scripted/m,{price}", dry_run=True).forecasts
+    assert forecast.cost_usd == pytest.approx(ROWS * each)

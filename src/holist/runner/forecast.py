@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from holist.core.candidates import Candidate
 from holist.core.evaluation import Evaluation, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.prices import cost_usd
 from holist.core.models.requests import Generate, Reply, Request, Window
 from holist.core.results import Forecast
 from holist.episodes.conversation import converse
@@ -75,7 +77,13 @@ def forecast_all(
 
     def forecast(label: str, model: Model, address: Address) -> Forecast:
         answered = store.answered(asked[address]) - timed if store else set()
-        return _forecast(label, model, asked[address], answered, settings.batch)
+        found = _forecast(label, model, asked[address], answered, settings.batch)
+        if found.cost_usd is not None or (stated := model.info.cost_per_1000) is None:
+            return found
+        pending = asked[address].keys() - answered
+        # The cost is stated by the instance, which may take several requests.
+        items = {keys for plan in plans for keys in plan.keys if not pending.isdisjoint(keys)}
+        return replace(found, cost_usd=stated * (len(items) or len(pending)) / 1000)
 
     recorded: Counter[str] = Counter()
     for plan in (each for each in plans if each.evaluation.model.recorded):
@@ -99,8 +107,13 @@ def _forecast(
     pending = [request for key, request in requests.items() if key not in answered]
     counts = (label, len(pending), len(answered))
     if not isinstance(model, Endpoint):
-        output = sum(each.max_tokens for each in pending if isinstance(each, Generate))
-        return Forecast(*counts, sum(map(model.prompt_tokens, pending)), output)
+        prompts = list(map(model.prompt_tokens, pending))
+        outputs = [each.max_tokens if isinstance(each, Generate) else 0 for each in pending]
+        longest = zip(prompts, outputs, strict=True)
+        replies = (Reply(prompt_tokens=asked, output_tokens=said) for asked, said in longest)
+        prices = model.info.prices
+        cost = sum(cost_usd(prices, each) or 0.0 for each in replies) if prices else None
+        return Forecast(*counts, sum(prompts), sum(outputs), cost)
     asked = [request for request in pending if not isinstance(request, Window)]
     batched = batch and model.batches is not None
     return Forecast(

@@ -11,7 +11,7 @@ from holist.analysis.cells.unread import IN_SENTENCES
 from holist.analysis.comparing.compare import compare_pairs
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.deciding.criteria import category_of
-from holist.analysis.deciding.field import Field
+from holist.analysis.deciding.field import Field, without_former_labels
 from holist.analysis.deciding.pool import Pool
 from holist.analysis.deciding.race import Race
 from holist.analysis.deciding.rails import against_rivals, rails_of
@@ -42,7 +42,7 @@ def decide(
     `scores` has one entry for each scenario and candidate, with the series of `criteria.metrics`.
     `board` weighs the scenarios. `lenient` keeps the candidates that more instances could clear.
     """
-    field = Field(scores, board)
+    field = Field(without_former_labels(scores, criteria.incumbent), board)
     if not field.models or not (criteria.limits or any(g[1:] for g in field.scenarios.values())):
         return None
     primary = criteria.primary or _first_comparable(field)

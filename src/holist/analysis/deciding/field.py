@@ -1,7 +1,8 @@
 """The candidates' results, and the pools that can be made of them."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, permutations
 
 from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.columns import (
@@ -15,6 +16,22 @@ from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.deciding.pool import Pool
 from holist.core.evaluation import Category
 from holist.core.results import Estimate
+
+
+def without_former_labels(scores: Sequence[Scores], incumbent: str | None) -> list[Scores]:
+    """A second prompt file turns `m` into `m+terse`, which must not then compete with itself."""
+    runs: dict[str, set[str]] = {}
+    for each in scores:
+        run_id = each.result.run_id
+        if own := each.evaluation:
+            run_id = replace(own, model=replace(own.model, label="")).run_id
+        runs.setdefault(each.result.model, set()).add(run_id)
+    former = {
+        old
+        for old, new in permutations(runs, 2)
+        if old != incumbent and {*old.split("+")} < {*new.split("+")} and runs[old] <= runs[new]
+    }
+    return [each for each in scores if each.result.model not in former]
 
 
 class Field:
