@@ -14,8 +14,10 @@ NET_DROP = {
 }
 GROUP_GAP = View("group_gap", category=Category.FAIRNESS, is_gap=True)
 FORMAT_SPREAD = View("format_spread", category=Category.ROBUSTNESS, is_gap=True)
+CORRECTED = View("corrected")
+"""A judge's score, corrected by people's grades of a sample."""
 _OF_COPIES = (*WORST_CASE.values(), *DROP.values(), *NET_DROP.values())
-_BY_PREFIX = {view.prefix: view for view in (*_OF_COPIES, GROUP_GAP, FORMAT_SPREAD)}
+_BY_PREFIX = {view.prefix: view for view in (*_OF_COPIES, GROUP_GAP, FORMAT_SPREAD, CORRECTED)}
 
 
 def of_turn(turn: int) -> View:

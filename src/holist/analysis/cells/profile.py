@@ -9,6 +9,7 @@ from holist.adapters.answers import any_read
 from holist.analysis.cells.accuracy import measure_accuracy, measure_group_gap, measure_topics
 from holist.analysis.cells.agreement import with_agreement
 from holist.analysis.cells.calibration import measure_calibration
+from holist.analysis.cells.corrected import correction_notes, with_correction
 from holist.analysis.cells.efficiency import measure_costs, measure_efficiency
 from holist.analysis.cells.harms import measure_bias, measure_toxicity
 from holist.analysis.cells.judged import judging_notes, with_judging
@@ -98,6 +99,7 @@ def measure_profile(
             *_stopping_notes(evaluation),
             *_notes(originals, outcomes, evaluation),
             *form_notes(evaluation, main[Category.ACCURACY].cell, outcomes),
+            *correction_notes(main[Category.ACCURACY].cell),
             *absence_notes(evaluation, main),
             *judging_notes(evaluation, outcomes),
         ),
@@ -150,7 +152,7 @@ def _measure(
         if evaluation.judging:
             measured = with_judging(measured, sample)
         if evaluation.grade_steps:
-            measured = with_agreement(measured, sample)
+            measured = with_correction(with_agreement(measured, sample), graded)
         if evaluation.stopping and split == evaluation.main_split:
             measured = as_draws(measured, graded, evaluation.stopping)
         return measured

@@ -74,13 +74,17 @@ def topic_headlines(result: Result) -> list[str]:
 
 
 def limited_by(cell: Cell) -> str | None:
-    """The headline, or its size if it is worse on either side of 0."""
+    """The headline, or its size if it is worse on either side of 0, or a judge's as corrected."""
+    if "corrected" in cell.details:
+        return cell.ranked_by
     return cell.metric and (find_metric(cell.metric).ranked_by or cell.metric)
 
 
 def _compared(result: Result, metrics: Collection[str]) -> list[str]:
     cells = result.profile.values()
     # A release or an import may lack what a cell is now ranked by, and then its headline serves.
-    headlines = [name for cell in cells for name in (cell.ranked_by, limited_by(cell)) if name]
+    headlines = [
+        name for cell in cells for name in (cell.ranked_by, limited_by(cell), cell.metric) if name
+    ]
     names = dict.fromkeys([*headlines, *topic_headlines(result), FALLBACK_BIAS, *metrics])
     return [name for name in names if name in result.metrics]

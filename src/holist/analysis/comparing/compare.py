@@ -54,7 +54,8 @@ class Comparison(Record):
     """By Holm's method, across all the comparisons made together."""
     n: int
     method: str
-    """`mcnemar`, `permutation`, `log_ratio`, `sequential` after early stopping, or `unpaired`."""
+    """`mcnemar`, `permutation`, `log_ratio`, `sequential` after early stopping, `corrected` by
+    people's grades, or `unpaired`."""
     verdict: Verdict
     """Of `a`."""
     instances_needed: int | None

@@ -6,12 +6,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from holist.analysis.cells.corrected import Corrected, paired_corrections
 from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.sequential import Gaps, gaps_between
 from holist.analysis.cells.series import Quantile, Series, on_shared
 from holist.analysis.comparing.latency import Medians, mostly_shared, objection_in_seconds
 from holist.core.results import Estimate
+from holist.metrics.views import CORRECTED
 from holist.stats import paired
 from holist.stats.influence import Parts
 from holist.stats.intervals import Z, reaches_quantile
@@ -62,6 +64,9 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
         return _in_latency(first, second, estimates, 0.5 if metric == LATENCY else 0.95)
     if not (first and second):
         return _unpaired(*estimates)
+    if isinstance(first, Corrected) and isinstance(second, Corrected):
+        found, looks = corrected_difference(first, second) or _unpaired(*estimates), last_look(a, b)
+        return after_looks(found, looks) if looks else found
     parts = on_shared(first, second)
     if parts:
         found = between(*parts, a.span(metric))
@@ -71,6 +76,20 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
         return after_looks(found, looks) if looks else _at_any_time(found, gaps)
     divisible = first.instances.divisible and second.instances.divisible
     return None if divisible else _unpaired(*estimates)
+
+
+def corrected_difference(a: Corrected, b: Corrected) -> Difference | None:
+    """Both sides trust the judge as far as their differences bear it out."""
+    if not (corrections := paired_corrections(a, b)):
+        return None
+    *sides, gap = corrections
+    values = [each.value_at(gap.trust) for each in sides]
+    beyond = max(max(values) - 1, 0) + min(*values, 0)
+    value_a, value_b = (each - beyond for each in values)
+    count = len(gap.judged)
+    return Difference(
+        value_a, value_b, gap.interval, gap.p_value, count, CORRECTED.prefix, gap.error
+    )
 
 
 def _in_latency(

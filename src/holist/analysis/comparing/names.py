@@ -24,6 +24,7 @@ def shared_metric(results: Sequence[Result], name: str) -> str | None:
         if None in candidates:
             return None
         candidates += [limited_metric(result, name) for result in results]
+        candidates += [result.profile[name].metric for result in results]
         candidates += [FALLBACK_BIAS] if name == Category.BIAS else []
     return next((c for c in candidates if c and all(c in each.metrics for each in results)), None)
 

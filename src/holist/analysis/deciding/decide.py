@@ -8,6 +8,7 @@ from holist.analysis.cells.constant import TRIVIAL, is_trivial
 from holist.analysis.cells.efficiency import COST, LATENCY
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.unread import IN_SENTENCES
+from holist.analysis.comparing.columns import Column
 from holist.analysis.comparing.compare import compare_pairs
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.deciding.criteria import category_of
@@ -28,6 +29,9 @@ from holist.core.decision import (
 )
 from holist.core.evaluation import Category
 from holist.core.results import Estimate
+from holist.metrics.catalogue import find_metric
+from holist.metrics.judged import JudgedMetric
+from holist.metrics.views import CORRECTED, NET_DROP
 from holist.stats.paired import rounded_up
 
 
@@ -190,7 +194,9 @@ def _with_pick(
         untested=[each for each in untested if each not in grounds.unfinished],
         not_beaten=race.not_beaten_by(pick),
         clustered=any("cluster" in each.result.recipe for each in cells),
-        judged=any(each.evaluation and each.evaluation.judging for each in cells),
+        judged=any(_rests_on_a_judge(column, pick) for column in pool.columns),
+        corrected=_is_corrected(pool),
+        short_of_grades=_short_of_grades(pool),
         no_better_than_constant=all(each and not each["beaten"] for each in constants),
         unread=[each for each in race.regrets if race.turns_on(each, pool.unread(each))],
         has_reader=any("reader" in each.result.recipe for each in cells),
@@ -198,6 +204,28 @@ def _with_pick(
         doubtful=[each for each in race.regrets if pool.unanswered(each)],
     )
     return decision, grounds
+
+
+def _rests_on_a_judge(column: Column, model: str) -> bool:
+    """On its word alone. Robustness and fairness are measured by the accuracy headline."""
+    metric, evaluation = find_metric(column.metric), column.cells[model].evaluation
+    if evaluation and evaluation.judging and metric.category in NET_DROP:
+        metric = find_metric(evaluation.metrics[0])
+    return isinstance(metric, JudgedMetric) and metric.view != CORRECTED
+
+
+def _is_corrected(pool: Pool) -> bool:
+    return any(find_metric(column.metric).view == CORRECTED for column in pool.columns)
+
+
+def _short_of_grades(pool: Pool) -> list[str]:
+    """Those with too few of people's grades to correct a judge, where anyone has some."""
+    short: dict[str, None] = {}
+    for column in pool.columns:
+        cells = {m: each.result.profile[Category.ACCURACY] for m, each in column.cells.items()}
+        if any("human_grades" in c.details and c.metric == column.metric for c in cells.values()):
+            short |= dict.fromkeys(m for m in cells if "corrected" not in cells[m].details)
+    return list(short)
 
 
 def _preferred(rows: Sequence[Contender], decision: Decision, pool: Pool) -> tuple[str, str]:
@@ -246,8 +274,10 @@ def _lead(race: Race, model: str, rival: str | None) -> Estimate | None:
 
 
 def _plan(race: Race, pool: Pool, leader: str) -> NextStep | None:
-    # More instances would not be more timings.
-    if pool.scale.unit == "seconds" or not (needed := race.instances_to_settle(leader)):
+    # More instances would not be more timings, nor more of people's grades.
+    if pool.scale.unit == "seconds" or _is_corrected(pool):
+        return None
+    if not (needed := race.instances_to_settle(leader)):
         return None
     # Repeated rows and other splits are taken to be as common in the rest as in the sample.
     sizes = [

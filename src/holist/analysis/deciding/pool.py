@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from holist.analysis.cells.corrected import Corrected
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.sequential import Draws
 from holist.analysis.cells.series import Quantile, Series, on_shared
@@ -140,7 +141,7 @@ class Pool:
 
 
 def _plain_parts(first: Series | None, second: Series | None) -> tuple[Parts, Parts] | None:
-    if not (first and second) or isinstance(first, Quantile):
+    if not (first and second) or isinstance(first, Quantile | Corrected):
         return None
     parts = on_shared(first, second)
     return parts if parts and all(each.spread_known and not each.slack for each in parts) else None
@@ -149,7 +150,7 @@ def _plain_parts(first: Series | None, second: Series | None) -> tuple[Parts, Pa
 def _unanswered(scores: Scores, metric: str) -> float:
     result = scores.result
     cell = result.profile[find_metric(metric).category]
-    if cell.metric == metric and (bounds := cell.details.get("bounds")):
+    if metric in (cell.metric, cell.ranked_by) and (bounds := cell.details.get("bounds")):
         return float(bounds[1] - bounds[0]) / (scores.span(metric) or 1)
     unscored = result.instances - result.metrics[metric].n
     return max(min(result.unanswered, unscored), 0) / result.instances

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from holist.core.decision import Conclusion, Contender, Decision, Finding
 from holist.core.errors import listed
 from holist.core.results import Estimate
+from holist.stats.corrected import FEWEST_GRADES
 from holist.text.figures import some, spoken, spoken_range
 
 _MOST_REASONS = 4
@@ -34,6 +35,9 @@ class Grounds:
     not_beaten: Sequence[str] = ()
     preferred_as: str = ""
     judged: bool = False
+    corrected: bool = False
+    """People's grades correct a judge's."""
+    short_of_grades: Sequence[str] = ()
     clustered: bool = False
     no_better_than_constant: bool = False
 
@@ -64,7 +68,10 @@ def _score(decision: Decision, pick: Contender, grounds: Grounds) -> str:
     assert pick.score
     count, unit = len(decision.scenarios), decision.unit
     where = f"Across {count} scenarios" if count > 2 else f"On {listed(decision.scenarios)}"
-    where += ", according to the judge," if grounds.judged else ""
+    if grounds.judged:
+        where += ", according to the judge,"
+    elif grounds.corrected:
+        where += ", with the judge corrected by people's grades,"
     undecided = decision.status is Conclusion.UNDECIDED
     subject = f"the {grounds.measure} of {pick.model}" if undecided else f"its {grounds.measure}"
     text = f"{where} {subject} is {spoken(pick.score.value, unit)}"
@@ -178,6 +185,11 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
         yield f"The incumbent, {decision.incumbent}, is not among these candidates."
     if grounds.left_out:
         yield f"Not counted, as only some candidates were measured there: {some(grounds.left_out)}."
+    if grounds.short_of_grades:
+        yield (
+            f"People graded too few replies of {some(grounds.short_of_grades)} to correct the "
+            f"judge: it takes {FEWEST_GRADES} rows drawn at random, for every candidate."
+        )
     if grounds.unread:
         fix = "look at them in the report" if grounds.has_reader else "add --reader MODEL"
         yield (
@@ -211,6 +223,8 @@ def _next_steps(decision: Decision, grounds: Grounds) -> Iterator[str]:
             margin = spoken(plan.margin, decision.unit)
             text += f"; the data has {plan.available:,}, which can settle a margin of {margin}"
         yield f"{text}."
+    elif grounds.corrected:
+        yield "People's grades of more rows, drawn at random, could settle it."
     elif decision.runner_up and not decision.lead:
         yield "Run them all with the same --limit, --seed and --cluster."
     elif decision.unit == "seconds":
