@@ -1,6 +1,7 @@
 """What the readers share: where a reply states its answer, and which statement is its last word."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 
 from holist.adapters.reading.stance import (
@@ -19,14 +20,17 @@ Reader = Callable[[int, int], list[Found]]
 
 MOST_TRIES = 20
 """Statements tried, from the last. A model that loops makes thousands, and each costs a pass."""
+ORNAMENT = r"(?![❌❎✖✗✘🚫])[\u2190-\u21ff\u2600-\u27bf\u27f0-\u27ff\u2b00-\u2bff\ufe0f🌀-🫶]"
+"""An arrow or an emoji, but no cross."""
 OPENERS = (
-    r"""(?:[\s*_`"'“‘($\[{#>（「【→⇒➡👉✅✓✔\ufe0f]|\\[(\[,;! ]|\.\.\.|…"""
-    r"|\\(?:text(?:bf|it|rm|sf)?|math(?:rm|bf|sf|it)|boldsymbol|bf|boxed)\b)*"
+    rf"""(?:[\s*_`"'“‘($\[{{#>（「【…]|{ORNAMENT}|\.\.\.|\\[(\[,;! ]|\\(?:text(?:bf|it|rm|sf|tt)?"""
+    r"|math(?:rm|bf|sf|it|tt|bb|cal)|boldsymbol|b[fm]|rm|emph|underline|displaystyle|[Ll]arge|quad"
+    r"|boxed)\b)*"
 )
 CLOSERS = r"""(?:[*_`"'”’)$\]}）」】]|\\[)\],;!])*"""
 _NEXT_EXAMPLE = re.compile(r"\n[^\S\n]*+(?:Question|Q|Problem|Passage|Input|Text|Rules):")
 _ANSWER_CUE = re.compile(r"\n(?:Answer|A|Label|Target|Output):")
-_WRAPPED = re.compile(r"(\*\*|__|`|\"|\$)((?:(?!\1).)+)\1\.?|\\text(?:bf)?\{(.+)\}|#++ ++(.+)")
+_WRAPPED = re.compile(r"(\*\*|\*|__|`|\"|\$)((?:(?!\1).)+)\1\.?|\\text(?:bf)?\{(.+)\}|#++ ++(.+)")
 _CLOSING_TAG = re.compile(r"</\w+>")
 _OPEN_BOX, _CLOSE_BOX = "<|begin_of_box|>", "<|end_of_box|>"
 _IN_OTHER_LANGUAGES = (
@@ -34,7 +38,7 @@ _IN_OTHER_LANGUAGES = (
     r"|jawaban(?:nya)?|cevap|đáp án)(?: finale?| correcta| correcte| corretta| correta)?[*_]*+"
     r"(?:\s*+[:：]|\s++(?:lautet|ist|es|est|è|é|is|ni|adalah|là|—)(?!\w)[*_]*+:?)"
     r"(?: la(?= \(?[A-Z]\b))?"
-    r"|(?:答案|正确选项|答え|正解|解答|回答(?=[:：は])|정답|\b답|คำตอบ|উত্তর|సమాధానం|उत्तर|الإجابة)"
+    r"|(?:答案|正确的?选项|答え|正解|解答|回答(?=[:：は])|정답|\b답|คำตอบ|উত্তর|సమాధానం|उत्तर|الإجابة)"
     r"[*_]*+\s*+(?:[:：】]|(?:应该?)?(?:是|为|為|选|は、?|은|คือ|হলো?|है|هي)[:：]?)|答[:：]"
 )
 """`Answer:` and `the answer is`."""
@@ -43,6 +47,11 @@ _NO_ANSWER = re.compile(
     r"|(?:it )?(?:cannot|can['’]t) be determined|i (?:don['’]t|do not) know)",
     re.IGNORECASE,
 )
+_SUPPOSES = re.compile(r"(?:\b[Ii]f|Had|[Oo]therwise)\b(?! I had to)[^.\n]*+\Z")
+_CONTRAST = re.compile(r"\b(?:but|however|yet)\b", re.IGNORECASE)
+_FALSE_START = re.compile(r"(?:\W|the|final|correct|answer|is)*+", re.IGNORECASE)
+_FAINT = re.compile("conclusion|outcome|result", re.IGNORECASE)
+"""These also head remarks, so any other marker counts before them."""
 _HEDGE_REACH = 120
 
 
@@ -51,7 +60,7 @@ def markers(nouns: str) -> re.Pattern[str]:
     qualified = rf"(?:(?:final|correct|right|best) )?(?:{nouns})"
     return re.compile(
         rf"""\b(?:(?:final|correct)[ _]?)?(?:{nouns})["'*_]*+[ \t]*+"""
-        r"(?:[-=]+>|[:：=→⇒]|(?<= )[-–—](?= ))"
+        r"(?:[-=]+>|[:：=→⇒⟶➜➔➡]|(?<= )[-–—](?= ))"
         rf"|(?:\b(?:the|my|our)\s++[*_]*+{qualified}|\b(?:final|correct) (?:{nouns})|^(?:{nouns})"
         r"|\b(?:correct|best|right) (?:option|choice))"
         r"[*_]*+(?:\s++(?:is|(?:would|should|must) be)\b(?! based| derived)[*_]*+:?|:)"
@@ -120,26 +129,36 @@ def _statements(reply: str, end: int, marker: re.Pattern[str]) -> list[tuple[int
     if closed >= 0 and (opened := reply.rfind(_OPEN_BOX, 0, closed)) >= 0:
         boxes.append((opened + len(_OPEN_BOX), closed))
     spans = [(start, stop, False) for start, stop in boxes]
+    faint: list[tuple[int, int, bool]] = []
     for each in list(marker.finditer(reply, 0, end))[-MOST_TRIES:]:
-        if not disowned(reply, each.start()):
+        supposed = "would" in each[0] and _SUPPOSES.search(reply, each.start() - 200, each.start())
+        if not (disowned(reply, each.start()) or (supposed and spans)):
             stop = next((stop for start, stop in boxes if start < each.end() <= stop), end)
             boxed = any(each.end() <= start for start, _ in boxes)
-            says_more = any(map(str.isalnum, reply[each.end() : stop]))
-            spans.append((each.end(), stop, "final" in each[0].lower() and says_more and not boxed))
-    return sorted(spans, reverse=True)
+            says_more = not _FALSE_START.fullmatch(reply, each.end(), stop)
+            final = "final" in each[0].lower()
+            kind = faint if _FAINT.search(each[0]) and not final else spans
+            kind.append((each.end(), stop, final and says_more and not boxed))
+    return [*sorted(spans, reverse=True), *reversed(faint)]
 
 
 def _reconsidered(reply: str, found: list[Found], end: int, said: Sequence[Claim]) -> list[Found]:
-    """After `wait` or the like, a new choice replaces the answer and a denial voids it."""
-    if not (found and said and (turn := RECONSIDERS.search(reply, found[0].end, end))):
+    """After `wait` or the like, a new choice replaces the answer and a denial voids it.
+
+    After a mere `but`, only `B is correct` does.
+    """
+    if not (found and said):
         return found
-    for claim in between(said, turn.end(), end):
+    turns = [each.end() for each in RECONSIDERS.finditer(reply, found[0].end, end)]
+    contrast = _CONTRAST.search(reply, found[0].end, end)
+    for claim in between(said, min([*turns[:1], contrast.end() if contrast else end]), end):
         first, last = claim.mentions[0], claim.mentions[-1]
-        at_once = first.start - turn.end() < 6 and claim.stands
-        chosen = (at_once or claim.stance is Stance.CHOSEN) and CLAUSE_END.match(reply, last.end)
-        if chosen or claim.stance is Stance.APPROVED:
+        turned = bisect_right(turns, first.start)
+        at_once = turned and first.start - turns[turned - 1] < 6 and claim.stands
+        chosen = turned and (at_once or claim.stance is Stance.CHOSEN)
+        if claim.stance is Stance.APPROVED or (chosen and CLAUSE_END.match(reply, last.end)):
             found = claim.mentions
-        elif claim.stance is Stance.DENIED and _values(found) <= _values(claim.mentions):
+        elif turned and claim.stance is Stance.DENIED and _values(found) <= _values(claim.mentions):
             found = []
     return found
 

@@ -19,7 +19,9 @@ from holist.adapters.reading.common import (
 from holist.adapters.reading.stance import CLAUSE_END, Claim, Stance, claims, rejected
 from holist.text.languages import UNSPACED
 
-_MARKERS = markers(f"{VERDICTS}|label|category|class|classification|intent|sentiment|assessment")
+_MARKERS = markers(
+    f"{VERDICTS}|label|category|class|classification|intent|sentiment|assessment|rating|judge?ment"
+)
 _OPENING = re.compile(OPENERS)
 _ORDINARY_WORDS = ("no", "other", "none")
 """Labels that count only where they end a clause, unlike those in "no doubt" or "other users"."""

@@ -18,10 +18,11 @@ from holist.adapters.reading.common import (
     only_one,
 )
 from holist.adapters.reading.options import ALONE, is_a_word, mentions, with_its_text
-from holist.adapters.reading.stance import Claim, Stance, claims, rejected
+from holist.adapters.reading.stance import Claim, Stance, claims, rejected, spoken_for
 
 _MARKERS = markers(
-    rf"{VERDICTS}|(?:selected|chosen|final|my)[ _](?:option|choice|pick)|choice(?=[\"*]*+:)"
+    rf"{VERDICTS}|(?:selected|chosen|final|my)[ _](?:option|choice|pick)"
+    r"|selection|choice(?=[\"*]*+:)"
 )
 _LETTER = re.compile(
     rf"(?>{OPENERS})(?i:(?:option|choice|letter|选项)\s*+(?>{OPENERS}))?"
@@ -54,6 +55,9 @@ def read_letters(
         within = between(said, start, end)
         return [claim for claim in within if any(spelt(each) in texts for each in claim.mentions)]
 
+    def favoured(among: list[Claim]) -> list[Found]:
+        return [each for each in only_one(among) if spoken_for(reply, with_its_text(reply, each))]
+
     def at(start: int, end: int) -> list[Found]:
         by_letter = _letters_at(reply, start, end, texts)
         line = next(lines(reply, start, end), None)
@@ -77,9 +81,14 @@ def read_letters(
     def leading(start: int, end: int) -> list[Found]:
         """Not the subject of a sentence, as in `(A) is grey`, unless that gives a reason."""
         found = at(start, end)
-        if len(found) != 1 or _REASON.match(reply, found[0].end):
-            return found
-        return [] if _GOES_ON.match(reply, with_its_text(reply, found[0])) else found
+        if len(found) != 1:
+            return found if all(each.stands for each in between(said, start, end)[:1]) else []
+        after = with_its_text(reply, found[0])
+        reasoned_for = _REASON.match(reply, after) and spoken_for(reply, after)
+        # After "B. Venus" or "B) Venus" the choice is made, whatever is then said of Venus.
+        labelled = after > found[0].end or reply.startswith((".", ")"), after)
+        labelled = labelled and not reply.endswith("(", 0, found[0].start)
+        return found if reasoned_for or labelled or not _GOES_ON.match(reply, after) else []
 
     def closing(start: int, end: int) -> list[Found]:
         for line in list(lines(reply, start, end))[-1:]:
@@ -93,7 +102,7 @@ def read_letters(
     def introduced(start: int, end: int) -> list[Found]:
         """The only option that has a line of its own."""
         listed = [match for match in _LISTED.finditer(reply, start, end) if match[1] in texts]
-        return only_one(between(said, *listed[0].span())) if len(listed) == 1 else []
+        return favoured(between(said, *listed[0].span())) if len(listed) == 1 else []
 
     def mentioned(start: int, end: int) -> list[Found]:
         within, opening = between(said, start, end), at(start, end)
@@ -103,7 +112,7 @@ def read_letters(
             if any(each in opening or _MARKED.match(reply, each.start) for each in claim.mentions)
         ]
         if any(claim.stands for claim in marked):
-            return only_one(marked)
+            return favoured(marked)
         worded = [c for c in within if not c.stands or spelt(c.mentions[-1]) not in texts]
         return [] if marked else only_one(worded)
 

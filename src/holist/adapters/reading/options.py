@@ -15,7 +15,8 @@ ALONE = (
 """After a letter that is no part of a word or a formula."""
 _CAPITAL = re.compile(rf"(?<!{_WORD})(?<![\\°^])(?<!\w[-._'’])[A-Z]{{1,2}}{ALONE}")
 _AS_A_WORD = re.compile(
-    r" ++(?!(?:because|since|as|and|or|nor|is|seems|looks|fits|does|doesn['’]t|instead)\b)[^\W_]"
+    r" ++(?!(?:because|since|as|and|or|nor|is|seems|looks|fits|fails|does|doesn['’]t"
+    r"|instead)\b)[^\W_]"
 )
 _AS_A_SUBJECT = re.compile(r" (?:can|cannot|can['’]t|would|must) (?:be|not)\b")
 _TO_ITS_TEXT = re.compile(rf"{CLOSERS}[.:,]?[ *(\"“–—-]*+")

@@ -3,29 +3,33 @@
 import re
 from collections.abc import Sequence
 
-from holist.adapters.reading.common import Found, first_answer, lines
+from holist.adapters.reading.common import ORNAMENT, Found, first_answer, lines
 from holist.adapters.reading.stance import CHOOSING, RECONSIDERS, claims
 
 _LEAD_IN = re.compile(r".*:|(?:sure|certainly|of course|okay|ok)[!.,]*", re.IGNORECASE)
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)+)"\s*[,}]')
-_ORNAMENT = re.compile(r"(?:[→⇒➡👉✅✓✔\ufe0f]|\s)*+")
+_ORNAMENT = re.compile(rf"\s*+(?:{ORNAMENT})++ *+(?=\S)")
 _MOST_WORDS = 6
 _REMARK = re.compile(
-    r", (?:which|who|whose|where|because|since|as (?:it|the|stated|shown)|a|an|located|known|not) "
+    r", (?:which|who|whose|where|because|since|as (?:it|the|stated|shown)|a|an|located|known|not"
+    r"|(?:al)?though) "
+    r"|, (?=the [a-z]|of course)|; (?=(?:it|this|that|he|she|they) )|(?<=\w\*\*) (?=in |from )"
     r"| (?:because|[-–—] (?=[a-z])|\((?=[^()]{1,80}\)(?:\.|$)))|—(?=[a-z])|。(?=.)"
     # The full stop of `St. Louis` or `J. K. Rowling` ends no sentence.
     r"|(?<=[a-z\d*)\"]{4})(?<!Prof)[.!] (?=[A-Z])"
     r"|[.!] (?=(?:It|Its|This|That|The|He|She|They|His|Her|There|In|I)\b)"
 )
 _NO_MERE_REMARK = re.compile(
-    r"\W*(?:and|no|not (?:sure|really|certain))\b"
+    r"\W*(?:and|no(?! \w)|not (?:sure|really|certain))\b"
     r"|.{0,80}?(?:\b(?:maybe|perhaps|possibly|alternatively|wrong|incorrect"
     r"|(?:could|might|may) (?:also )?be|(?:not|n['’]t) (?:right|correct|it|the answer))\b)|\W*or\b",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"\b(?:I|is|are|was|were|has|have|[Ll]et|question|[Ss]ure|[Hh]mm)\b|['’]s ")
 _SECOND_THOUGHT = re.compile(
-    rf"(?:{CHOOSING}) \**((?:[^\s.,!*]++ ){{0,3}}[^\s.,!*]++)\**(?=[.,!]|$)", re.I | re.MULTILINE
+    rf"(?:{CHOOSING}|thoughts?,|reflection,) \**(?!an? |also |quite |very )"
+    r"((?:[^\s.,!*]++ ){0,3}[^\s.,!*]++)\**(?=[.,!]|$)",
+    re.I | re.MULTILINE,
 )
 _CHOOSING = re.compile(rf"(?:{CHOOSING}) ", re.IGNORECASE)
 
@@ -41,7 +45,7 @@ def read_phrase(reply: str, accepted: Sequence[str] = ()) -> list[Found]:
     def at(start: int, end: int) -> list[Found]:
         ornament = _ORNAMENT.match(reply, start, end)
         remaining = lines(reply, ornament.end() if ornament else start, end)
-        line = first = next(remaining, None) or next(lines(reply, start, end), None)
+        line = first = next(remaining, None)
         while line and _LEAD_IN.fullmatch(line.value):
             line = next(remaining, None)
         if not (line := line or first):

@@ -74,32 +74,44 @@ _IDIOM = _words(
     r"\b(?:(?:no|without(?: a| any)?) (?:doubt|question)|not only|nothing (?:but|short of)"
     r"|none other than)\b|(?:\bnot|n't) hesitate"
     # "The one that has no moons is" denies nothing.
-    r"|\b(?:that|which|who|with)\b[\w ]{0,9}(?:\bnot?\b|n't|out\b|never|lacks)[\w ]*(?= is $)"
+    r"|\b(?:that|which|who|with)\b[\w ]{0,9}(?:\bnot?\b|n't|out\b|never|lacks)[\w ]*"
+    r"(?= (?:is|are) $)"
 )
 _DENIES = _words(rf"(?:{_NOT}{_LINK} ?|(?:不是|并非|不属于|不算|不选|排除|没有|[不非])[很太]?)\Z")
+_AGAINST = (
+    rf"(?:{_NOT}|\b(?:none|nobody|zero|scarcely|barely|rarely|lack\w*|devoid|absen\w+|missing|wrong"
+    r"|mistake|unfair|unlikely|doubt\w*|hesita\w+|reluctant|refus\w+|disagree|den(?:y|ies)|avoid\w*"
+    r"|forget|ignore|(?<!a )little|only (?:seems|looks|sounds)|cross\w* out"
+    r"|except|although|stretch|(?:hard|fails?) to|short of|out of the)\b)"
+)
+"""Any of these in its clause keeps a mention from counting, whatever the exact sense."""
+_SAME_CLAUSE = (
+    r"(?: (?!(?:but|so(?! far)|and|thus|hence|therefore|because|since|as it|while|leav\w+"
+    r"|making|(?<!that )i)\b)[\w']+){0,9}"
+)
 _SETS_ASIDE = _words(
-    rf"(?:{_NOT}|\b(?:lack\w*|devoid|absence|hesita\w+|reluctant|except|despite|although"
-    r"|(?:hard|wrong|unfair|stretch|mistake|fails?) to|short of|zero|unlikely|doubt))"
-    r"(?: (?!(?:but|so|and|thus|hence|therefore|because|since|leav\w+|mak(?:es|ing))\b)[\w']+){0,9}"
-    r" ?\Z|\b(?:than|beats|compared (?:to|with)) (?:an? |the )?\Z"
+    rf"(?:{_AGAINST}{_SAME_CLAUSE}(?:(?:, \w+)+,? or)?"
+    r"|\b(?:than|beats|over|ahead of|compared (?:to|with))(?: an?| the)?"
+    r"|\bdespite(?: (?!is\b)\w+){0,3}) ?\Z"
 )
 _DOUBTS = _words(
     r"(?:\b(?:if|whether|unless|suppose|assuming|doubt|unsure|tempt\w+|mistaken?|thought"
     r"|(?:some|many|others|people|one|you)(?: \w+)? (?:might|may)(?: \w+)?"
     r"|(?:some|many|others|people)(?: \w+)? (?:say|think|pick|choose|argue)"
     rf"|at first(?: glance)?,?|initially,?)|{_NOT} (?:be )?(?:sure|certain|rule out|exclude))"
-    rf"{_LINK} ?\Z|是否(?:是|为)?\Z"
+    rf"{_LINK} ?\Z|\bif (?!i had|forced)[^.\n]* would be ?\Z|是否(?:是|为)?\Z"
 )
 _ALLOWS = _words(
     r"(?:\b(?:could|might|may|can) (?:also|equally|(?:just )?as well) be"
-    r"|(?:^|[.,;] )or(?: maybe| perhaps| possibly| it (?:could|might|may) be)?) (?:an? )?$"
+    r"|(?:^|[.,;] )or(?: maybe| perhaps| possibly| is it| it (?:could|might|may) be)?) (?:an? )?$"
 )
 CHOOSING = (
-    r"\b(?:so|thus|therefore|hence|namely|pick|choose|select|say|go(?:ing)? (?:with|for)"
+    r"\b(?:so|thus|therefore|hence|namely|probably|pick|choose|select|say|i think"
+    r"|go(?:ing)? (?:with|for)"
     r"|(?:opt|vote) for|settle on|stick with|lean(?:ing)? towards?|leav(?:es|ing)(?: us with)?"
     r"|left with|i meant?|make (?:that|it)|(?:switch|chang)\w*(?: it| that| my \w+)? to"
     r"|(?:it|this|that)(?: is|['’]s| (?:must|should|has to) be)|overall"
-    r"|(?:answer|sentiment|tone|label|category)(?: (?!part)\w+){0,3} is"
+    r"|(?:answer|sentiment|tone|label|category)(?: (?!part)\w+){0,3} (?:is|would be)"
     r"|(?:closest|best|correct|right)(?: \w+){0,2} (?:is|would be)"
     r"|(?:classif|categori[sz]|label|rate|mark)\w* (?:\w+ ){0,2}as)"
     r"(?: (?:actually|really|clearly|definitely|probably|(?:most )?likely|only|just))?[,:]?"
@@ -107,7 +119,7 @@ CHOOSING = (
 _CHOOSES = _words(rf"{CHOOSING} (?:an? )?$|(?:选择?|選|应该是|应为)[:：]? ?$")
 
 # What comes after it.
-_ASIDE = r"(?: ?\([^()\n]{1,40}\))?"
+_ASIDE = r"(?: ?\((?!(?i:no|false)\))[^()\n]{1,40}\))?"
 _IS = (
     r"(?:,? (?:however|though),?)?(?: (?:all|both))?"
     r" (?:is|are|was|were|seems?|looks?|(?:can|must|should|would|may|might) (?:be|seem|look))"
@@ -121,24 +133,40 @@ _IS_DENIED = _words(
     r"|(?: (?:all|both))? (?:(?:do(?:es)?|did|would|could|wo|ca)(?:n't| not)|cannot)"
     r" (?:\w+ly |quite )?(?:be|fit|work|apply|match|hold|make sense|qualify|seem)\b"
     rf"|(?: (?:all|both))? (?:fails?\b|falls?{_ENDS})"
-    rf"| ?(?:[:=?：]| [-–—]) ?(?:no|nope|false|wrong|incorrect|none|not at all|hardly){_ENDS}"
-    r"|: ?0(?:\.0+)?(?![.\d/])"
+    rf"| ?(?:[:=?：]| [-–—]) ?(?:no?|nope|false|wrong|incorrect|none|not at all|hardly){_ENDS}"
+    r"| (?:no|false) \Z"
+    r"|: ?0(?:\.0+)?(?![.\d/]| \w)"
     r"| ?[:-]? ?[❌✗✘]|,? (?:but|which)(?: that| this| it)?(?: is|'s) (?:wrong|incorrect)"
     r"|项?(?:是错|错误|不正确|不对|不符合)|(?:では|じゃ)(?:ない|ありません)|[이가] 아[니닙]"
 )
 _IS_DOUBTED = _words(
-    rf"{_IS} (?:tempting|(?:plausible|possible|close|right|correct),? (?:but|at))"
-    rf"|(?: \w+)?{_IS}(?: (?:absent|missing|lacking|irrelevant|off|nonsense|misleading|implausible)"
-    r"|(?: not|n't) (?:\w+ly )?(?:detected|found|present|evident|expressed|appl\w+|the|what|how)"
-    r"| an? (?:poor|bad|weak|wrong|unlikely) \w+| too \w+| a stretch)\b"
-    r"| (?:makes (?:no|little) sense|has nothing to do|misses|contradicts)\b"
+    rf"{_IS} (?:tempting|(?:plausible|possible|close|right|correct),? (?:but|yet|at|if|only if))\b"
+    rf"|(?: (?!(?:it|this|that|s?he|there|they)\b)\w+)?{_IS}"
+    r"(?: (?:irrelevant|off|nonsense|misleading|implausible|too \w+"
+    rf"|(?:an? )?{_AGAINST}|an? (?:poor|bad|weak|red) \w+)|n't)(?! only| just| wrong| incorrect)"
+    r"| (?:makes (?:no|little) sense|has nothing to do|misses|contradicts|loses?)\b"
+    rf"| \w+: ?(?:no|none|false|absent|not \w+){_ENDS}"
+)
+_SPEAKS_AGAINST = _words(
+    rf"(?: (?:is|has|can|will|would|should|must|\w+s){_SAME_CLAUSE})? \w*?{_AGAINST}"
+)
+_PREDICATE = re.compile(r" (?:can|could|would|should|must|may|might|(?!as\b|unless|thus)[a-z]+s)\b")
+_SPEAKS_FOR = _words(
+    rf"(?:{_IS}| has| gives| shows) (?:the|my|it|what|where|how|why)\b|{_SAME_CLAUSE} (?:best|most"
+    r"|correct|right\b|accurate|true|match|fit|describ|satisf|explain|captur|answer|work|holds|meets"
+    r"|follows|support|consistent|makes sense|appl|beats|wins|stands|remains|used|likely|good)"
+    r"(?![^.]* (?:but|yet) )"
 )
 _IS_ALLOWED = _words(
-    r" (?:is|would be|could be) (?:also|equally|just as) (?:correct|right|valid|likely)"
+    r" (?:is|would be|could be) (?:also|equally|just as) (?:an? )?(?:correct|right|valid|likely)"
 )
 _IS_APPROVED = _words(
-    rf"{_IS} (?:(?:the|my) )?(?:only |most )?(?:correct|right|best|better|answer|closest)\b"
-    rf"| (?:fits (?:best|better)|stands|remains|it is){_ENDS}| ?[✅✓✔]|项?是?正确"
+    rf"{_IS} (?:(?:the|my) )?(?:only |most )?(?:correct|right|best|better|answer|closest"
+    r"|reasonable|accurate|appropriate"
+    rf"|one(?={_ENDS}))(?:{_ENDS}| (?:answer|choice|option|one|fit|match|label|statement|response"
+    r"|because|since|as|here|and|while|overall)\b)"
+    rf"|{_IS} (?:the )?correct\b(?! about| that| in that| only)"
+    rf"| (?:fits (?:best|better)|stands|remains|wins|it is){_ENDS}| ?[✅✓✔]|项?是?正确"
     rf"| ?(?:[:=?：]| [-–—]) ?(?:yes|true|correct){_ENDS}"
 )
 _BRACKETED = re.compile(rf"[*)]*{_ASIDE}")
@@ -152,10 +180,12 @@ _OR = _words(
     r"[ ,]*(?:(?:and/or|or|nor|oder|ou|或者?|还是)(?: (?:maybe|perhaps|possibly|else|even))?"
     r"|possibly|maybe|perhaps|[/|])(?: an?)? ?"
 )
-_AND = _words(r"[ ,]*(?:and(?: also)?|as well as|plus|[&+、和])? ?")
+_AND = _words(r"[ ,]*(?:and(?: also)?|also|as well as|(?:together|along) with|plus|[&+;、和])? ?")
 _LIST_GOES_ON = _words(rf"{_ENDS}| (?:and|or|are|all|both)\b")
 _IN_PART = _words(r"(?: (?!because|since)\w+){0,5},? (?:and|but|yet)(?: \w+){0,3} ")
 """`It is positive in places and negative in others` chooses neither."""
+_LEAVES = _words(r"[*)]*+(?:,? but| fails,|\.) [*(]*+")
+"""`Not A but B`."""
 _SAME_THING = re.compile(r" ?[.:,–—-]? ?")
 
 # What turns against an earlier answer.
@@ -163,7 +193,8 @@ _INTERJECTION = r"\b(?:wait|hmm+|actually|oops|sorry|hold on)\b"
 RECONSIDERS = _words(
     rf"{_INTERJECTION}|\b(?:on (?:second thoughts?|reflection)|reconsider|re-?read|re-?check"
     r"|(?:thinking|looking)(?: \w+){0,2} (?:again|more)|(?:up)?on (?:closer|further)|in hindsight"
-    r"|i meant?\b|make that|chang\w+ (?:it|that|my \w+) to)|\b(?:no|edit|update)[,:]|等等"
+    r"|i meant?\b|make that|chang\w+ (?:it|that|my \w+) to)"
+    r"|\b(?:no|edit|update)(?:[,:]| ?[—–])|等等"
 )
 RETRACTS = _words(
     rf"(?:(?:{_INTERJECTION}|\bno\b)[,.!…—– -]{{1,4}}(?:no(?=[,.!:;—–]| -)|wait\b"
@@ -171,7 +202,8 @@ RETRACTS = _words(
     r"| (?:isn['’]t|can['’]t be) (?:right|correct)))"
     r"|\b(?:(?:scratch|strike) that|correction(?=\**:)|my (?:mistake|bad)|i take (?:that|it) back"
     r"|i (?:was (?:wrong|mistaken)|misread|misspoke|miscounted|made an? (?:mistake|error)|retract)"
-    r"|changed my mind)\b|不对(?=[，,]))[,.!:;—–，* ]*+"
+    r"|changed my mind|never ?mind|(?:ignore|disregard|forget) (?:that|my \w+ answer)(?=[.,!:;])"
+    r"|typo(?=:)|no longer sure)\b|不对(?=[，,]))[,.!:;—–，* ]*+"
 )
 
 
@@ -188,6 +220,9 @@ def claims(reply: str, mentions: Sequence[Found]) -> list[Claim]:
         gap = claim.mentions[-1].end, following.mentions[0].start
         if claim.stance is Stance.CHOSEN and following.stands and _IN_PART.fullmatch(reply, *gap):
             said[position] = Claim(claim.mentions, Stance.NAMED)
+        left = following.stance is Stance.NAMED and _LEAVES.fullmatch(reply, *gap)
+        if left and not claim.stands and CLAUSE_END.match(reply, following.mentions[-1].end):
+            said[position + 1] = Claim(following.mentions, Stance.CHOSEN)
     return said
 
 
@@ -202,7 +237,9 @@ def stance(reply: str, start: int, end: int) -> Stance:
     if _IS_APPROVED.match(after):
         return Stance.APPROVED
     # "Do not open this spam" denies nothing, but "I see no reason to suspect spam" does.
-    if _SETS_ASIDE.search(before) or after.startswith("?"):
+    # "Venus has no moons" may be the answer, but "B has no merit" is not.
+    against = _is_a_letter(reply[start:end]) and _SPEAKS_AGAINST.match(after)
+    if _SETS_ASIDE.search(before) or after[:1] == "?" or against:
         return Stance.DOUBTED
     return Stance.CHOSEN if _CHOOSES.search(before) else Stance.NAMED
 
@@ -219,6 +256,15 @@ def rejected(reply: str, end: int) -> bool:
     return bool(_IS_DENIED.match(after) or _IS_DOUBTED.match(after))
 
 
+def spoken_for(reply: str, end: int) -> bool:
+    """False if what ends here is the subject of a sentence that says no good of it.
+
+    There are too many ways to find fault with an option to list them.
+    """
+    after = _after(reply, end)
+    return not _PREDICATE.match(after) or bool(_SPEAKS_FOR.match(after))
+
+
 def _before(reply: str, start: int) -> str:
     return _IDIOM.sub("", _bare(reply[max(start - _REACH, 0) : start]))
 
@@ -233,6 +279,10 @@ def _bare(text: str) -> str:
     return re.sub(r"[ \t]+", " ", _DRESS.sub("", text.replace("’", "'")))
 
 
+def _is_a_letter(text: str) -> bool:
+    return len(text) <= 2 and text.isalpha() and text.isupper()
+
+
 def _joins(reply: str, listed: Sequence[Found], found: Found) -> bool:
     if found.start - listed[-1].end > _REACH:
         return False
@@ -241,6 +291,8 @@ def _joins(reply: str, listed: Sequence[Found], found: Found) -> bool:
         return bool(_SAME_THING.fullmatch(gap))
     if _OR.fullmatch(gap):
         return True
+    if not gap.strip(" "):
+        return all(_is_a_letter(reply[each.start : each.end]) for each in (listed[-1], found))
     # "B, and C is wrong" is two clauses.
-    settled = "," not in gap or _LIST_GOES_ON.match(_after(reply, found.end))
+    settled = not re.search("[,;]", gap) or _LIST_GOES_ON.match(_after(reply, found.end))
     return bool(_AND.fullmatch(gap) and (settled or listed[0].value != listed[-1].value))
