@@ -56,7 +56,8 @@ def read_letters(
         return [claim for claim in within if any(spelt(each) in texts for each in claim.mentions)]
 
     def favoured(among: list[Claim]) -> list[Found]:
-        return [each for each in only_one(among) if spoken_for(reply, with_its_text(reply, each))]
+        found = only_one(among)
+        return [e for e in found if with_its_text(reply, e) > e.end or spoken_for(reply, e.end)]
 
     def at(start: int, end: int) -> list[Found]:
         by_letter = _letters_at(reply, start, end, texts)

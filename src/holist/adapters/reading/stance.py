@@ -134,7 +134,7 @@ _IS_DENIED = _words(
     r" (?:\w+ly |quite )?(?:be|fit|work|apply|match|hold|make sense|qualify|seem)\b"
     rf"|(?: (?:all|both))? (?:fails?\b|falls?{_ENDS})"
     rf"| ?(?:[:=?：]| [-–—]) ?(?:no?|nope|false|wrong|incorrect|none|not at all|hardly){_ENDS}"
-    r"| (?:no|false) \Z"
+    rf"| (?:no|false){_ENDS}"
     r"|: ?0(?:\.0+)?(?![.\d/]| \w)"
     r"| ?[:-]? ?[❌✗✘]|,? (?:but|which)(?: that| this| it)?(?: is|'s) (?:wrong|incorrect)"
     r"|项?(?:是错|错误|不正确|不对|不符合)|(?:では|じゃ)(?:ない|ありません)|[이가] 아[니닙]"
@@ -152,9 +152,10 @@ _SPEAKS_AGAINST = _words(
 )
 _PREDICATE = re.compile(r" (?:can|could|would|should|must|may|might|(?!as\b|unless|thus)[a-z]+s)\b")
 _SPEAKS_FOR = _words(
-    rf"(?:{_IS}| has| gives| shows) (?:the|my|it|what|where|how|why)\b|{_SAME_CLAUSE} (?:best|most"
+    rf"{_IS} (?:the|my|it|what|where|how|why)\b| (?:has|gives|shows) |{_SAME_CLAUSE} (?:best|most"
     r"|correct|right\b|accurate|true|match|fit|describ|satisf|explain|captur|answer|work|holds|meets"
-    r"|follows|support|consistent|makes sense|appl|beats|wins|stands|remains|used|likely|good)"
+    r"|follows|support|consistent|makes sense|appl|beats|wins|stands|remains|used|likely|good"
+    r"|plausible|contains|represents|refers|corresponds|equals|provides|identifies|reflects)"
     r"(?![^.]* (?:but|yet) )"
 )
 _IS_ALLOWED = _words(
