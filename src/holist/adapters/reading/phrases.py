@@ -13,7 +13,8 @@ _MOST_WORDS = 6
 _REMARK = re.compile(
     r", (?:which|who|whose|where|because|since|as (?:it|the|stated|shown)|a|an|located|known|not"
     r"|(?:al)?though) "
-    r"|, (?=the [a-z]|of course)|; (?=(?:it|this|that|he|she|they) )|(?<=\w\*\*) (?=in |from )"
+    r"|, (?=the [a-z]+ (?:of|in|at)\b(?![^.]{0,120} (?:is|was) )|of course)"
+    r"|; (?=(?:it|this|that|he|she|they) )|(?<=\w\*\*) (?=in |from )"
     r"| (?:because|[-–—] (?=[a-z])|\((?=[^()]{1,80}\)(?:\.|$)))|—(?=[a-z])|。(?=.)"
     # The full stop of `St. Louis` or `J. K. Rowling` ends no sentence.
     r"|(?<=[a-z\d*)\"]{4})(?<!Prof)[.!] (?=[A-Z])"
@@ -25,7 +26,15 @@ _NO_MERE_REMARK = re.compile(
     r"|(?:could|might|may) (?:also )?be|(?:not|n['’]t) (?:right|correct|it|the answer))\b)|\W*or\b",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"\b(?:I|is|are|was|were|has|have|[Ll]et|question|[Ss]ure|[Hh]mm)\b|['’]s ")
+_SENTENCE = re.compile(
+    r"\b(?:I|is|are|was|were|has|have|[Ll]et|question|[Ss]ure|[Hh]mm)\b|['’]s |: "
+    r"|^(?:In|On|At|As|According|Based|For|From|During|After|Before|When|While|By|With|Today"
+    r"|Under|Yes|No|Well|\w+ly$)\b"
+)
+"""In words that begin a sentence, and so are no answer by themselves."""
+_NUMBERED = re.compile(r"\d\d?\. ")
+_RESUMES = re.compile(r"(?:[^.]|\.(?! [A-Z]))*?,[\"”]? (?!which|who|and|but|not)[a-z]")
+"""After an aside, as in `The lake, which is salt, holds tilapia`."""
 _SECOND_THOUGHT = re.compile(
     rf"(?:{CHOOSING}|thoughts?,|reflection,) \**(?!an? |also |quite |very )"
     r"((?:[^\s.,!*]++ ){0,3}[^\s.,!*]++)\**(?=[.,!]|$)",
@@ -72,4 +81,6 @@ def _without_remark(reply: str, line: Found) -> Found:
     if not remark or _NO_MERE_REMARK.match(reply, remark.end(), line.end):
         return line
     head = next(lines(reply, line.start, remark.start()), line)
-    return line if len(head.value.split()) > _MOST_WORDS or _SENTENCE.search(head.value) else head
+    resumes = not remark[0].startswith((".", "!")) and _RESUMES.match(reply, remark.end(), line.end)
+    leads_in = _SENTENCE.search(head.value) or _NUMBERED.match(reply, line.start)
+    return line if resumes or leads_in or len(head.value.split()) > _MOST_WORDS else head
