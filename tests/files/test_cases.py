@@ -8,6 +8,7 @@ import pytest
 
 import holist
 from holist.episodes.conversation import LONGEST_REPLY
+from holist.metrics.catalogue import find_metric
 from holist.scenarios.files.load import DataFile, load_file
 from holist.scenarios.files.spec import Layout
 from support.shared import SHARED
@@ -48,6 +49,17 @@ def test_a_file_is_read_as_written_or_refused_with_its_line(name, layout, expect
 def test_dates_are_not_taken_for_numbers(day):
     Path("a.csv").write_text(f"question,answer\nWhen?,{day}\n")
     assert f"task: qa; input: question; target: answer. When? = {day};" in understood("a.csv")
+
+
+@pytest.mark.parametrize(
+    ("reply", "right"),
+    [
+        *((each, 1) for each in ("March 4, 2024", "On the 4th of Mar. 2024.", "2024/3/4")),
+        *((each, 0) for each in ("April 3, 2024", "04/03/2024", "March 2024", "not 4 March 2024")),
+    ],
+)
+def test_a_date_matches_however_it_is_spelt_unless_that_is_ambiguous(reply, right):
+    assert find_metric("answer_match").compare("2024-03-04", reply) == right
 
 
 def test_a_reply_past_the_limit_is_neither_wrong_nor_paid_for_again():

@@ -212,6 +212,9 @@ def test_a_far_cell_is_named_unless_it_is_only_formatted():
         (1.5, "00", "1.5"),
         ("#N/A", "General", "#N/A"),
         (date(2024, 3, 4), "dd/mm/yyyy", "2024-03-04"),
+        (date(2024, 3, 1), "mmm-yy", "March 2024"),
+        (date(2024, 3, 4), "[$-409]mmmm d;@", "4 March"),
+        (1, "0%", "100%"),
     ],
 )
 def test_a_workbook_s_cell_keeps_what_it_shows(value, code, text):

@@ -4,6 +4,7 @@ import re
 
 from holist.metrics.base import match_metric
 from holist.metrics.text import answer_words, helm_normalise
+from holist.text.dates import same_date
 from holist.text.numerals import find_numbers
 
 EXACT_MATCH_FAMILY = (
@@ -29,7 +30,7 @@ def answer_match(gold: str, prediction: str) -> float:
     """The same words, ignoring case, articles and punctuation but not signs or decimal points."""
     if not prediction.strip():
         return 0.0
-    if gold == prediction:
+    if gold == prediction or same_date(gold, prediction):
         return 1.0
     currencies = [re.findall("[$€£¥]", text) for text in (gold, prediction)]
     agree = currencies[0] == currencies[1] or not all(currencies)
@@ -41,7 +42,7 @@ def answer_match(gold: str, prediction: str) -> float:
 def answer_contained(gold: str, prediction: str) -> float:
     """The answer's words stand together in the prediction, which may also hedge or deny them."""
     wanted, given = (f" {' '.join(answer_words(text))} " for text in (gold, prediction))
-    return float(bool(prediction.strip()) and wanted in given)
+    return float(bool(prediction.strip()) and (wanted in given or same_date(gold, prediction)))
 
 
 @match_metric()

@@ -95,9 +95,9 @@ def _refuse_a_stray_cell(name: str, sheet: bytes) -> None:
 def _grid(sheet: Any, shown: Shown) -> list[list[object]]:
     """A cell that is merged down several rows belongs to each of them."""
     grid: list[list[object]] = sheet.to_python(skip_empty_area=False)
-    for (down, across), text in shown.items():
+    for (down, across), show in shown.items():
         if down < len(grid) and across < len(grid[down]):
-            grid[down][across] = text
+            grid[down][across] = show(grid[down][across])
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
