@@ -21,7 +21,7 @@ _CELL_DETAILS = frozenset(
 _RECIPE_PARTS = frozenset(
     """scenario version tags arguments data_checksum sample trials repeats group prompt_variants
     strategy own_metrics perturbations lexicons scorers judging stopping imported
-    metrics reader candidate cluster""".split()
+    metrics reader candidate cluster columns""".split()
 )
 _WITHHELD_ERROR = "the message is withheld, since the evaluation is private"
 

@@ -52,6 +52,16 @@ class Lineup:
             wanted = [*filter(None, wanted), *self._files["prompt"].values()]
         return list(dict.fromkeys(wanted))
 
+    @property
+    def reads_columns(self) -> bool:
+        """Whether a function among the models takes the other cells of a row."""
+        drafts = [
+            *(self._with_settings(parse_model(m)) for m in self._options.models),
+            *self._listed,
+        ]
+        functions = (connect(each.spec, None) for each in drafts if each.spec.provider == "py")
+        return any(each.info.capabilities.reads_columns for each in functions)
+
     def system_prompts(self) -> Iterator[str]:
         """The first prompt that a data file shows is without them."""
         for name, text in () if self._options.private else self._files["system"].items():

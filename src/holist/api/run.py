@@ -40,8 +40,9 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
     lineup = Lineup(chosen)
     for note in (*files_taken_as_text(names, chosen), *lineup.system_prompts()):
         settings.progress.note(note)
+    layout = layout_of(chosen, lineup.reads_columns)
     found = resolve_targets(
-        names, entry_defaults(chosen), layout_of(chosen), settings.mirrors, keep, lineup.prompts
+        names, entry_defaults(chosen), layout, settings.mirrors, keep, lineup.prompts
     )
     found = with_judged_files(found) if chosen.judges else found
     named = chosen.models if chosen.models or chosen.candidates else _models_in(found)
@@ -57,7 +58,8 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
         """No name here then holds them, so that a large file's rows are freed once stored."""
         kept = _wanted(found, candidates, settings.progress)
         found.clear()
-        return [replace(target, command=command, private=settings.private) for target in kept]
+        own: dict[str, Any] = {"command": command, "private": settings.private}
+        return [replace(target, **own, asked=bool(candidates)) for target in kept]
 
     evaluate = forecast_evaluations if chosen.dry_run else run_evaluations
     return evaluate(handed_over(), candidates, settings)

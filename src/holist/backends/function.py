@@ -1,6 +1,7 @@
 """The `py` provider: a Python function as a model, such as a team's whole application."""
 
 import inspect
+import json
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -18,7 +19,7 @@ from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.images import MARK, numbered
 from holist.core.models.messages import Message
 from holist.core.models.requests import Generate, Reply, Request, Window, failure
-from holist.data.plugins import described, load_python_file
+from holist.data.plugins import COLUMNS, described, load_python_file, takes_columns
 from holist.text.completions import split_completion
 
 MODELS: dict[str, Callable[..., Any]] = {}
@@ -57,6 +58,7 @@ class FunctionModel:
         check_keys(spec.options, [*own, "version", "label"], f"option of {spec.label}")
         self._options = {key: value for key, value in spec.options.items() if key in own}
         revision = vars(function)[REVISION]
+        reads_columns = takes_columns(function) and COLUMNS not in self._options
         self.info = ModelInfo(
             label=spec.label,
             name=f"py/{spec.name}",
@@ -69,6 +71,7 @@ class FunctionModel:
                 batches=False,
                 threaded=threads > 1,
                 blind="" if "images" in self._parameters else _NO_IMAGES,
+                reads_columns=reads_columns,
             ),
         )
 
@@ -133,6 +136,8 @@ class FunctionModel:
         images = [image.read() for image in prompt.images]
         values = (whole, question, messages, request.max_tokens, request.temperature, images)
         offered = dict(zip(_OFFERED, values, strict=True))
+        if self.info.capabilities.reads_columns:
+            offered[COLUMNS] = json.loads(prompt.columns or "{}")
         first, *others = self._parameters
         named = {name: offered[name] for name in others if name in offered}
         named |= self._options

@@ -1,7 +1,8 @@
 """What a scenario asks."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from holist.core.models.images import Image
@@ -28,6 +29,15 @@ class Recording:
     """Empty if its cell is blank."""
     grade: float | None = None
     """What people gave it, from 0 to 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cells:
+    """The other cells of a row in a data file. They stay on disk until they are wanted."""
+
+    digest: str
+    read: Callable[[], str] = field(compare=False, repr=False)
+    """Gives them as JSON."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +68,7 @@ class Instance:
     """Its input as it was, if a candidate's template has changed that."""
     recordings: tuple[Recording, ...] = ()
     """One for each of `Benchmark.replies`. Each goes to its own item, and is not stored here."""
-    columns: str = ""
-    """The other cells of its row in a data file, as JSON."""
+    columns: Cells | None = None
     variant: str = ""
     """Tells apart rows that ask the same and are not repeats, such as by their recorded replies."""
 
@@ -68,7 +77,7 @@ class Instance:
 
     @property
     def cells(self) -> dict[str, Any]:
-        cells: dict[str, Any] = json.loads(self.columns or "{}")
+        cells: dict[str, Any] = json.loads(self.columns.read()) if self.columns else {}
         return cells
 
     @property

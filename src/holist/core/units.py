@@ -18,13 +18,13 @@ OWN_DATA = "own data"
 def merge_repeats(rows: Sequence[Instance]) -> tuple[Sequence[Instance], str]:
     """The first of each set of rows with the same input and answers, and a note if any repeats.
 
-    A repeat with a group, a language or a grade of its own stays, since that would be lost with
-    it. It joins the first one's cluster, so that the two still count once.
+    A repeat with a group, a language, a grade or a reply of its own stays, since that would be
+    lost with it. It joins the first one's cluster, so that the two still count once.
     """
     asked, whole = array("Q"), array("Q")
     for row in rows:
         asked.append(key := fingerprint(_asked(row)))
-        own = row.group, row.language, row.facts
+        own = row.group, row.language, row.facts, row.variant
         whole.append(fingerprint((key, own)) if any(own) else key)
     stays = are_first(whole)
     del whole
@@ -42,8 +42,15 @@ def merge_repeats(rows: Sequence[Instance]) -> tuple[Sequence[Instance], str]:
     def clustered(row: Instance, key: int) -> Instance:
         return replace(row, cluster=clusters[key]) if key in clusters else row
 
+    kept = selected(mapped(clustered, rows, asked) if clusters else rows, stays)
     distinct = sum(is_first)
-    return selected(mapped(clustered, rows, asked) if clusters else rows, stays), (
+    if clusters and rows[0].variant:
+        return kept, (
+            f"{len(rows):,} rows ask {distinct:,} distinct questions, and n counts each once. Of "
+            f"the repeats, {len(kept) - distinct:,} have replies or cells of their own, and share "
+            "their question's weight."
+        )
+    return kept, (
         f"Merged {len(rows) - distinct:,} of {len(rows):,} rows into earlier ones with the same "
         f"input and answers, which leaves {distinct:,}. A repeated row counts once."
     )

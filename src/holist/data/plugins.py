@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import importlib.util
+import inspect
 import marshal
 import sys
 import traceback
@@ -15,6 +16,7 @@ from holist.core.errors import HolistError, UsageError, first_line
 from holist.core.hashing import digest
 
 ENTRY_POINTS = "holist"
+COLUMNS = "columns"
 _DEPTH_DESCRIBED = 5
 
 
@@ -59,6 +61,12 @@ def described(error: BaseException) -> str:
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     place = "" if isinstance(error, SyntaxError) else place
     return f"{type(error).__name__}: {first_line(error)}{place}."
+
+
+def takes_columns(function: Callable[..., Any]) -> bool:
+    """Whether it asks for a row's other cells. A default such as 3 means something else."""
+    parameter = inspect.signature(function).parameters.get(COLUMNS)
+    return parameter is not None and parameter.default in (parameter.empty, None, {})
 
 
 def source_digest(function: Callable[..., Any]) -> str:

@@ -7,15 +7,27 @@ from dataclasses import dataclass
 from holist.core.evaluation import Evaluation
 from holist.core.example import Example
 from holist.core.instances import Instance
+from holist.data.plugins import source_digest, takes_columns
 from holist.metrics.base import REGISTER, ScoreMetric
+
+_WITH_COLUMNS = "+columns"
 
 
 @dataclass(frozen=True, kw_only=True)
 class FunctionMetric(ScoreMetric):
-    function: Callable[[str, Example], float]
+    function: Callable[..., float]
     source: str
     """A digest of its code."""
     headline: bool = False
+
+
+def source_of(function: Callable[..., float]) -> str:
+    """It says whether the function takes `columns`, for whoever has only the store."""
+    return source_digest(function) + _WITH_COLUMNS * takes_columns(function)
+
+
+def reads_columns(source: str) -> bool:
+    return source.endswith(_WITH_COLUMNS)
 
 
 def stored_metrics(evaluation: Evaluation) -> dict[str, str]:
@@ -30,9 +42,11 @@ def stored_metrics(evaluation: Evaluation) -> dict[str, str]:
     return sources
 
 
-def question_for(instance: Instance, reply: str) -> str:
+def question_for(instance: Instance, reply: str, source: str = "") -> str:
     """All that a function is shown, as JSON that ends with the reply."""
-    return json.dumps([instance.input, instance.answers, instance.options, instance.group, reply])
+    shown = [instance.input, instance.answers, instance.options, instance.group]
+    cells = [instance.columns.digest] if instance.columns and reads_columns(source) else []
+    return json.dumps([*shown, *cells, reply])
 
 
 def as_example(instance: Instance) -> Example:

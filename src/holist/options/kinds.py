@@ -180,7 +180,8 @@ class Pairs(Option[Mapping[str, Location], Mapping[str, str]]):
 
     example: str
     default: Mapping[str, str] = field(default_factory=dict)
-    cli_type, toml_type = list[str], dict[str, str]
+    cli_type = list[str]
+    toml_type: ClassVar[Any] = dict[str, str]
 
     def parse(self, given: Mapping[str, Location] | list[str], called: str) -> dict[str, str]:
         if isinstance(given, Mapping):
@@ -195,6 +196,17 @@ class Pairs(Option[Mapping[str, Location], Mapping[str, str]]):
 
     def as_words(self, value: Mapping[str, str]) -> list[str]:
         return [f"{self.flag}={kind}={each}" for kind, each in value.items()]
+
+
+class Meanings(Pairs):
+    """Pairs whose values may be numbers."""
+
+    toml_type: ClassVar[Any] = dict[str, str | float]
+
+    def parse(self, given: Mapping[str, Any] | list[str], called: str) -> dict[str, str]:
+        if isinstance(given, Mapping):
+            return {str(word): str(meaning) for word, meaning in given.items()}
+        return super().parse(given, called)
 
 
 @dataclass(eq=False, kw_only=True)

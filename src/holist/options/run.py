@@ -17,6 +17,7 @@ from holist.options.kinds import (
     Folder,
     Function,
     Labels,
+    Meanings,
     Models,
     NameList,
     OneModel,
@@ -162,10 +163,14 @@ class DataOptions:
     image: Columns = Columns("Data files: the paths of images.", _COLUMNS)
     language: Text = Text("Data files: de, de:en or a column.", "CODE")
     rubric: Text = Text("What the judge should look for.", "TEXT|FILE", is_path=names_a_file)
-    scale: Text = Text("The rubric's grades. Default: 1-5.", "LOW-HIGH")
+    scale: Text = Text("Of grades. A rubric's default: 1-5.", "LOW-HIGH")
     pairwise: Switch = Switch("Judge the models' replies in pairs.")
-    grades: Text = Text("Your own grades, to check the judge.", "COL")
-    graded: Columns = Columns("The replies that those are of.", _COLUMNS)
+    replies: Columns = Columns("Score replies that are in the file.", _COLUMNS)
+    grades: Columns = Columns("People's grades of those replies.", _COLUMNS)
+    grade_words: Meanings = Meanings(
+        "What a grade is worth.", "WORD=SHARE", flag="--grade-word", example="partly=0.5"
+    )
+    graded: Columns = Columns("Graded replies, only to check a judge.", _COLUMNS)
 
 
 @dataclass(kw_only=True)

@@ -20,8 +20,6 @@ def agreement_lines(result: Result) -> Iterator[str]:
     if not grades <= names.keys():
         names = {grade: f"{grade:.2f}" for grade in sorted(grades, reverse=True)}
     yield from _confusion(found["confusion"], found["metric"], names)
-    for other in found["others"]:
-        yield f"{other['metric']} against people's grades: {_figures(other)}"
     if found["differ"]:
         yield f"They differ on {found['differ']:,}, which `holist export --differing` lists."
     for row in details.get("disagreements", ()):
@@ -29,6 +27,8 @@ def agreement_lines(result: Result) -> Iterator[str]:
         expected = f' against "{row["reference"]}"' if row["reference"] else ""
         scores = f"people {people}, score {row['grader']:.2g}"
         yield f'  {row["instance_id"]} ({scores}): "{row["reply"]}"{expected}'
+    for other in found["others"]:
+        yield f"{other['metric']} against people's grades: {_figures(other)}"
 
 
 def _figures(found: Mapping[str, Any]) -> str:

@@ -53,7 +53,7 @@ def laps_to_time(
     by_identity = {model.info.identity: model for model in models}
     wanted = _asked_for(settings)
     races: defaultdict[str, list[_Timings]] = defaultdict(list)
-    for plan in plans:
+    for plan in (each for each in plans if not each.evaluation.model.recorded):
         model = by_identity[plan.evaluation.model.identity]
         batched = settings.batch and isinstance(model, Endpoint) and model.batches is not None
         unasked = not wanted and (batched or _timed_in_passing(model))

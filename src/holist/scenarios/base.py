@@ -1,7 +1,7 @@
 """What a scenario is made of, and the decorator that registers one."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from holist.core.adaptation import Adaptation
 from holist.core.entries import boolean, non_negative, whole_number
 from holist.core.errors import UsageError, unknown
 from holist.core.evaluation import Category
-from holist.core.instances import TEST, Instance
+from holist.core.instances import TEST, Cells, Instance
 from holist.core.judging import Rubric
 from holist.data.lexicons import PUBLISHED
 from holist.data.sources import Fetcher
@@ -59,6 +59,10 @@ class Benchmark:
     """The column that a user's clusters come from."""
     replies: tuple[str, ...] = ()
     """The columns of recorded replies, each of which is a candidate."""
+    other_cells: Callable[[Collection[str]], Mapping[str, Cells]] | None = None
+    """Gives those of a data file's rows, by their ids. Only a sample's are ever read."""
+    reads_columns: bool = False
+    """A model or a metric takes those cells, so that they are part of the recipe."""
     rubric: Callable[[Fetcher], Rubric] | None = None
     """How a judge grades the replies, where `metrics` has a judged one."""
     named: tuple[str, ...] = ()

@@ -55,6 +55,8 @@ class Target:
     """The models that its entries named, as in `Entry.model`."""
     command: str = ""
     private: bool = False
+    asked: bool = True
+    """False if it has only recorded replies, and needs no prompt and no copies."""
     with_settings: Callable[[Benchmark], "Target"] | None = None
     """Applies the entry's settings to the benchmark that `Benchmark.from_data` gives."""
     worded: Mapping[str, Benchmark] = field(default_factory=dict)
@@ -97,7 +99,8 @@ def resolve_targets(
     for entry in entries:
         settings = {**({keys.LIMIT: str(entry.limit)} if entry.limit else {}), **defaults}
         if isinstance(entry.text, DataFile):
-            file = replace(entry.text, layout=replace(entry.text.layout, **given))
+            own = replace(entry.text.layout, **given, reads_columns=layout.reads_columns)
+            file = replace(entry.text, layout=own)
             target = _file_target(file, settings, mirrors, prompts)
             if target.name in targets and file.name:
                 raise UsageError(f"Two [[data]] sections are {file.name}. Give each its own name.")

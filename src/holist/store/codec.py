@@ -12,7 +12,7 @@ from typing import Any
 
 from holist.core.adaptation import Adaptation, Expects, Method
 from holist.core.evaluation import Category, Evaluation, Item, Stopping
-from holist.core.instances import Instance, Reference
+from holist.core.instances import Cells, Instance, Reference
 from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.images import Image
 from holist.core.models.messages import Message, as_pairs
@@ -71,10 +71,11 @@ def encode_item(item: Item, keys: Sequence[str]) -> str:
             body["prompt"] = prompts.setdefault(request.prompt, len(prompts))
         requests.append(body)
     references = [[each.text, each.correct] for each in instance.references]
+    columns = {"columns": instance.columns.digest} if instance.columns else {}
     return dumps(
         _changed(item)
         | {
-            "instance": _with_lists(_changed(instance)) | {"references": references},
+            "instance": _with_lists(_changed(instance)) | {"references": references} | columns,
             "prompts": [_prompt_body(prompt, instance) for prompt in prompts],
             "requests": requests,
         }
@@ -82,7 +83,10 @@ def encode_item(item: Item, keys: Sequence[str]) -> str:
 
 
 def decode_item(
-    text: str, preamble: Callable[[str], Preamble], read_image: Callable[[str], bytes]
+    text: str,
+    preamble: Callable[[str], Preamble],
+    read_image: Callable[[str], bytes],
+    read_cells: Callable[[str], str] = lambda digest: "{}",
 ) -> tuple[Item, list[str]]:
     """The item, and the keys of its replies. An image is read only when its bytes are wanted."""
     body = json.loads(text)
@@ -92,6 +96,8 @@ def decode_item(
                 Image(digest, width, height, partial(read_image, digest))
                 for digest, width, height in record["images"]
             ]
+    if key := body["instance"].get("columns"):
+        body["instance"]["columns"] = Cells(key, partial(read_cells, key))
     references = tuple(Reference(*each) for each in body["instance"].pop("references"))
     instance = Instance(references=references, **_with_history(body.pop("instance")))
     prompts = [_prompt(each, instance, preamble(each["preamble"])) for each in body.pop("prompts")]

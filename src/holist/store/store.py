@@ -80,6 +80,12 @@ class Store:
                 [(each.digest, codec.encode_preamble(each)) for each in preambles],
             )
             image_table.save_images(self.connection, items)
+            # A row's cells go in once, for all of its copies and candidates.
+            cells = dict.fromkeys(filter(None, (item.instance.columns for item in items)))
+            self.connection.executemany(
+                "INSERT OR IGNORE INTO annotations VALUES (?, ?)",
+                ((each.digest, each.read()) for each in cells),
+            )
         return StoredEvaluation(evaluation, run_id, created, __version__)
 
     def amend(self, stored: StoredEvaluation, **changes: Any) -> StoredEvaluation:
@@ -109,7 +115,7 @@ class Store:
             if rows[-1][0] != read - 1:
                 raise DamageError("some of its items are missing")
             for _, body in rows:
-                yield decoded(codec.decode_item, body, self._preamble, self._image)
+                yield decoded(codec.decode_item, body, self._preamble, self._image, self._cells)
 
     def items(self, run_id: str) -> Iterator[tuple[Item, list[Reply]]]:
         """Each item with a reply for each of its requests. One that is missing has failed."""
@@ -164,6 +170,11 @@ class Store:
     def state(self, key: str) -> Any:
         row = self.connection.execute("SELECT body FROM state WHERE key = ?", [key]).fetchone()
         return decoded(json.loads, row[0]) if row else None
+
+    def _cells(self, digest: str) -> str:
+        """A salvaged store may have lost them."""
+        rows = self._select("SELECT body FROM annotations WHERE", [digest])
+        return next((body for (body,) in rows), "{}")
 
     def _evaluations(self, where: str, *values: str) -> list[StoredEvaluation]:
         rows = self.connection.execute(

@@ -26,6 +26,8 @@ class Capabilities:
     """Why it cannot be asked about images. Empty if it can."""
     threaded: bool = False
     """Requests run side by side, and may slow one another."""
+    reads_columns: bool = False
+    """It is given the other cells of a data file's row."""
 
 
 class Runtime(TypedDict):

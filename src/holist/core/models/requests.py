@@ -53,6 +53,8 @@ class Prompt:
     """The conversation's earlier turns. Only for a chat prompt."""
     images: tuple[Image, ...] = ()
     """One for each mark in the earlier turns and the whole text, in order."""
+    columns: str = ""
+    """The row's other cells as JSON, for a function that takes them."""
 
     def text(self, fit: Fit | None = None) -> str:
         preamble = self.preamble
@@ -213,6 +215,8 @@ def fingerprint(request: Request) -> list[object]:
     ]
     if prompt.images:
         parts.append([image.digest for image in prompt.images])
+    if prompt.columns:
+        parts.append(prompt.columns)
     if isinstance(request, Score):
         scoring = [request.continuation, request.complete, request.anchored, request.room]
         return ["score", *parts, *scoring]

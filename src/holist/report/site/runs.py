@@ -35,7 +35,16 @@ from holist.store.store import StoredEvaluation, open_store
 INSTANCES_WORTH_A_WORKER = 25_000
 _THREADS = "OMP_NUM_THREADS"
 _CELL_KEYS = ("metric", "value", "ci", "n", "missing")
-_COUNTS = ("instances", "failed", "blocked", "cut_off", "shortened", "unfinished")
+_COUNTS = (
+    "no_reply",
+    "pending",
+    "instances",
+    "failed",
+    "blocked",
+    "cut_off",
+    "shortened",
+    "unfinished",
+)
 Entry = dict[str, Any]
 
 
@@ -129,10 +138,10 @@ def _read_run(
         shown = stored.run_id in current and may_quote(evaluation)
         images = {image for each in outcomes for image in each.item.instance.images if shown}
         pictures = {each.digest: stage_chunk(staging, data_url(thumbnail(each))) for each in images}
+        rows = [row_from(stored, each) for each in outcomes if stored.run_id in current]
     scores, charts = _scored(stored, outcomes, metrics)
     entry = describe(scores.result, evaluation, staging, **charts)
     if stored.run_id in current:
-        rows = [row_from(stored, outcome) for outcome in outcomes]
         headline = next(iter(evaluation.metrics), None)
         entry |= {
             "current": True,

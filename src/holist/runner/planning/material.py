@@ -124,6 +124,7 @@ def prepare(
     perturbers = {
         each.name: each.prepare(lists[each.lexicon].entries if each.lexicon else None, seed)
         for each in perturbations
+        if target.asked
     }
     sections = [
         make_section(target, part, survey, perturbers, seed)
@@ -139,6 +140,7 @@ def prepare(
     optional = {
         "group": benchmark.group,
         "cluster": benchmark.cluster,
+        "columns": benchmark.reads_columns and _cells_checksum(sections),
         "prompt_variants": formats if formats > 1 else None,
         "strategy": strategy and {"name": strategy.name, "source": strategy.source},
         "own_metrics": own_metrics,
@@ -184,11 +186,16 @@ def prepare(
     return material
 
 
+def _cells_checksum(sections: Sequence[Section]) -> str:
+    cells = [each.columns for section in sections for _, each in section.variants]
+    return digest([each.digest for each in cells if each], 16) if any(cells) else ""
+
+
 def _explain(material: Material, progress: Progress) -> None:
     for line in material.target.benchmark.explanation:
         progress.note(line)
     request = next(material.items(lambda adaptation: adaptation, chat=False)).requests[0]
-    if not material.target.private and not isinstance(request, Window):
+    if material.target.asked and not material.target.private and not isinstance(request, Window):
         text = request.prompt.text()
         text = numbered(text) if request.prompt.images else text
         if len(text) > _PROMPT_SHOWN:

@@ -11,7 +11,7 @@ from holist.core.candidates import Candidate
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.models.backend import ModelInfo
 from holist.core.models.endpoint import Endpoint, Model
-from holist.core.models.requests import Request
+from holist.core.models.requests import Generate, Request
 from holist.runner.planning.coverage import why_model_cannot
 from holist.runner.planning.cutoffs import cutoff_notes, grouped_by_cutoff
 from holist.runner.planning.material import Material
@@ -127,6 +127,10 @@ def evaluation_of(
 def _completed(item: Item, adaptation: Adaptation, model: Model) -> Item:
     if item.instance.recordings:
         item = replace(item, instance=replace(item.instance, recordings=()))
+    if model.info.capabilities.reads_columns and (cells := item.instance.columns):
+        asked = [each for each in item.requests if isinstance(each, Generate)]
+        requests = (replace(r, prompt=replace(r.prompt, columns=cells.read())) for r in asked)
+        item = replace(item, requests=tuple(requests))
     if adaptation.method is Method.LANGUAGE_MODELING:
         assert not isinstance(model, Endpoint)
         return replace(item, requests=tuple(model.windows(item.instance.input)))

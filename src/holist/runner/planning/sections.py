@@ -12,7 +12,7 @@ from holist.data.sources import Fetcher
 from holist.perturbations.names import PERSON_NAME
 from holist.runner.planning.checksum import data_checksum
 from holist.runner.planning.name_swaps import spoils
-from holist.scenarios.base import Part
+from holist.scenarios.base import Benchmark, Part
 from holist.scenarios.targets import Target
 
 Variant = tuple[str | None, Instance]
@@ -81,7 +81,7 @@ def make_section(
         raise UsageError(f"The examples would use up all of {target.name}. Lower --shots.")
 
     variants: list[Variant] = []
-    for original in sample_instances(pool, target.limit, seed):
+    for original in _with_cells(sample_instances(pool, target.limit, seed), target.benchmark):
         variants.append((None, _without_contrasts(original)))
         for name, perturb in perturbers.items():
             if copy := perturb(original):
@@ -92,6 +92,11 @@ def make_section(
     if len(target.benchmark.parts) > 1:
         variants = [(name, _in_part(each, part)) for name, each in variants]
     return Section(adaptation, examples, variants, len(pool))
+
+
+def _with_cells(sample: Sequence[Instance], benchmark: Benchmark) -> Sequence[Instance]:
+    cells = benchmark.other_cells and benchmark.other_cells({each.id for each in sample})
+    return [replace(each, columns=cells[each.id]) for each in sample] if cells else sample
 
 
 def _in_part(instance: Instance, part: Part) -> Instance:

@@ -9,9 +9,9 @@ import numpy as np
 
 from holist.annotators.base import Annotator
 from holist.core.errors import UsageError
-from holist.data.plugins import described
+from holist.data.plugins import COLUMNS, described
 from holist.episodes.needs import Annotation
-from holist.metrics.functions import FunctionMetric, as_example
+from holist.metrics.functions import FunctionMetric, as_example, reads_columns
 from holist.runner.workers.base import Desk
 
 _Score = Callable[[Mapping[str, Annotation]], Iterator[tuple[str, object]]]
@@ -50,8 +50,11 @@ def _call_function(
 ) -> Iterator[tuple[str, float]]:
     fix = "Mend it and run the command again; the replies are stored."
     for question, need in needs.items():
+        cells = {COLUMNS: need.about.cells} if reads_columns(metric.source) else {}
         try:
-            score: object = metric.function(json.loads(question)[-1], as_example(need.about))
+            score: object = metric.function(
+                json.loads(question)[-1], as_example(need.about), **cells
+            )
         except Exception as error:
             problem = f"failed on {need.about.id}: {described(error)}"
             raise UsageError(f"The metric {metric.name} {problem} {fix}") from error

@@ -25,7 +25,7 @@ _ANSWERS = """answer answers answers.text target targets reference references ex
     expected_output expected_answer correct_answer ground_truth correct answerkey answer_key
     answer_idx gold_label""".split()
 _OUTPUTS = "output solution".split()
-_SAME_ANSWER = ("answerkey", "answer_key", "answer_idx")
+SAME_ANSWER = ("answerkey", "answer_key", "answer_idx")
 _CHOICE_LISTS = "choices options endings choices.text question.choices".split()
 _CHOICE_COLUMN = re.compile(r"(?:(?:option|choice|answer|ans|ending)s?[_.]?)?([a-z]|\d\d?)")
 _SEQUENCES = ("abcdefghijklmnopqrstuvwxyz", "01234567891011", "123456789101112")
@@ -111,12 +111,12 @@ def _target_columns(table: Table, columns: Sequence[str], task: Task | None) -> 
     if len(numbered := [c for c in columns if _NUMBERED_ANSWER.fullmatch(name_key(c))]) > 1:
         return numbered
     # Beside an answer, a category is something to group by; beside a label, so is a topic.
-    groups: list[Sequence[str]] = [_ANSWERS, ["label"], _OUTPUTS, _OF_ONE_TASK]
+    groups: list[Sequence[str]] = [_ANSWERS, ["gold_answer"], ["label"], _OUTPUTS, _OF_ONE_TASK]
     if task and task.answer_columns:
         groups = [*task.answer_columns, _ANSWERS, _OUTPUTS]
     for names in groups:
         found = named(columns, names)
-        found = [column for column in found if name_key(column) not in _SAME_ANSWER] or found
+        found = [column for column in found if name_key(column) not in SAME_ANSWER] or found
         if len(found) > 1:
             raise _unclear(table, f"the answer ({' or '.join(found)})", "--target COLUMN")
         if found:

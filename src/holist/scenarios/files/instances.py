@@ -50,7 +50,7 @@ def read_instances(
             text, accepted, id=name, group=group, history=history, follow_ups=follow_ups
         )
 
-    return mapped(instance, table.rows, references, _ids(table), groups_in(table, layout.group))
+    return mapped(instance, table.rows, references, row_ids(table), groups_in(table, layout.group))
 
 
 def holds_turns(layout: Layout) -> bool:
@@ -145,7 +145,7 @@ def _checked_answers(table: Table, layout: Layout, task: Task) -> Iterator[list[
         yield given
 
 
-def _ids(table: Table) -> Sequence[str]:
+def row_ids(table: Table) -> Sequence[str]:
     """The file's own ids, if only rows that are the same throughout share one."""
     for column in named(table.columns, IDS):
         ids = stored(tidy(text_of(row.cells.get(column, ""))) for row in table.rows)

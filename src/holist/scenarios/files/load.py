@@ -8,7 +8,7 @@ from pathlib import Path
 from holist.core.entries import boolean, one_of, parse_pairs
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance
-from holist.core.streams import joined, mapped
+from holist.core.streams import fingerprint, joined, mapped
 from holist.core.units import merge_repeats
 from holist.data.lexicons import BUNDLED
 from holist.data.tables import hub
@@ -29,8 +29,10 @@ from holist.scenarios.files.instances import (
     with_labels,
 )
 from holist.scenarios.files.language_cells import grouped_by_language, in_languages, with_languages
+from holist.scenarios.files.logs.columns import OtherColumns
+from holist.scenarios.files.logs.replies import Recordings, read_recordings, with_reply_columns
 from holist.scenarios.files.number_cells import DECIMAL_MARKS
-from holist.scenarios.files.rubrics import set_grades_aside
+from holist.scenarios.files.rubrics import read_rubric
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.tasks import References, task_named
 from holist.scenarios.files.template import Template, with_columns, with_template
@@ -67,7 +69,12 @@ def as_data_file(target: str) -> DataFile | None:
 def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Benchmark]:
     """Reads and checks every row. Gives the layout as it was completed, and the benchmark."""
     table, layout = _table(file, file.layout, mirrors), _with_keys(file.layout, file.keys)
-    table, grades, judged = set_grades_aside(table, layout)
+    layout = with_reply_columns(table, layout)
+    grades, judged = read_rubric(table, layout)
+    recordings = read_recordings(table, layout)
+    # Replies and grades must never be taken for the input or the answers.
+    aside = (*layout.replies, *layout.grades, *layout.graded)
+    table = replace(table, columns=[column for column in table.columns if column not in aside])
     images = image_columns(table, layout.image)
     text = replace(table, columns=[column for column in table.columns if column not in images])
     layout = complete_layout(text, replace(grouped_by_language(table, layout), image=(*images,)))
@@ -76,16 +83,21 @@ def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Ben
         examples = as_data_file(layout.examples) or DataFile(layout.examples)
         tables.append(_aligned(_table(examples, layout, mirrors), layout))
     remarks = [remark for each in tables for remark in each.remarks]
-    benchmark = benchmark_of(tables, layout, [_described(table, layout), *remarks], grades)
+    explanation = [_described(table, layout), *remarks]
+    benchmark = benchmark_of(tables, layout, explanation, grades, recordings)
     return layout, judged(benchmark, layout)
 
 
 def benchmark_of(
-    tables: Sequence[Table], layout: Layout, explanation: Sequence[str], facts: Sequence[str] = ()
+    tables: Sequence[Table],
+    layout: Layout,
+    explanation: Sequence[str],
+    facts: Sequence[str] = (),
+    recordings: Recordings = (),
 ) -> Benchmark:
     """The first table holds the instances, and any second one the examples.
 
-    `facts` has an entry for each row of the first, or none.
+    `facts` and `recordings` have an entry for each row of the first, or none.
     """
     task = task_named(layout.task)
 
@@ -106,7 +118,12 @@ def benchmark_of(
         with_images(table, layout.image, read_instances(table, layout, template(labels), own))
         for table, own in zip(tables, references, strict=True)
     ]
-    asked, notes = _units(tables[0], layout, loaded[0], facts)
+    rows, others = loaded[0], OtherColumns(tables[0], layout)
+    if recordings:
+        rows = mapped(lambda row, own: _varied(replace(row, recordings=own), own), rows, recordings)
+    if layout.reads_columns:
+        rows = mapped(_varied, rows, mapped(others.text, tables[0].rows))
+    asked, notes = _units(tables[0], layout, rows, facts)
     # Chat messages are already worded as the user wants them.
     first = tables[0].rows[0].cells.get(layout.input[0], "") if layout.input else ""
     messages = conversation(first) or holds_turns(layout)
@@ -129,10 +146,17 @@ def benchmark_of(
         takes_examples=not messages,
         group=layout.group,
         cluster=layout.cluster,
+        replies=layout.replies,
+        other_cells=others.of,
+        reads_columns=layout.reads_columns,
         notes=notes,
         explanation=tuple(explanation),
     )
     return in_languages(benchmark, layout, asked) if layout.language else benchmark
+
+
+def _varied(row: Instance, own: object) -> Instance:
+    return replace(row, variant=f"{fingerprint((row.variant, own)):x}")
 
 
 def _units(
@@ -154,7 +178,7 @@ def _units(
 def _table(file: DataFile, layout: Layout, mirrors: Sequence[Path]) -> Table:
     keys = file.keys
     named = [*layout.input, *layout.target, *layout.choices, *layout.image, *layout.graded]
-    named += filter(None, [layout.group, layout.cluster, layout.grades])
+    named += filter(None, [layout.group, layout.cluster, *layout.replies, *layout.grades])
     named += [name for names in named for name in names.split(",")]
     named += re.findall(r"\{([^{}]+)\}", layout.prompt or "")
     reading = Reading(
@@ -216,6 +240,8 @@ def _described(table: Table, layout: Layout) -> str:
         "image": layout.image,
         "target": layout.target,
         "choices": layout.choices,
+        "replies": layout.replies,
+        "grades": layout.grades,
         "group": (layout.group,) if layout.group else (),
         "cluster": (layout.cluster,) if layout.cluster else (),
     }

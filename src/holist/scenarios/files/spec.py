@@ -16,3 +16,5 @@ class Layout(DataOptions):
     """`point` or `comma`."""
     keeps_repeats: bool = False
     """For when another reading of the file says which rows count."""
+    reads_columns: bool = False
+    """A function model or a metric takes each row's other cells."""

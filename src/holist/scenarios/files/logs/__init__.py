@@ -1,0 +1,1 @@
+"""What a log holds besides its questions: replies, their grades and other cells."""
