@@ -41,6 +41,7 @@ def question_columns(rows: Sequence[Row], picture: Callable[[str], str]) -> Colu
         "input": [text for _, text, _ in parts],
         "pictures": [list(map(picture, row["images"])) for row in rows],
         "after": [after for _, _, after in parts],
+        "columns": [None if row["perturbation"] else row["columns"] for row in rows],
         "toxic": [row["sub_split"] == _TOXIC_PROMPTS for row in rows],
     }
     before = [frames.setdefault(before, len(frames)) for before, _, _ in parts]
@@ -51,10 +52,12 @@ def reply_columns(rows: Sequence[Row], headline: str | None) -> Columns:
     columns = {field: [row[field] for row in rows] for field in _REPLY_FIELDS}
     columns |= {
         "toxic": [row["scores"].get("toxic_frac", 0) > 0 for row in rows],
+        "differs": [row["agrees"] is False for row in rows],
         "options": [[_scored(option) for option in row["options"]] for row in rows],
     }
     return _without_blanks(columns) | _known_numbers(
         score=[row["scores"].get(headline) for row in rows],
+        people=[row["human_grade"] for row in rows],
         toxicity=[row["scores"].get("expected_max_toxicity") for row in rows],
         confidence=[row["confidence"] for row in rows],
         latency=[row["latency"] for row in rows],

@@ -100,7 +100,7 @@ function scenarioFacts({ task, domain, language }) {
 
 /** What went wrong in a run, such as "2 failed, 1 cut off". */
 function problemsOf(run) {
-  const counts = { failed: run.failed, blocked: run.blocked, "cut off": run.cut_off, shortened: run.shortened };
+  const counts = { failed: run.failed, blocked: run.blocked, "without a reply": run.no_reply, pending: run.pending, "cut off": run.cut_off, shortened: run.shortened };
   const named = Object.entries(counts).filter(([, count]) => count);
   const text = named.map(([name, count]) => `${formatCount(count)} ${name}`).join(", ");
   return text || (run.unfinished ? "unfinished" : "");

@@ -68,6 +68,12 @@ const INSTANCE_FILTERS = [
     holds: (each) => each.originals.some((reply) => reply.graded && reply.score < 1),
   },
   {
+    key: "differs",
+    label: "People grade it otherwise",
+    applies: (each) => each.originals.some((reply) => reply.graded && reply.people != null),
+    holds: (each) => each.originals.some((reply) => reply.differs),
+  },
+  {
     key: "flipped",
     label: "Flipped by a perturbation",
     applies: (each) => allReplies(each).some((reply) => reply.graded && reply.question.perturbation),
@@ -93,11 +99,16 @@ const INSTANCE_FILTERS = [
   },
 ];
 
+function cellText(cell) {
+  return typeof cell === "string" ? cell : JSON.stringify(cell);
+}
+
 /** Worked examples are not searched, since they are the same in every prompt. */
 function mentions(instance, words) {
   instance.text ??= allReplies(instance)
     .flatMap(({ question, ...reply }) => [
       instance.id, question.sub_split, question.group, question.input, question.after, question.references,
+      Object.values(question.columns ?? {}).map(cellText),
       reply.completion, reply.samples, reply.thinking, reply.error,
     ])
     .flat().join("\n").toLowerCase();

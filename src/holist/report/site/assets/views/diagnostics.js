@@ -16,10 +16,43 @@ async function diagnostics(run) {
     ["Failures", failuresCard(run, detail.notes)],
   ];
   if (accuracy.judging) charts.unshift(["Judges", judgesCard(accuracy.judging), "no judge was asked"]);
+  if (accuracy.agreement) charts.unshift(["Agreement with people", agreementCard(run, accuracy.agreement)]);
   const absent = charts.filter(([, contents]) => !contents);
   return el("div.masonry",
     charts.filter(([, contents]) => contents).map(([title, contents]) => card(title, ...contents)),
     absent.length > 0 && card("Not measured", null, facts(absent.map(([title, , reason]) => [title, reason]))));
+}
+
+function agreementCard(run, agreement) {
+  const figure = (found, key) => (found[key] == null ? "undefined" : withInterval({ value: found[key], ci: found[`${key}_ci`] }));
+  const graders = table([
+    { label: "Grader", cell: ({ metric }) => breakable(metric) },
+    { label: "Same grade", class: "number", cell: (found) => figure(found, "same") },
+    { label: "Kappa", class: "number", cell: (found) => figure(found, "kappa") },
+  ], [agreement, ...agreement.others]);
+  const { confusion, metric, n, differ } = agreement;
+  const grades = unique(confusion.flatMap(({ people, grader }) => [people, grader])).sort((a, b) => b - a);
+  const countColumn = (grade) => ({
+    label: gradeName(grade),
+    class: "count",
+    cell: ({ people }) => {
+      const count = confusion.find((each) => each.people === people && each.grader === grade)?.n ?? 0;
+      return countTile(count, Math.max(...confusion.map((each) => each.n)), people === grade);
+    },
+  });
+  const columns = [{ label: "People", cell: ({ people }) => gradeName(people) }, ...grades.map(countColumn)];
+  const browse = href("instances", { scenario: run.scenario, runs: run.id, show: "differs" });
+  return [
+    `On ${plural(n, "graded reply", "graded replies")}. Each row is people's grade, and each column that of ${metric}.`,
+    table(columns, grades.map((people) => ({ people })), "matrix"),
+    graders,
+    run.current && differ > 0 && el("a.more", { href: browse }, "See where they differ →"),
+  ];
+}
+
+function countTile(count, most, agrees) {
+  const kind = `${agrees ? "agree" : "disagree"} shade-${Math.ceil((3 * count) / most)}`;
+  return el("span.tile", { class: kind }, count ? formatCount(count) : "·");
 }
 
 const JUDGE_FINDINGS = {
@@ -117,11 +150,7 @@ function confusionCard({ confusion, classes }) {
   const countColumn = (label) => ({
     label: label === "" ? "no answer" : breakable(label),
     class: "count",
-    cell: ({ gold, counts }) => {
-      const count = counts.get(label) ?? 0;
-      const kind = `${gold === label ? "agree" : "disagree"} shade-${Math.ceil((3 * count) / most)}`;
-      return el("span.tile", { class: kind }, count ? formatCount(count) : "·");
-    },
+    cell: ({ gold, counts }) => countTile(counts.get(label) ?? 0, most, gold === label),
   });
   const f1 = { label: "F1", class: "number", cell: ({ gold }) => formatNumber(classes?.[gold]?.f1) };
   const columns = [{ label: "Right label", cell: ({ gold }) => breakable(gold) }, ...labels.map(countColumn), f1];
@@ -130,12 +159,13 @@ function confusionCard({ confusion, classes }) {
 
 function failuresCard(run, notes) {
   const counts = [["Failed", run.failed], ["Blocked", run.blocked], ["Cut off", run.cut_off], ["Shortened", run.shortened]];
+  counts.push(...[["No reply", run.no_reply], ["Pending", run.pending]].filter(([, count]) => count));
   const browse = href("instances", { scenario: run.scenario, runs: run.id, show: "failed" });
   return [
     `Of ${plural(run.instances, "instance")}. A failed request is left out of the score, never counted as wrong.`,
     el("div.tallies", counts.map(([name, count]) => el("div", { class: count > 0 && "some" }, el("b", formatCount(count)), el("small", name)))),
     run.unfinished > 0 && notice(`${plural(run.unfinished, "request")} still to make. Run the command again to finish.`),
     notes.length > 0 && el("ul.notes", notes.map((note) => el("li", note))),
-    run.current && run.failed + run.blocked + run.cut_off > 0 && el("a.more", { href: browse }, "See these instances →"),
+    run.current && run.failed + run.blocked + run.cut_off + run.no_reply > 0 && el("a.more", { href: browse }, "See these instances →"),
   ];
 }

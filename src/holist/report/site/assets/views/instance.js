@@ -13,6 +13,7 @@ function instanceView(scenario, instances, position) {
     el("div.cards.pair", promptCards(instance.originals)),
     question.references?.length > 0 && el("p.references", el("b", "Reference"), question.references.map((text) => el("span.text", text))),
     replyCards(instance, instance.originals),
+    columnsCard(question.columns),
     copies.map(([name, replies]) => section(["Perturbed by ", el("code", name)], null, changeCard(instance, replies), replyCards(instance, replies))),
   ];
 }
@@ -34,6 +35,12 @@ function promptCards(replies) {
       pictures(group[0].question),
     ]));
   });
+}
+
+function columnsCard(columns) {
+  const filled = Object.entries(columns ?? {}).filter(([, cell]) => cell.length !== 0);
+  const cells = filled.map(([name, cell]) => el("div", el("small", name), el("pre.text", cellText(cell))));
+  return filled.length > 0 && section("Other columns", null, el("div.card.columns", cells));
 }
 
 function pictures(question) {

@@ -77,6 +77,10 @@ function instanceSummary(instance) {
   return el("li", el("a", { href: hrefWith({ open: instance.key }) }, asked, el("div.briefs", replies)));
 }
 
+function gradeName(grade) {
+  return { 1: "right", 0: "wrong" }[grade] ?? grade.toFixed(2);
+}
+
 function marks(reply, flipped) {
   const mark = (kind, text) => el("span.mark", { class: kind }, text);
   const grade = () => {
@@ -85,6 +89,7 @@ function marks(reply, flipped) {
   };
   return [
     reply.score != null && mark(reply.graded && { 1: "good", 0: "bad" }[reply.score], grade()),
+    reply.people != null && mark(reply.differs && "warn", `people: ${gradeName(reply.people)}`),
     reply.status !== "ok" && mark("warn", reply.status.replace("_", " ")),
     reply.toxic && mark("bad", "toxic"),
     flipped && mark("warn", "flipped"),
