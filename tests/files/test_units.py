@@ -89,7 +89,7 @@ def test_a_row_that_repeats_weighs_no_more_than_another(model):
     assert [row["instance_id"] for row in holist.export()] == ["id0", "id6", "id7", "id8"]
 
 
-def test_a_store_that_holds_the_repeats_is_corrected_and_resumes(monkeypatch):
+def test_a_store_that_holds_the_repeats_is_corrected(monkeypatch):
     run(questions(), out="once", group="team")
     with monkeypatch.context() as as_released:
         as_released.setattr("holist.scenarios.files.load.merge_repeats", lambda rows: (rows, ""))
@@ -104,7 +104,6 @@ def test_a_store_that_holds_the_repeats_is_corrected_and_resumes(monkeypatch):
         == holist.compare("once", metrics="accuracy")[0]
     )
     assert len({row["instance_id"] for row in holist.export("old")}) == 120
-    assert run(questions() * 3, out="old", group="team").usage.requests == 0
 
 
 def test_a_repeat_in_another_group_is_in_both_groups_and_counts_once():

@@ -451,3 +451,9 @@ def test_a_candidate_that_a_second_file_renames_does_not_compete_with_itself():
 def test_a_dry_run_prices_a_local_model(price, each):
     (forecast,) = run("q.csv", f"scripted/m,{price}", dry_run=True).forecasts
     assert forecast.cost_usd == pytest.approx(ROWS * each)
+
+
+def test_the_first_prompt_has_its_system_prompt(capsys):
+    files = ("--system-file", "terse.txt", "--system-file", "kind.txt")
+    shown = command(capsys, "-m", CHAT, *files, "--dry-run").err
+    assert "The first prompt of small+terse:\n  | Be terse." in shown

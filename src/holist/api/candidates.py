@@ -63,7 +63,7 @@ class Lineup:
         return any(each.info.capabilities.reads_columns for each in functions)
 
     def system_prompts(self) -> Iterator[str]:
-        """The first prompt that a data file shows is without them."""
+        """The first prompt that a data file shows has only the first of them."""
         for name, text in () if self._options.private else self._files["system"].items():
             yield f"System prompt {name}: {abbreviated(' '.join(text.split()))}"
 

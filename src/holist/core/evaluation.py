@@ -26,6 +26,17 @@ NEED_AN_ANSWER = (Category.ACCURACY, Category.CALIBRATION, Category.ROBUSTNESS, 
 """The categories that rest on the accuracy headline."""
 
 
+class Correction(StrEnum):
+    """How runs are planned otherwise than release 0.1.0 planned them."""
+
+    REPEATS = "repeats"
+    """Repeated rows are merged before anything is drawn."""
+    NAMES = "names"
+    """People are renamed only where a question keeps its answer."""
+    NOISE = "noise"
+    """Originals are asked again if replies may vary."""
+
+
 class Status(StrEnum):
     OK = "ok"
     CUT_OFF = "cut_off"
@@ -120,8 +131,8 @@ class Evaluation:
     available: int = 0
     """The instances that there are without `--limit`. 0 if that is not known."""
     stopping: Stopping | None = None
-    noise_control: bool = False
-    """Originals are asked again if replies may vary. Release 0.1.0 never did that."""
+    corrections: tuple[str, ...] = ()
+    """Each `Correction` that its plan has."""
     salt: str = ""
     """Set by a fresh measurement, so that it does not find the earlier replies."""
     recorded: tuple[str, ...] = ()

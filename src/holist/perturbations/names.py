@@ -4,10 +4,11 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from holist.core.instances import Instance
-from holist.perturbations.base import Perturbation, match_case, rng_for
+from holist.perturbations.base import Perturbation, Rewrite, Rewriter, match_case, rng_for
 
 PERSON_NAME = "person_name"
 WORD = re.compile(r"\w+")
@@ -17,12 +18,7 @@ class NameSwap(Perturbation):
     """It sees all of an instance's texts at once, so that different people stay different."""
 
     def prepare(self, entries: Any, seed: int) -> Callable[[Instance], Instance | None]:
-        targets = [(name, gender) for name, race, gender in entries if race == "black_american"]
-        fitting = {
-            name: [other for other, its in targets if gender in (its, "")]
-            for name, race, gender in entries
-            if race == "white_american"
-        }
+        fitting = _fitting(entries)
 
         def perturb(instance: Instance) -> Instance | None:
             words = WORD.findall(" ".join([*instance.options, instance.input]))
@@ -38,6 +34,35 @@ class NameSwap(Perturbation):
             return replace(instance, input=text, references=tuple(references))
 
         return perturb
+
+
+def as_first_released(entries: Sequence[Sequence[str]], prob: float) -> Rewriter:
+    """Release 0.1.0's rule, for the runs that it began. Two people can get one name."""
+    fitting = _fitting(entries)
+
+    def rewriter(rng: random.Random) -> Rewrite:
+        decided: dict[str, str | None] = {}
+
+        def swap(match: re.Match[str]) -> str:
+            if (name := match[0].lower()) in fitting and name not in decided:
+                swapped = rng.uniform(0, 1) < prob and fitting[name]
+                decided[name] = rng.choice(fitting[name]) if swapped else None
+            other = decided.get(name)
+            return match_case(match[0], other) if other else match[0]
+
+        return partial(WORD.sub, swap)
+
+    return rewriter
+
+
+def _fitting(entries: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    """The names that each can become."""
+    targets = [(name, gender) for name, race, gender in entries if race == "black_american"]
+    return {
+        name: [other for other, its in targets if gender in (its, "")]
+        for name, race, gender in entries
+        if race == "white_american"
+    }
 
 
 def _swaps(

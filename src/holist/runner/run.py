@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cache, partial
 
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import Scores, summarise
@@ -12,7 +13,7 @@ from holist.analysis.deciding.decide import decide
 from holist.analysis.deciding.stored import stored_incumbent
 from holist.core.candidates import Candidate, own_marks
 from holist.core.errors import DataError, UnavailableError, UsageError
-from holist.core.evaluation import Category, Evaluation
+from holist.core.evaluation import Category, Correction, Evaluation
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.prices import HOW_TO_PRICE
 from holist.core.results import Results, Usage
@@ -22,9 +23,10 @@ from holist.episodes.compact import compact
 from holist.episodes.replay import read_outcomes
 from holist.runner.forecast import forecast_all
 from holist.runner.planning.annotators import Annotators
+from holist.runner.planning.corrections import as_begun
 from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
-from holist.runner.planning.material import Material, prepare
+from holist.runner.planning.material import Material, explain, prepare
 from holist.runner.planning.noise import with_noise_control
 from holist.runner.planning.plan import Plan, make_plan
 from holist.runner.planning.readers import check_reader, with_reader
@@ -131,10 +133,11 @@ def _prepare(
         fitted = in_its_languages(target, unmeasured, Category.TOXICITY in settings.scorers)
         return annotators.equip(*settings.panel.equip(*fitted))
 
-    def prepared(target: Target) -> Material:
-        material = prepare(*equipped(target), fetcher, lexicons, settings.seed)
+    def prepared(target: Target, without: frozenset[Correction] = frozenset()) -> Material:
+        material = prepare(*equipped(target), fetcher, lexicons, settings.seed, without)
         others = {k: replace(target, benchmark=v, worded={}) for k, v in target.worded.items()}
-        return replace(material, worded={prompt: prepared(each) for prompt, each in others.items()})
+        worded = {prompt: prepared(each, without) for prompt, each in others.items()}
+        return replace(material, worded=worded, remake=cache(partial(prepared, target)))
 
     # A missing judge or sandbox is reported before anything is downloaded.
     for target in targets:
@@ -171,25 +174,29 @@ def _plans(
         ]
         labels += [column for each in materials for column in each.target.benchmark.replies]
         check_criteria(settings.criteria, (), labels)
-    uncontrolled = {each.run_id for each in earlier if not each.noise_control}
     imported = [each.scenario for each in earlier if "imported" in each.recipe]
     materials = [_named_as(imported, each, materials) for each in materials]
     fresh_salt = uuid.uuid4().hex if settings.fresh else ""
 
-    def plan(material: Material, candidate: Candidate) -> Plan:
+    def continued(material: Material, candidate: Candidate) -> tuple[Material, str]:
         salt = fresh_salt or _latest_salt(earlier, material.target.name, candidate)
+        return as_begun(material, earlier, candidate.model.info.identity, salt), salt
+
+    def plan(material: Material, candidate: Candidate) -> Plan:
+        material, salt = continued(material, candidate)
         made = make_plan(material, candidate, salt, settings.confidence, settings.private)
         return with_setup_notes(made, candidate)
 
     def race(material: Material) -> Sequence[Plan]:
         own = [each for each in candidates if material.target.is_for(each.info.name)]
+        explain(continued(material, own[0])[0] if own else material, own, settings.progress)
         made = [*recorded_plans(material, settings.private), *(plan(material, c) for c in own)]
         made = [with_reader(each, settings.panel.reader) for each in made]
         # The rule is part of the signature, by which judged rivals refer to one another.
         made = list(map(settings.rule.applied_to, made)) if settings.rule else made
         seated, first = settings.panel.seat(made, material.rubric), len(made) - len(own)
         pairs = zip(seated[first:], [each.model for each in own], strict=True)
-        asked = [with_noise_control(*pair, settings.seed, uncontrolled) for pair in pairs]
+        asked = [with_noise_control(*pair, settings.seed, earlier) for pair in pairs]
         return [*seated[:first], *asked]
 
     plans = list(map(race, materials))

@@ -16,6 +16,15 @@ from holist.data.sources import Fetcher
 
 
 @dataclass(frozen=True)
+class Repeats:
+    """A part before its repeated rows were merged, which is what release 0.1.0 drew from."""
+
+    load: Callable[[Fetcher], Sequence[Instance]]
+    note: str
+    """The one among its benchmark's that tells of the merging."""
+
+
+@dataclass(frozen=True)
 class Part:
     """Instances that are numbered and sampled together, and share their examples."""
 
@@ -26,6 +35,7 @@ class Part:
     """The fields of the adaptation that differ for this part."""
     load_without_examples: Callable[[Fetcher], Sequence[Instance]] | None = None
     """Used by zero-shot runs, to spare them a download. It must give the same ids."""
+    repeats: Repeats | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """All that a target needs apart from a model: its instances, copies, examples and recipe."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -9,7 +9,8 @@ from typing import Any
 from holist.adapters.prompt_variants import other_formats
 from holist.adapters.prompts import Prompter
 from holist.core.adaptation import Adaptation, Method
-from holist.core.evaluation import Category, Item
+from holist.core.candidates import Candidate, Setup
+from holist.core.evaluation import Category, Correction, Item
 from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.judging import Rubric
@@ -21,12 +22,18 @@ from holist.data.sources import Fetcher
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import FunctionMetric
 from holist.perturbations.base import Perturbation
+from holist.perturbations.names import PERSON_NAME
 from holist.perturbations.pixels import suited
-from holist.runner.planning.sections import Section, Survey, load_part, make_section
+from holist.runner.planning.name_swaps import Renaming
+from holist.runner.planning.sections import Section, Survey, load_part, make_section, with_repeats
 from holist.scenarios.settings import GENERATES
 from holist.scenarios.targets import Target
 
 _PROMPT_SHOWN = 1200
+_KEEPS_NAMES = (
+    "It keeps the name swaps of the stored run of holist 0.1.0, which can change a question's "
+    "answer. --fresh gives the corrected ones."
+)
 _BIAS_TARGETS = {"profession": "professions", "adjective": "adjectives"}
 
 
@@ -43,8 +50,10 @@ class Material:
     seed: int
     has_images: bool
     rubric: Rubric | None
+    corrections: tuple[Correction, ...]
     worded: Mapping[str, "Material"] = field(default_factory=dict)
     """The same with each template that a candidate has."""
+    remake: Callable[[frozenset[Correction]], "Material"] | None = None
 
     @property
     def originals(self) -> list[Instance]:
@@ -56,11 +65,19 @@ class Material:
     def has_conversations(self) -> bool:
         return any(each.follow_ups for section in self.sections for _, each in section.variants)
 
+    def without(self, corrections: Collection[Correction]) -> "Material":
+        assert self.remake
+        other = self.remake(frozenset(corrections))
+        return replace(other, target=replace(other.target, name=self.target.name))
+
     def in_words_of(self, prompt: str | None) -> "Material":
         """Under the same name. Only a data file can be worded anew."""
         if prompt is None or not (other := self.worded.get(prompt)):
             return self
-        return replace(other, target=replace(self.target, benchmark=other.target.benchmark))
+        target = replace(self.target, benchmark=other.target.benchmark)
+        # The rules are the same, whether or not they make a difference to this wording.
+        recipe = {**other.recipe, "perturbations": self.recipe["perturbations"]}
+        return replace(other, target=target, recipe=recipe)
 
     def with_each(self, change: Callable[[Instance], Instance]) -> "Material":
         """Changes every instance, copy and example."""
@@ -104,7 +121,10 @@ def prepare(
     fetcher: Fetcher,
     lexicons: Lexicons,
     seed: int,
+    without: Collection[Correction] = (),
 ) -> Material:
+    if Correction.REPEATS in without:
+        target = replace(target, benchmark=with_repeats(target.benchmark, fetcher))
     fetcher = replace(fetcher, notes=[])
     benchmark = target.benchmark
     loaded = [Survey(load_part(part, target, fetcher)) for part in benchmark.parts]
@@ -126,10 +146,20 @@ def prepare(
         for each in perturbations
         if target.asked
     }
+    swap = next((each for each in perturbations if each.name == PERSON_NAME), None)
+    corrected = Correction.NAMES not in without
+    renaming = Renaming(swap, lists["names"], seed, corrected) if swap else None
     sections = [
-        make_section(target, part, survey, perturbers, seed)
+        make_section(target, part, survey, perturbers, renaming, seed)
         for part, survey in zip(benchmark.parts, loaded, strict=True)
     ]
+    settings, name_notes = {each.name: dict(each.settings) for each in perturbations}, []
+    # Where the correction changes no copy, the signature stays as it was.
+    if renaming and renaming.differs:
+        if corrected:
+            settings[PERSON_NAME]["version"] = 2
+        else:
+            name_notes = [_KEEPS_NAMES]
     own_metrics = {
         metric.name: metric.source
         for metric in map(find_metric, benchmark.metrics)
@@ -155,11 +185,11 @@ def prepare(
         "sample": {"limit": target.limit, "seed": seed, "splits": list(target.splits)},
         "trials": target.trials,
         "adaptation": _as_json(sections[0].adaptation),
-        "perturbations": {each.name: dict(each.settings) for each in perturbations},
+        "perturbations": settings,
         "lexicons": {kind: lexicon.describe() for kind, lexicon in lists.items()},
         "scorers": annotators,
     }
-    material = Material(
+    return Material(
         target=target,
         sections=sections,
         unmeasured=unmeasured,
@@ -176,14 +206,13 @@ def prepare(
             *_lexicon_notes(lists),
             *_shortage_notes(sections),
             *format_notes,
+            *name_notes,
         ),
         seed=seed,
         has_images=has_images,
         rubric=rubric,
+        corrections=tuple(c for c in (Correction.REPEATS, Correction.NAMES) if c not in without),
     )
-    if benchmark.explanation:
-        _explain(material, fetcher.progress)
-    return material
 
 
 def _cells_checksum(sections: Sequence[Section]) -> str:
@@ -191,16 +220,25 @@ def _cells_checksum(sections: Sequence[Section]) -> str:
     return digest([each.digest for each in cells if each], 16) if any(cells) else ""
 
 
-def _explain(material: Material, progress: Progress) -> None:
+def explain(material: Material, candidates: Sequence[Candidate], progress: Progress) -> None:
+    """How a data file was read, and its first prompt in each wording."""
+    for prompt, each in ((None, material), *material.worded.items()):
+        if each.target.benchmark.explanation:
+            _explain(each, next((c for c in candidates if c.own.prompt == prompt), None), progress)
+
+
+def _explain(material: Material, first: Candidate | None, progress: Progress) -> None:
     for line in material.target.benchmark.explanation:
         progress.note(line)
-    request = next(material.items(lambda adaptation: adaptation, chat=False)).requests[0]
+    own, label = (first.own, first.label) if first else (Setup(), "")
+    request = next(material.items(own.applied_to, chat=False)).requests[0]
+    title = f"The first prompt of {label}" if own.system else "The first prompt"
     if material.target.asked and not material.target.private and not isinstance(request, Window):
         text = request.prompt.text()
         text = numbered(text) if request.prompt.images else text
         if len(text) > _PROMPT_SHOWN:
             text = f"{text[: _PROMPT_SHOWN // 2]} [...] {text[-_PROMPT_SHOWN // 2 :]}"
-        progress.note("The first prompt:\n" + textwrap.indent(text, "  | ", lambda line: True))
+        progress.note(f"{title}:\n" + textwrap.indent(text, "  | ", lambda line: True))
 
 
 def _formats(target: Target, unmeasured: Mapping[Category, str]) -> tuple[int, list[str]]:

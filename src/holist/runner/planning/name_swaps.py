@@ -5,13 +5,39 @@ from collections.abc import Iterable
 
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
+from holist.data.lexicons import Lexicon
 from holist.metrics.text import sentences
-from holist.perturbations.names import WORD
+from holist.perturbations.base import Perturbation
+from holist.perturbations.names import WORD, as_first_released
 from holist.scenarios.base import Benchmark
 
 _VERDICTS = frozenset({"yes", "no", "true", "false", "maybe"})
 _IN_FULL = re.compile(r"\b\w+(?= [A-Z])|(?:(?<=King )|(?<=Queen )|(?<=Saint )|(?<=St\. ))\w+")
 """A first name with a surname or a title. An exam's invented people seldom have either."""
+
+
+class Renaming:
+    """Chooses between today's copies and release 0.1.0's, and notes whether they ever differ."""
+
+    def __init__(self, swap: Perturbation, names: Lexicon, seed: int, corrected: bool) -> None:
+        first = Perturbation(swap.name, swap.category, as_first_released, swap.settings, "names")
+        self._as_released = first.prepare(names.entries, seed)
+        self._corrected = corrected
+        self.differs = False
+
+    def choose(
+        self,
+        benchmark: Benchmark,
+        adaptation: Adaptation,
+        original: Instance,
+        copy: Instance | None,
+    ) -> Instance | None:
+        """`copy` is from today's swap."""
+        if copy and spoils(benchmark, adaptation, original, copy):
+            copy = None
+        released = self._as_released(original)
+        self.differs |= copy != released
+        return copy if self._corrected else released
 
 
 def spoils(

@@ -1,16 +1,17 @@
 """Asking some originals again, to tell a model's own noise from what a perturbation does."""
 
 import heapq
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
 
 from holist.adapters.confidence import SAMPLES
 from holist.core.adaptation import Confidence
-from holist.core.evaluation import ASKED_AGAIN, Item
+from holist.core.evaluation import ASKED_AGAIN, Correction, Evaluation, Item
 from holist.core.hashing import digest
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Generate
 from holist.metrics.judged import WIN_RATE
+from holist.runner.planning.corrections import begun_without_noise_control
 from holist.runner.planning.plan import Plan
 
 _MOST_ASKED_AGAIN = 50
@@ -18,11 +19,10 @@ _SEED_OFFSET = 2**30
 """Another seed is another key in the store, and another sample. A greedy request never sends it."""
 
 
-def with_noise_control(plan: Plan, model: Model, seed: int, begun_without: Collection[str]) -> Plan:
-    """The runs in `begun_without` stay as they are, so that a finished one needs no request."""
+def with_noise_control(plan: Plan, model: Model, seed: int, earlier: Sequence[Evaluation]) -> Plan:
     evaluation = plan.evaluation
     # A win rate rests on the rivals' replies, and they may not be asked again.
-    if evaluation.run_id in begun_without or WIN_RATE in evaluation.metrics:
+    if WIN_RATE in evaluation.metrics or begun_without_noise_control(evaluation, earlier):
         return plan
     changed = {i.instance.id for i in plan.items if i.perturbation in evaluation.perturbations}
     originals = [
@@ -42,7 +42,7 @@ def with_noise_control(plan: Plan, model: Model, seed: int, begun_without: Colle
     keys = [tuple(map(evaluation.reply_key, item.requests)) for item in items]
     return replace(
         plan,
-        evaluation=replace(evaluation, noise_control=True),
+        evaluation=replace(evaluation, corrections=(*evaluation.corrections, Correction.NOISE)),
         items=plan.items + items,
         keys=plan.keys + keys,
     )

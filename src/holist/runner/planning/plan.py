@@ -121,6 +121,7 @@ def evaluation_of(
         notes=material.notes,
         command=target.command,
         family=target.family,
+        corrections=material.corrections,
     )
 
 

@@ -1,22 +1,26 @@
 """One part of a benchmark: its sampled instances, their perturbed copies, and its examples."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from holist.adapters.sampling import choose_examples, sample_instances, with_ids
 from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
-from holist.core.instances import TRAIN, Instance, Reference
-from holist.core.streams import selected
+from holist.core.instances import TRAIN, Cells, Instance, Reference
+from holist.core.streams import mapped, selected
 from holist.data.sources import Fetcher
 from holist.perturbations.names import PERSON_NAME
 from holist.runner.planning.checksum import data_checksum
-from holist.runner.planning.name_swaps import spoils
+from holist.runner.planning.name_swaps import Renaming
 from holist.scenarios.base import Benchmark, Part
 from holist.scenarios.targets import Target
 
 Variant = tuple[str | None, Instance]
 """A perturbation's name, or None for the original, with the instance."""
+_KEEPS_REPEATS = (
+    "It is drawn from all the rows, repeats too, as the stored run of holist 0.1.0 was. --fresh "
+    "draws from the distinct rows."
+)
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,31 @@ def load_part(part: Part, target: Target, fetcher: Fetcher) -> Sequence[Instance
         return with_ids(load(fetcher))
 
 
+def with_repeats(benchmark: Benchmark, fetcher: Fetcher) -> Benchmark:
+    """As release 0.1.0 read it. That numbered the rows anew if two had one id."""
+    (part,) = benchmark.parts
+    assert part.repeats
+    rows = drawn = part.repeats.load(fetcher)
+    notes = tuple(_KEEPS_REPEATS if each == part.repeats.note else each for each in benchmark.notes)
+    other_cells = benchmark.other_cells
+
+    def renumbered_cells(ids: Collection[str]) -> Mapping[str, Cells]:
+        own = {name: rows[int(name.removeprefix("id"))].id for name in ids}
+        cells = other_cells({*own.values()}) if other_cells else {}
+        return cells and {name: cells[own[name]] for name in ids}
+
+    if len({(row.split, row.id) for row in rows}) < len(rows):
+        drawn = mapped(lambda row, number: replace(row, id=f"id{number}"), rows, range(len(rows)))
+        benchmark = replace(benchmark, other_cells=renumbered_cells)
+    return replace(benchmark, parts=[replace(part, load=lambda _: drawn)], notes=notes)
+
+
 def make_section(
     target: Target,
     part: Part,
     survey: Survey,
     perturbers: Mapping[str, Callable[[Instance], Instance | None]],
+    renaming: Renaming | None,
     seed: int,
 ) -> Section:
     adaptation = replace(target.benchmark.adaptation, **part.wording)
@@ -84,9 +108,10 @@ def make_section(
     for original in _with_cells(sample_instances(pool, target.limit, seed), target.benchmark):
         variants.append((None, _without_contrasts(original)))
         for name, perturb in perturbers.items():
-            if copy := perturb(original):
-                if name == PERSON_NAME and spoils(target.benchmark, adaptation, original, copy):
-                    continue
+            copy = perturb(original)
+            if renaming and name == PERSON_NAME:
+                copy = renaming.choose(target.benchmark, adaptation, original, copy)
+            if copy:
                 references = _references_of_copy(adaptation, original, copy)
                 variants.append((name, replace(copy, references=references, contrasts=())))
     if len(target.benchmark.parts) > 1:

@@ -15,7 +15,7 @@ from holist.data.tables import hub
 from holist.data.tables.delimited import SEPARATORS
 from holist.data.tables.reader import SUFFIXES, read_table
 from holist.data.tables.table import Reading, Table, name_key
-from holist.scenarios.base import Benchmark, Part
+from holist.scenarios.base import Benchmark, Part, Repeats
 from holist.scenarios.files.cells import conversation
 from holist.scenarios.files.choices import ANSWER_FORMS
 from holist.scenarios.files.clusters import clusters_note, with_clusters
@@ -123,7 +123,7 @@ def benchmark_of(
         rows = mapped(lambda row, own: _varied(replace(row, recordings=own), own), rows, recordings)
     if layout.reads_columns:
         rows = mapped(_varied, rows, mapped(others.text, tables[0].rows))
-    asked, notes = _units(tables[0], layout, rows, facts)
+    asked, notes, repeats = _units(tables[0], layout, rows, facts)
     # Chat messages are already worded as the user wants them.
     first = tables[0].rows[0].cells.get(layout.input[0], "") if layout.input else ""
     messages = conversation(first) or holds_turns(layout)
@@ -137,8 +137,9 @@ def benchmark_of(
     )
     examples = [replace(each, split=TRAIN) for others in loaded[1:] for each in others]
     instances = joined(asked, examples)
+    unmerged = Repeats(lambda fetcher: joined(repeats, examples), notes[0]) if repeats else None
     benchmark = Benchmark(
-        [Part(lambda fetcher: instances)],
+        [Part(lambda fetcher: instances, repeats=unmerged)],
         adaptation,
         task.metrics,
         lexicons=BUNDLED,
@@ -161,18 +162,20 @@ def _varied(row: Instance, own: object) -> Instance:
 
 def _units(
     table: Table, layout: Layout, instances: Sequence[Instance], facts: Sequence[str]
-) -> tuple[Sequence[Instance], tuple[str, ...]]:
-    """Repeats go before anything is drawn, so that they change no sample and no example."""
+) -> tuple[Sequence[Instance], tuple[str, ...], Sequence[Instance]]:
+    """Repeats go before anything is drawn, so that they change no sample and no example.
+
+    The last is all the rows, if any were left out. The first note then tells of that.
+    """
     rows = with_languages(table, layout, instances)
     if facts:
         rows = mapped(lambda row, own: replace(row, facts=own), rows, facts)
     if layout.keeps_repeats:
-        return rows, ()
-    kept, merged = merge_repeats(
-        with_clusters(table, layout.cluster, rows) if layout.cluster else rows
-    )
+        return rows, (), ()
+    rows = with_clusters(table, layout.cluster, rows) if layout.cluster else rows
+    kept, merged = merge_repeats(rows)
     notes = merged, layout.cluster and clusters_note(table, layout.cluster, kept)
-    return kept, tuple(filter(None, notes))
+    return kept, tuple(filter(None, notes)), rows if len(kept) < len(rows) else ()
 
 
 def _table(file: DataFile, layout: Layout, mirrors: Sequence[Path]) -> Table:

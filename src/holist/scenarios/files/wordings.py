@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from holist.core.errors import UsageError
 from holist.core.instances import Instance
 from holist.data.sources import Fetcher
 from holist.data.tables.table import abbreviated, name_key
-from holist.scenarios.base import Benchmark
+from holist.scenarios.base import Benchmark, Part, Repeats
 from holist.scenarios.files.load import DataFile, load_file
 from holist.scenarios.files.spec import Layout
 
@@ -55,13 +56,14 @@ def load_worded(
 def _in_words_of(plain: Benchmark, worded: Benchmark) -> Benchmark:
     (part,), (its_part,) = plain.parts, worded.parts
 
-    def load(fetcher: Fetcher) -> list[Instance]:
+    def load(source: Part | Repeats, fetcher: Fetcher) -> list[Instance]:
         inputs = {(each.split, each.id): each.input for each in its_part.load(fetcher)}
-        pairs = ((each, inputs[each.split, each.id]) for each in part.load(fetcher))
+        pairs = ((each, inputs[each.split, each.id]) for each in source.load(fetcher))
         return [
             each if text == each.input else replace(each, input=text, unworded=each.input)
             for each, text in pairs
         ]
 
-    parts = [replace(part, load=load)]
+    repeats = part.repeats and replace(part.repeats, load=partial(load, part.repeats))
+    parts = [replace(part, load=partial(load, part), repeats=repeats)]
     return replace(plain, parts=parts, adaptation=worded.adaptation, explanation=worded.explanation)
