@@ -10,6 +10,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 import holist
+from holist.api.merge import merge
 from holist.core.errors import UsageError
 from support.command import cli
 
@@ -123,9 +124,10 @@ def test_an_object_does_not_pass_for_a_blank():
 
 def test_replies_and_grades_are_never_guessed_as_the_input_or_the_answer():
     rows = [["question", "answer", "label", "prompt", "g"], ["Who?", "Al", "yes", "Bo", "no"]]
-    results = run(rows, replies="answer,prompt", grades="label,g")
-    assert [each.recipe["tags"]["task"] for each in results] == ["open", "open"]
-    assert [(r["input"], r["references"]) for r in holist.export()] == [("Who?", [])] * 2
+    with pytest.raises(UsageError, match=r"--grades has no score to check.*no right answer"):
+        run(rows, replies="answer,prompt", grades="label,g")
+    run(rows, replies="answer,prompt,label,g")
+    assert [(r["input"], r["references"]) for r in holist.export()] == [("Who?", [])] * 4
 
 
 @pytest.mark.parametrize(
@@ -167,6 +169,18 @@ def test_a_judge_grades_them_and_a_dry_run_counts_only_that():
     assert [row["human_grade"] for row in holist.export()] == [1, 0.75, None, 0]
 
 
+def test_one_column_of_winners_checks_a_judge_of_pairs():
+    @holist.model
+    def judge(prompt):
+        return "[[C]]"
+
+    rows = [[*row, g] for row, g in zip(LOG, ["g", "b", "tie", "", "b"], strict=True)]
+    options = {"judges": judge, "rubric": "Is it right?", "pairwise": True}
+    old, _ = run(rows, replies="old,new", grades="g", **options)
+    same = accuracy(old).details["judging"]["judges"]["py/judge"]["with_labels"]["same"]
+    assert (accuracy(old).n, same["value"], same["n"]) == (3, 0.5, 2)
+
+
 @pytest.mark.parametrize("steps", [1, 4])
 def test_agreement_is_scikit_learns(steps, capsys):
     rng = random.Random(steps)
@@ -195,13 +209,12 @@ def test_agreement_is_scikit_learns(steps, capsys):
     assert f"{differing[0]} (people " in shown
 
 
-def test_an_evaluation_file_names_them_and_says_what_a_word_is_worth():
+def test_an_evaluation_file_names_them_and_says_what_a_word_is_worth(capsys):
     write([[*row, g] for row, g in zip(LOG, ["g", "So-so", "ok", "Top", "no"], strict=True)])
-    Path("e.toml").write_text(
-        'metrics = "accuracy"\n[[data]]\nfile = "log.csv"\nreplies = ["new"]\ngrades = "g"\n'
-        'grade_words = {"so so" = 0.5, top = "correct"}\n'
-    )
-    holist.run("e.toml")
+    words = ["--grade-word", "so so=0.5", "--grade-word", "top=correct"]
+    assert cli(capsys, "init", "log.csv", "--replies", "new", "--grades", "g", *words).code == 0
+    Path("log.toml").write_text(Path("log.toml").read_text().replace('"0.5"', "0.5"))
+    holist.run("log.toml", metrics="accuracy")
     assert [row["human_grade"] for row in holist.export()] == [0.5, 1, 1, 0]
 
 
@@ -221,7 +234,12 @@ def test_other_columns_are_exported_and_cost_nothing_where_nobody_reads_them():
     first = run([row[:2] for row in LOG], app)
     again = run(LOG, app)
     assert (again[0].run_id, again.usage.requests) == (first[0].run_id, 0)
-    assert next(holist.export())["columns"] == {"old": "Bergen", "new": "Oslo", "team": "north"}
+    merge(["holist-results"], "merged")
+    assert next(holist.export("merged"))["columns"] == {
+        "old": "Bergen",
+        "new": "Oslo",
+        "team": "north",
+    }
 
 
 def test_a_function_that_reads_columns_is_asked_for_each_row():

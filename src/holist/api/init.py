@@ -48,12 +48,14 @@ def write_config(name: str, layout: Layout, models: Sequence[str], to: Path | No
     data = {"file": relative(file.path), **options, **file.keys}
     if "header" in data:
         data["header"] = boolean("header", data["header"])
+    words = data.pop("grade_words", None)
     parts = [
         f"# Run this with: holist run {to.name}\n",
-        tomli_w.dumps({"models": models or STARTER_MODELS}),
+        tomli_w.dumps({"models": models or (() if layout.replies else STARTER_MODELS)}),
         f"{_RUN_OPTIONS}\n[[data]]\n",
         tomli_w.dumps(data),
         *(f"# {tomli_w.dumps({k: v})}" for k, v in _DATA_OPTIONS.items() if k not in data),
+        f"\n[data.grade_words]\n{tomli_w.dumps(words)}" if words else "",
     ]
     try:
         with to.open("x", encoding="utf-8") as output:

@@ -55,6 +55,11 @@ def recorded_plans(material: Material, private: bool) -> Iterator[Plan]:
             private=private,
             grade_steps=_steps([each.grade for each in items if each.grade is not None]),
         )
+        if evaluation.grade_steps and (why := evaluation.unmeasured.get(Category.ACCURACY)):
+            raise UsageError(
+                f"--grades has no score to check, since accuracy is not measured: {why}. Name a "
+                "grader with --target, --rubric or --metrics."
+            )
         yield Plan(evaluation, items, [("",)] * len(items))
 
 

@@ -83,6 +83,8 @@ def _facts(table: Table, row: Row, layout: Layout, scale: GradeScale) -> str:
         return ""
     replies = [text_of(row.cells.get(each, "")).strip() for each in layout.graded]
     if not all(replies):
+        if layout.graded == layout.replies:
+            return ""
         blank = layout.graded[replies.index("")]
         raise table.error(row, f"it has a grade but no {blank}. Fill it in.")
     return facts(grade=grade, graded=replies)
