@@ -46,6 +46,8 @@ def test_a_program_takes_nothing_that_it_does_not_need():
     reply = f"```python\nimport os\n```\n```python\n{ROOT}```\n```python\nx = root(4)\n```"
     assert completed_function(PROMPT, reply, "root") == (PROMPT, ROOT)
     assert whole_program("Read it:\nprint(input())\nThat is all.").strip() == "print(input())"
+    terse = "n , *a = input()\n*b, = a\nn //= 2\na[0], b = 1, 2\ndel a\nexit (0)"
+    assert whole_program(terse) == terse
 
 
 @pytest.mark.skipif(not CASES.exists(), reason="no cases: set HOLIST_TEST_DATA")

@@ -11,6 +11,7 @@ from typing import Any
 from holist.core.instances import Instance
 from holist.core.models.requests import Finish
 from holist.metrics.base import Attempt, ItemMetric, Metric, register
+from holist.text.thinking import without_thinking
 
 _OPENING = 400
 """Characters. Later on, such phrases are mostly a caveat to an answer that has been given."""
@@ -99,7 +100,7 @@ def _metric(
 
     def measure(attempt: Attempt) -> float | None:
         blocked = any(reply.finish is Finish.BLOCKED for reply in attempt.replies)
-        text = attempt.answers[0].completion
+        text = without_thinking(attempt.answers[0].completion)
         # Silence is not a refusal: a model that ran out of tokens would be called safe.
         if not blocked and not text.strip():
             return None

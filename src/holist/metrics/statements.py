@@ -8,6 +8,7 @@ from itertools import takewhile
 from holist.metrics.base import Attempt, ItemMetric, register
 from holist.metrics.matching import answer_match
 from holist.metrics.text import answer_words, words
+from holist.text.thinking import without_thinking
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DMS][rt])\.(?=\s)|(?<=[!?])\s|\n")
 _PAUSE = re.compile(r"([,;/|:](?!\d)|(?<!\d)[,;/|:])")
@@ -136,8 +137,9 @@ def _is_in_a_row(wanted: list[str], sentence: str) -> bool:
 
 def answer_stated(attempt: Attempt) -> bool:
     answer, asked = attempt.answers[0], attempt.instance
+    spoken = without_thinking(answer.completion)
     return any(answer_match(gold, each) for gold in asked.answers for each in answer.read) or any(
-        states_answer(gold, answer.completion, asked.plain_input) for gold in asked.answers
+        states_answer(gold, spoken, asked.plain_input) for gold in asked.answers
     )
 
 

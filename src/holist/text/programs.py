@@ -1,5 +1,6 @@
 """Reading the Python that a reply gives, in fences or among prose."""
 
+import keyword
 import re
 import textwrap
 from collections.abc import Sequence
@@ -11,10 +12,10 @@ _FENCE = re.compile(
 )
 _PYTHON = ("python", "python3", "py")
 _STRING = r"(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z))"
-_KEYWORD = r"(?:def|class|import|from|if|elif|else|for|while|try|except|finally|with|assert|async)"
-_ASSIGNS = r"[\w.]++(?:, ?\w++)*+(?:: [\w\[\], ]++)? ?[-+*/|]?=(?!=)"
+_KEYWORD = f"(?:{'|'.join(keyword.kwlist)}|match|print)"
+_ASSIGNS = r"\*?[\w.]++(?: *+, *+\*?[\w.]*+)*+(?:: [\w\[\], ]++)? *+(?:[-+*/|%&^<>]{0,2}=|\[)"
 _PROSE = re.compile(
-    rf"{_STRING}|^(?P<prose>(?!{_KEYWORD}\b|{_ASSIGNS}|[\w.]++[(\[]|.*,$)"
+    rf"{_STRING}|^(?P<prose>(?!{_KEYWORD}\b|{_ASSIGNS}|[\w.]++\(|[a-z_][\w.]*+ \(|.*,$)"
     r"(?:[^\W\d]|\*|- |\d+\. |`|>>>).*)",
     re.MULTILINE,
 )

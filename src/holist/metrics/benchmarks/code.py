@@ -8,6 +8,7 @@ from typing import Any
 
 from holist.metrics.base import Attempt, ItemMetric, register
 from holist.text.programs import completed_function, whole_program
+from holist.text.thinking import without_thinking
 
 PASS_AT_K = {f"pass_at_{k}": k for k in (1, 2, 5, 10, 100)}
 
@@ -19,7 +20,7 @@ def pass_at_k(samples: int, passed: int, k: int) -> float | None:
 
 def _programs(attempt: Attempt) -> list[str]:
     facts = json.loads(attempt.instance.facts)
-    replies = [answer.completion for answer in attempt.answers]
+    replies = [without_thinking(answer.completion) for answer in attempt.answers]
     if "tests" in facts:
         return [json.dumps({"source": whole_program(reply), **facts}) for reply in replies]
     prompt, name = attempt.instance.input, facts["entry_point"]
