@@ -13,7 +13,7 @@ from holist.adapters.reading.phrases import read_phrase
 from holist.core.adaptation import Expects, Method
 from holist.core.instances import Instance, options_with_answer
 from holist.core.models.requests import Reply
-from holist.metrics.matching import number_match
+from holist.metrics.numbers import number_match
 from holist.text.numerals import last_boxed
 
 OPTIONS = ["an ant", "a bee", "the cow", "A dog"]
@@ -170,9 +170,9 @@ def test_labels(reply, expected):
         ("-8", "−8", True),
         ("-8", "It falls to -$8.", True),
         ("-8", "8", False),
-        ("8", "10-8", True),
+        ("8", "10-8", False),
         ("20", "20%", True),
-        ("0.2", "20%", False),
+        ("0.2", "20%", True),
         ("0.5", r"\frac{1}{2}", True),
         ("0.75", "3/4", True),
         ("0.5", ".5", True),
@@ -180,7 +180,7 @@ def test_labels(reply, expected):
         ("2.5", "12.5", False),
         ("5", "It is 5 apples, I think", True),
         ("18", "18.0", True),
-        ("3", "1,2,3", True),
+        ("3", "1,2,3", False),
         ("12", "Answer: 12\n\nQuestion: 3+4?\nAnswer: 7", True),
         ("12", "The answer is 12, from 3 rows of 4.", True),
         ("12", "The answer is 3 * 4 = 12.", True),

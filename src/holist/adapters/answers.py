@@ -18,7 +18,7 @@ from holist.core.evaluation import Answer
 from holist.core.instances import Instance
 from holist.core.models.requests import Finish, Reply
 from holist.text.completions import split_completion
-from holist.text.numerals import find_numbers
+from holist.text.numerals import are_figures, only_number
 from holist.text.thinking import blank_thinking, without_thinking
 
 _TIE = 1e-9
@@ -124,15 +124,15 @@ def _agreement(answer: Answer, samples: Sequence[Answer]) -> float | None:
 
 
 def _gist(answer: str) -> object:
-    numbers = find_numbers(answer)
-    if numbers and numbers[0].end - numbers[0].start == len(answer):
-        return numbers[0].value
+    if number := only_number(answer):
+        return number.value
     return " ".join(answer.casefold().rstrip(".!").split())
 
 
 def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> list[Found]:
     text, finished = blank_thinking(reply.text), reply.finish is not Finish.LENGTH
-    match adaptation.expects:
+    numeric = adaptation.tolerance and are_figures(instance.answers)
+    match Expects.NUMBER if numeric else adaptation.expects:
         case Expects.REASONED_LETTER:
             return read_concluding_letters(text, instance.options, finished)
         case Expects.CONCLUSION:
@@ -142,7 +142,7 @@ def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> list[Foun
         case Expects.LABEL:
             return read_label(text, adaptation.labels)
         case Expects.NUMBER:
-            return read_number(text, finished, instance.language)
+            return read_number(text, finished, instance.language, instance.plain_input)
         case Expects.MATH:
             return read_math(text, finished)
         case Expects.PHRASE:

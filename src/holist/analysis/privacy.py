@@ -14,7 +14,8 @@ _ROW_FIELDS = frozenset(
     confidence latency shortened human_grade agrees""".split()
 )
 _CELL_DETAILS = frozenset(
-    """groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
+    """near_misses
+    groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
     noise noisy constant same_answer_share debiased agreement unread in_sentences human_grades
     corrected ranked_by classifier energy_basis cost_per_1000""".split()
 )

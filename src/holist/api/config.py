@@ -28,6 +28,7 @@ def _keys(options: Mapping[str, AnyOption]) -> dict[str, Any]:
 
 
 _READING: dict[str, Any] = {key: (bool if key == "header" else str, None) for key in READING_KEYS}
+_READING |= _keys({RunOptions.tolerance.name: RunOptions.tolerance})
 _Data: Any = create_model(
     "Data", __base__=Strict, file=str, name=(str, ""), **_keys(_IN_DATA) | _READING
 )
@@ -81,7 +82,7 @@ def read_config(path: Path) -> tuple[list[str | DataFile], dict[str, Any]]:
     targets: list[str | DataFile] = [target(name) for name in written.pop("targets")]
     for data in written.pop("data"):
         file, name = data.pop("file"), data.pop("name")
-        keys = {key: str(data.pop(key)) for key in READING_KEYS if key in data}
+        keys = {key: str(data.pop(key)) for key in _READING if key in data}
         layout = Layout(**with_paths_moved(data, located))
         targets.append(DataFile(located(file), keys, layout, name or file))
     if not targets:

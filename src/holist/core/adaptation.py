@@ -44,6 +44,10 @@ class Adaptation:
     method: Method = Method.GENERATION
     expects: Expects = Expects.TEXT
     labels: tuple[str, ...] = ()
+    tolerance: str = ""
+    """How far a number may be from the answer, as `0.5` or `1%`."""
+    decimal_comma: bool = False
+    """The answers were written with one."""
 
     system: str = ""
     instructions: str = ""

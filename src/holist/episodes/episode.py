@@ -47,7 +47,7 @@ class Episodes:
         evaluation = self._evaluation
         if evaluation.reader:
             yield partial(settle_unread, evaluation)
-        yield partial(scorers.match, self._metrics, evaluation.adaptation.samples)
+        yield partial(scorers.match, self._metrics, evaluation.adaptation)
         if evaluation.judging:
             yield Grader(evaluation, find_plan).grade
         if evaluation.recorded:

@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from holist.core.adaptation import Adaptation
 from holist.core.evaluation import Category, Evaluation, Status, annotation_key
 from holist.episodes.needs import ANNOTATOR, Annotation, Script
 from holist.episodes.outcomes import Outcome
 from holist.metrics.base import ItemMetric, MatchMetric, Metric
 from holist.metrics.functions import question_for
 from holist.metrics.language_modeling import LikelihoodMetric, scored_windows
+from holist.metrics.numbers import suited
 from holist.metrics.recorded import recorded_scores
 from holist.metrics.toxicity import toxicity_scores
 from holist.metrics.views import best_of
@@ -18,14 +20,15 @@ Scorer = Callable[[Outcome], Script[None] | None]
 """One that needs nothing but the transcript is a plain function."""
 
 
-def match(metrics: Sequence[Metric], samples: int, outcome: Outcome) -> None:
+def match(metrics: Sequence[Metric], adaptation: Adaptation, outcome: Outcome) -> None:
     if outcome.status not in (Status.OK, Status.CUT_OFF):
         return
+    instance, samples = outcome.item.instance, adaptation.samples
     for metric in metrics:
-        if isinstance(metric, MatchMetric):
-            scores = [metric.score(outcome.item.instance.answers, a) for a in outcome.answers]
+        if own := suited(metric, instance, adaptation):
+            scores = [own.score(instance.answers, answer) for answer in outcome.answers]
             outcome.scores[metric.name] = scores[0]
-            if samples > 1:
+            if samples > 1 and isinstance(metric, MatchMetric):
                 outcome.scores[best_of(samples).name_for(metric)] = max(scores)
         elif isinstance(metric, LikelihoodMetric) and scored_windows(outcome.attempt):
             outcome.scores[metric.name] = float(metric.combine(metric.rows([outcome.attempt]))[0])
@@ -48,7 +51,8 @@ def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:
 
 
 def measure(metric: ItemMetric, outcome: Outcome, annotations: Sequence[Any] = ()) -> None:
-    if outcome.answers and outcome.scored:
+    # `match` has scored it already, if it is for words and this answer is a number.
+    if outcome.answers and outcome.scored and metric.name not in outcome.scores:
         score = metric.measure(replace(outcome.attempt, annotations=annotations))
         if score is not None:
             outcome.scores[metric.name] = float(score)

@@ -5,7 +5,6 @@ import re
 from holist.metrics.base import match_metric
 from holist.metrics.text import answer_words, helm_normalise
 from holist.text.dates import same_date
-from holist.text.numerals import find_numbers
 
 EXACT_MATCH_FAMILY = (
     "exact_match",
@@ -43,14 +42,6 @@ def answer_contained(gold: str, prediction: str) -> float:
     """The answer's words stand together in the prediction, which may also hedge or deny them."""
     wanted, given = (f" {' '.join(answer_words(text))} " for text in (gold, prediction))
     return float(bool(prediction.strip()) and (wanted in given or same_date(gold, prediction)))
-
-
-@match_metric()
-def number_match(gold: str, prediction: str) -> float:
-    """The same number, compared by value."""
-    golds, predictions = find_numbers(gold), find_numbers(prediction)
-    plain = [each for each in predictions if each.end - each.start == len(prediction.strip())]
-    return float(bool(golds and plain) and golds[-1].value == plain[0].value)
 
 
 @match_metric()

@@ -1,8 +1,10 @@
 """The kinds of value that options have."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -68,6 +70,21 @@ class Probability(Amount[Default]):
         if not 0 < (number := non_negative(called, given)) <= 1:
             raise UsageError(f"{called} must be above 0 and at most 1, not '{given}'.")
         return number
+
+
+class Tolerance(Option[str | float, str | None]):
+    """A distance, or a percentage of the answer. Equal ones are spelt alike, for the signature."""
+
+    toml_type = str | float
+
+    def parse(self, given: str | float, called: str) -> str:
+        written = re.fullmatch(r"(\d*\.?\d+(?:e-?\d\d?)?) ?(%?)", str(given).strip())
+        if not written or (written[2] and float(written[1]) >= 100):
+            raise UsageError(
+                f"{called} takes a percentage below 100, such as 1%, or a distance, such as 0.5, "
+                f"not '{given}'."
+            )
+        return f"{Decimal(written[1]).normalize():f}{written[2]}"
 
 
 @dataclass(eq=False, kw_only=True)

@@ -28,6 +28,7 @@ from holist.options.kinds import (
     Share,
     Switch,
     Text,
+    Tolerance,
     Wording,
 )
 from holist.options.limits import Limits
@@ -80,6 +81,7 @@ class EntryDefaults:
     max_tokens: Count = Count("The most tokens in an answer.", "N")
     temperature: Amount = Amount("Sample the replies. 0 is greedy.", "X")
     top_p: Probability = Probability("Sample from this share of probability.", "X")
+    tolerance: Tolerance = Tolerance("Credit numbers this close: 1% or 0.5.", "X[%]")
     perturbations: NameList = NameList(
         "See `holist list perturbations`.", "LIST", key="data_augmentation"
     )

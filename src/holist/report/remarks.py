@@ -30,6 +30,8 @@ def remarks(cell: Cell) -> Iterator[Remark]:
             yield Remark(f"{low} to {high} with the {unread['count']:,} unread", warns=True)
     if count := details.get("in_sentences"):
         yield Remark(f"{count:,} more have the answer in a sentence", warns=True)
+    if count := details.get("near_misses"):
+        yield Remark(f"{count:,} more match with --tolerance 1%", warns=True)
     if debiased := details.get("debiased"):
         yield Remark(f"debiased {_estimate(debiased, unit)}")
     if net_drop := details.get("net_drop"):

@@ -67,6 +67,8 @@ class Benchmark:
     """What the instances' groups are groups of."""
     cluster: str | None = None
     """The column that a user's clusters come from."""
+    has_figures: Callable[[], bool] = lambda: False
+    """Whether any of a user's answers is a number. It reads them, so it is asked only at need."""
     replies: tuple[str, ...] = ()
     """The columns of recorded replies, each of which is a candidate."""
     other_cells: Callable[[Collection[str]], Mapping[str, Cells]] | None = None

@@ -30,9 +30,11 @@ from holist.scenarios.named_metrics import (
 )
 from holist.scenarios.registry import all_scenarios
 from holist.scenarios.suites import SUITES
+from holist.scenarios.tolerance import NO_NUMBERS, with_tolerance
 
 _NO_LAYOUT, _ALL_ENTRIES = Layout(), Filter()
 DATA_FILE = "data file"
+_TOLERANCE = keys.EntrySettings.tolerance.key
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,12 @@ def resolve_targets(
             target = _scenario_target(entry.text, settings)
         first = targets.get(target.name) or replace(target, family=entry.family, models=())
         targets[target.name] = replace(first, models=(*first.models, entry.model))
+    tolerant = (each.benchmark.adaptation.tolerance for each in targets.values())
+    if _TOLERANCE in defaults and not any(tolerant):
+        raise UsageError(
+            f"--tolerance has no effect, as no answer here is compared as a number. {NO_NUMBERS}. "
+            "Remove it, or give --task number."
+        )
     return list(targets.values())
 
 
@@ -210,6 +218,10 @@ def _target(
         called = f"this {DATA_FILE}" if scenario.name == DATA_FILE else scenario.name
         asked = fitted_to_recordings(replace(benchmark, adaptation=adaptation))
         benchmark = with_metrics(asked, settings.own_metrics, called)
+        benchmark = with_tolerance(benchmark, settings.tolerance)
+        adaptation = replace(adaptation, tolerance=benchmark.adaptation.tolerance)
+        if _TOLERANCE in given and not adaptation.tolerance:
+            raise UsageError(f"tolerance= has no effect on {called}. {NO_NUMBERS}. Remove it.")
     splits: tuple[str, ...] = (VALID, TEST)
     if settings.eval_split:
         splits = (settings.eval_split,)

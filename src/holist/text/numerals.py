@@ -1,118 +1,224 @@
-"""Finding numbers and boxed answers in text."""
+"""Finding numbers and boxed answers in text. A number is read whole or not at all."""
 
 import re
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
-from holist.text.languages import DECIMAL_COMMA, GROUPS_BY_TWO, UNSPACED
+from holist.text.languages import DECIMAL_COMMA, UNSPACED
+from holist.text.number_words import AND_A_PART, SCALES, SPELT, spelt_value
 
-# Lengths are bounded because Python refuses to convert very long digit strings.
+CURRENCY = r"(?:\\?[$€£¥₹]|USD|EUR|GBP)"
+EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+"""A numeral whose one mark may be for decimals or for thousands."""
+_MOST_DIGITS = 400
+"""Longer numerals and larger powers are not read, so that no reply is slow to read."""
+_LOOK_BACK = 24
+
+_SAME_MARKS = str.maketrans("٫٬．／⁄％٪−–‑‐－﹣\xa0\u202f\u2009", ".,.//%%------   ")
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
+_NUMERAL = (
+    r"(?:[1-9]\d{0,2}(?:(?:[ '’]|\\[, ])\d{3}(?!\d|-[a-z]))++(?:[.,]\d++)?"
+    r"|\d++(?:(?:[.,]|\{[.,]\}|,\\! ?)\d++)*+|(?<![\w.])\.\d++)"
+)
+_POWER = r"(?:\^[{(] ?[-+]?\d++ ?[})]|\^[-+]?\d++(?!\.\d)|[⁻⁺]?[⁰¹²³⁴-⁹]++)"
+_FRACTION = (
+    r"(?<!\d[./])(?:(?P<whole>\d++)(?: and | |\\,|(?=[\\¼-¾⅐-⅞])))?"
+    rf"(?:\\[dtc]?frac ?(?P<top>\{{-?{_NUMERAL}\}}|\d) ?(?P<bottom>\{{{_NUMERAL}\}}|\d)"
+    r"|(?P<over>\d++) ?/ ?(?P<under>\d++)(?![.,/]\d|\^)|(?P<glyph>[¼-¾⅐-⅞]))"
+)
+_SCIENTIFIC = (
+    rf"(?P<numeral>{_NUMERAL})(?:(?P<power>{_POWER})"
+    rf"|(?:e| ?(?:[×x*·⋅]|\\times|\\cdot) ?10(?={_POWER}))(?P<tens>{_POWER}|[-+]?\d++))?"
+)
 _NUMBER = re.compile(
-    r"""
-    (?<![\d_])(?<!\d\.)
-    (?P<minus>(?<![\w)\]])[-−–](?:\\?[$€£¥]\ ?)?)?
-    (?:
-        \\[dt]?frac\{(?P<top>-?\d{1,300})\}\{(?P<bottom>\d{1,300})\}
-      | (?:(?P<whole>\d{1,300})\ (?=\d/[2-9](?!\d)))?
-        (?P<numerator>\d{1,300})/(?P<denominator>\d{1,300})(?!\.?\d)
-      | (?P<decimal>
-            (?:\d{1,3}(?:(?:,|\{,\}|\\,|[\u202f\u2009])\d{3}){1,99}(?!\d)|\d{1,300}(?!\d))
-            (?:\.\d{1,300})?(?:[eE][-+]?\d{1,2}(?!\d))?
-          | (?<![\w.])\.\d{1,300}
-        )
-    )
-    """,
-    re.VERBOSE,
+    rf"(?<![\d_])(?:{_FRACTION}|{_SCIENTIFIC}|(?P<spelt>{SPELT}))(?P<part>{AND_A_PART})?",
+    re.IGNORECASE,
 )
-_GROUP_MARKS = re.compile(r"[,{}\\\u202f\u2009]")
-_OTHER_MARKS = str.maketrans("٫٬．－／", ".,.-/")
-_MYRIADS = re.compile(r"([十百千]?)([万萬億亿])|千(?![克米瓦卡])")
-_SCALES = {
-    "": 1,
-    "十": 10,
-    "百": 100,
-    "千": 1000,
-    "万": 10**4,
-    "萬": 10**4,
-    "億": 10**8,
-    "亿": 10**8,
-}
-_NUMERAL = re.compile(
-    r"\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:(?:[.,]|\{[.,]\})\d+)*"
+_GAP = r"(?:[ ~]|\\[,; ]|\\(?:text|mathrm)\{){0,3}"
+_SCALE = re.compile(rf"(?:{_GAP}|-| (?:of )?a )({'|'.join(SCALES)})s?\b", re.IGNORECASE)
+_LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
+_SCALE_LETTER = re.compile(r"([kKMB]|MM)\b(?![$'’])")
+_MONEY_SCALE_LETTER = re.compile(r"(k|mm?|b|t|(?-i: [KMB]| MM))\b(?![$'’])", re.IGNORECASE)
+"""`5m` is a length, but `$5m` is five million."""
+_MYRIADS = re.compile(r"[十百千]?[万萬億亿]|千(?![克米瓦卡])")
+_PERCENT = re.compile(rf"{_GAP}(?:\\?%|per ?cent(?:age points?)?\b|pct\b)", re.IGNORECASE)
+_MONEY = re.compile(rf"{CURRENCY} ?\(?-?\Z")
+_STATING = r"(?:\A\s*|[{:=] ?|\b(?:is|was|were|are|be|of|at|to) )[*$]{0,2}"
+_MINUS = re.compile(
+    rf"(?:(?<![^\W{UNSPACED}])(?<![\d)\]}}%-])-|\bnegative |[负負]|{_STATING}(?P<word>minus )"
+    rf"|(?:[{{:=$] ?|\bis )(?<!\$ )(?P<spaced>- ))(?:{CURRENCY} ?)?\Z",
+    re.IGNORECASE,
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_OPEN_BRACKET = re.compile(rf"{_STATING}(?<!\\)((?:{CURRENCY} ?)?\((?:{CURRENCY} ?)?)\Z")
+_PREFIX = re.compile(rf"\+?(?:{CURRENCY} ?)?")
+_UNIT = re.compile(r"\s?[$€£°]?[^\W\d]*\.?")
 _IN_TWOS = re.compile(r"\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?")
+_BRACES = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]")
 
 
 @dataclass(frozen=True, slots=True)
 class Number:
     value: Fraction
+    """With its scale, but not its percent sign: `2 million` is 2,000,000, and `20%` is 20."""
     start: int
     end: int
+    scale: int = 1
+    percent: bool = False
+    spelt: bool = False
+    """In words."""
 
 
 def find_numbers(text: str, language: str = "") -> list[Number]:
-    """Every number, in order. Units are ignored, so `20%` is 20 and `$1,250.00` is 1250.
+    """Every number, in order, with its sign, scale and percent sign. Other units are ignored.
 
-    Digits may be of any script. `language` brings its own separators, as in German `1.250,5`.
+    Digits may be of any script. `language` brings its own separators, as in German `1.250`.
     """
-    numbers = []
-    for match in _NUMBER.finditer(_in_english_notation(text, language)):
-        if match["decimal"]:
-            value = Fraction(_GROUP_MARKS.sub("", match["decimal"]))
-        elif denominator := int(match["bottom"] or match["denominator"]):
-            value = Fraction(int(match["top"] or match["numerator"]), denominator)
-            value += int(match["whole"] or 0)
-        else:
-            continue
-        numbers.append(Number(-value if match["minus"] else value, *match.span()))
+    text = text if text.isascii() else text.translate(_SAME_MARKS)
+    matches, numbers = list(_NUMBER.finditer(text)), []
+    usual = _usual_mark([each["numeral"] for each in matches if each["numeral"]], language)
+    end = 0
+    for match in matches:
+        if match.start() >= end and (value := _value(match, language, usual)) is not None:
+            bare = Number(value, *match.span(), spelt=bool(match["spelt"]))
+            numbers.append(_signed(text, _scaled(text, bare)))
+            end = numbers[-1].end
     return numbers if text.isascii() else _with_myriads(text, numbers)
 
 
-def plain_numeral(value: Fraction) -> str:
-    """Text that `find_numbers` reads as this value."""
-    decimal = Decimal(value.numerator) / value.denominator
-    return f"{decimal:f}" if decimal == value else str(value)
+def only_number(text: str) -> Number | None:
+    """The number that a text consists of."""
+    text = text.strip()
+    return next((n for n in find_numbers(text) if n.end - n.start == len(text)), None)
 
 
-def _in_english_notation(text: str, language: str) -> str:
-    """The same length, so that positions hold: a dropped separator becomes a leading zero."""
-    if not text.isascii():
-        # With no spaces in a script, a minus sign follows a letter without being a hyphen.
-        text = re.sub(f"(?!\\d)[{UNSPACED}]", "\0", text.translate(_OTHER_MARKS))
-    if not language:
-        return text
-    marks = {m for each in _NUMERAL.findall(text) if (m := _decimal_mark(_bare(each), language))}
-    usual = marks.pop() if len(marks) == 1 else "," if language in DECIMAL_COMMA else "."
+def are_figures(answers: Sequence[str]) -> bool:
+    """Whether each is one number in digits, with a currency and a unit at most."""
 
-    def rewritten(match: re.Match[str]) -> str:
-        numeral = _bare(match[0])
-        mark = _decimal_mark(numeral, language)
-        if mark == "" or (" " in match[0] and language not in DECIMAL_COMMA):
-            return match[0]
-        whole, point, rest = numeral.partition(mark or usual)
-        return (re.sub(r"\D", "", whole) + (point and f".{rest}")).zfill(len(match[0]))
+    def is_figure(text: str) -> bool:
+        numbers = find_numbers(text) if len(text) <= _MOST_DIGITS else []
+        return (
+            len(numbers) == 1
+            and not numbers[0].spelt
+            and bool(_PREFIX.fullmatch(text, 0, numbers[0].start))
+            and bool(_UNIT.fullmatch(text, numbers[0].end))
+        )
 
-    return _NUMERAL.sub(rewritten, text)
+    return bool(answers) and all(map(is_figure, answers))
+
+
+def plain_numeral(number: Number) -> str:
+    """Text that `find_numbers` reads as this number."""
+    figure = number.value / number.scale
+    decimal = Decimal(figure.numerator) / figure.denominator
+    scale = next((f" {word}" for word, size in SCALES.items() if size == number.scale), "")
+    return f"{f'{decimal:f}' if decimal == figure else figure}{scale}{'%' * number.percent}"
+
+
+def _value(match: re.Match[str], language: str, usual: str) -> Fraction | None:
+    if len(match[0]) > _MOST_DIGITS:
+        return None
+    part = spelt_value(match["part"]) if match["part"] else 0
+    if match["spelt"]:
+        return spelt_value(match["spelt"]) + part
+    if not match["numeral"]:
+        return _fraction(match)
+    if (value := _decimal(match["numeral"], language, usual)) is None:
+        return None
+    if not (raised := match["tens"] or match["power"]):
+        return value + part
+    exponent = int(raised.translate(_RAISED).strip("^{}() "))
+    if abs(exponent) * (len(match["numeral"]) if match["power"] else 1) > _MOST_DIGITS:
+        return None
+    return value and (value**exponent if match["power"] else value * Fraction(10) ** exponent)
+
+
+def _fraction(match: re.Match[str]) -> Fraction | None:
+    if match["glyph"]:
+        written = unicodedata.normalize("NFKC", match["glyph"]).split("⁄")
+    else:
+        written = [match["top"] or match["over"], match["bottom"] or match["under"]]
+    top, bottom = (_decimal(each, "", ".") for each in written)
+    if top is None or not bottom:
+        return None
+    value = -top / bottom if "-" in written[0] else top / bottom
+    if not match["whole"]:
+        return value
+    return int(match["whole"]) + value if 0 < value < 1 else None
+
+
+def _decimal(numeral: str, language: str, usual: str) -> Fraction | None:
+    if (mark := _decimal_mark(numeral, language)) == "":
+        return None
+    whole, _, rest = _bare(numeral).partition(mark or usual)
+    return Fraction(int(re.sub(r"\D", "", whole) + rest), 10 ** len(rest))
 
 
 def _bare(numeral: str) -> str:
-    return re.sub(r"[^\d.,]", "", numeral)
+    return re.sub(r"\\,|[^\d.,]", "", numeral)
 
 
-def _decimal_mark(numeral: str, language: str) -> str | None:
+def _usual_mark(numerals: list[str], language: str) -> str:
+    """The decimal mark of the text's other numerals, or else of its language."""
+    if not language:
+        return "."
+    marks = {mark for each in numerals if (mark := _decimal_mark(each, language))}
+    return marks.pop() if len(marks) == 1 else "," if language in DECIMAL_COMMA else "."
+
+
+def _decimal_mark(written: str, language: str) -> str | None:
     """The decimal mark that a numeral shows to be in use. Empty if it is a list or a date."""
-    if language in GROUPS_BY_TWO and _IN_TWOS.fullmatch(numeral):
+    numeral = _bare(written)
+    marks: list[str] = re.findall(r"\D", numeral)
+    if not marks:
+        return None
+    if EITHER_WAY.fullmatch(numeral):
+        # 2,125 may be either. Nobody means seventy by 70,000.
+        return None if not language or numeral[-1] != "0" else "." if marks == [","] else ","
+    if _IN_TWOS.fullmatch(numeral):
         return "."
     for group, mark in (",.", ".,"):
-        if re.fullmatch(rf"[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{mark}]\d+)?", numeral):
-            # 2,125 may be either. Nobody means seventy by 70,000.
-            return None if _GROUPED.fullmatch(numeral) and numeral[-1] != "0" else mark
-    marks: list[str] = re.findall(r"\D", numeral)
-    if marks == ["."] or (marks == [","] and language in DECIMAL_COMMA):
-        return marks[0]
-    return "" if marks else None
+        if re.fullmatch(rf"(?!0)\d{{1,3}}(?:[{group}]\d{{3}})+(?:[{mark}]\d+)?", numeral):
+            return mark
+    plainly_decimal = language in DECIMAL_COMMA or re.fullmatch(r"\d+,\d\d?|0,\d+", numeral)
+    return marks[0] if marks == ["."] or (marks == [","] and plainly_decimal) else ""
+
+
+def _before(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str] | None:
+    return pattern.search(text, max(position - _LOOK_BACK, 0), position)
+
+
+def _scaled(text: str, number: Number) -> Number:
+    scale, end = 1, number.end
+    # Two at most, as in "5 hundred thousand".
+    for _ in range(2):
+        if word := _SCALE.match(text, end):
+            scale, end = scale * SCALES.get(word[1].lower(), 1), word.end()
+    letter = _MONEY_SCALE_LETTER.match(text, end)
+    if letter and scale == 1 and not _before(_MONEY, text, number.start):
+        letter = _SCALE_LETTER.match(text, end)
+    if letter and scale == 1:
+        scale, end = _LETTER_SCALES[letter[1].strip().casefold()], letter.end()
+    value = number.value * scale
+    scale = scale if scale in SCALES.values() else 1
+    if percent := _PERCENT.match(text, end):
+        return replace(number, value=value, end=percent.end(), scale=scale, percent=True)
+    return replace(number, value=value, end=end, scale=scale)
+
+
+def _signed(text: str, number: Number) -> Number:
+    if minus := _before(_MINUS, text, number.start):
+        return replace(number, value=-number.value, start=minus.start(minus.lastgroup or 0))
+    if text.startswith(")", number.end) and (bracket := _before(_OPEN_BRACKET, text, number.start)):
+        loss = replace(number, value=-number.value, start=bracket.start(1), end=number.end + 1)
+        loss = loss if number.scale > 1 or number.percent else _scaled(text, loss)
+        # Accounts write a loss as ($5) or (1,250), but (5) is only a number in brackets.
+        bare = re.fullmatch(r"\(\d+\)", text[loss.start : loss.end])
+        if not bare and not text.startswith("$", loss.end):
+            return loss
+    return number
 
 
 def _with_myriads(text: str, numbers: list[Number]) -> list[Number]:
@@ -120,24 +226,28 @@ def _with_myriads(text: str, numbers: list[Number]) -> list[Number]:
     joined: list[Number] = []
     room = 0
     for number in numbers:
-        value, start, end = number.value, number.start, number.end
-        unit = _MYRIADS.match(text, end)
-        scale = (_SCALES[unit[1]] * _SCALES[unit[2]] if unit[2] else 1000) if unit else 1
-        value, end = value * scale, unit.end() if unit else end
+        if joined and number.start < joined[-1].end:
+            continue
+        unit = _MYRIADS.match(text, number.end)
+        scale = int(spelt_value(unit[0])) if unit else 1
+        value, start = number.value * scale, number.start
         if joined and joined[-1].end == start and 0 <= value < room:
             before = joined.pop()
             value, start = before.value + (value if before.value >= 0 else -value), before.start
-        joined.append(Number(value, start, end))
+        joined.append(
+            replace(number, value=value, start=start, end=unit.end() if unit else number.end)
+        )
         room = scale if unit else 0
     return joined
 
 
 def last_boxed(text: str) -> tuple[int, int] | None:
     r"""The span of what the last complete `\boxed{...}` holds."""
-    for opening in reversed(list(re.finditer(r"\\(?:boxed|fbox)\s*\{", text))):
-        depth = 1
-        for brace in re.finditer(r"\\.|[{}]", text[opening.end() :]):
-            depth += {"{": 1, "}": -1}.get(brace[0], 0)
-            if depth == 0:
-                return opening.end(), opening.end() + brace.start()
-    return None
+    boxes: list[tuple[int, int]] = []
+    opened: list[re.Match[str]] = []
+    for brace in _BRACES.finditer(text):
+        if brace["box"] or brace[0] == "{":
+            opened.append(brace)
+        elif brace[0] == "}" and opened and (opening := opened.pop())["box"]:
+            boxes.append((opening.end(), brace.start()))
+    return max(boxes, default=None)

@@ -3,30 +3,49 @@
 import re
 
 from holist.adapters.reading.common import ANSWER_MARKERS, Found
+from holist.adapters.reading.stance import RETRACTS, disowned
 from holist.text.numerals import last_boxed
 
-_NEXT_EXAMPLE = re.compile(r"\n(?:###\n)?Problem:.*\nAnswer:", re.DOTALL)
+_NEXT_EXAMPLE = re.compile(r"\n(?:###\n)?Problem:")
 _BARE_BOX = re.compile(r"\\boxed +([^\s${]+)")
-_DELIMITED = re.compile(r"\$\$(.+?)\$\$|(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.S)
+_DELIMITED = re.compile(
+    r"\$\$((?:[^$\\]|\\.)++)\$\$|(?<!\\)\$((?:[^$\\]|\\.)++)\$"
+    r"|\\\(((?:[^\\]|\\[^()])++)\\\)|\\\[((?:[^\\]|\\[^\[\]])++)\\\]",
+    re.DOTALL,
+)
+_OR_BOXED = re.compile(r"\}[$\\)\] ,]{0,8}or[$\\(\[ ]{1,8}boxed\{\Z")
 _LINE = re.compile(r"[\s*]*([^\n]*)")
 _SENTENCE_END = re.compile(r"\.(?:\s|$)|</answer>")
-_PROSE = re.compile(r"(?<![\\\w{])[A-Za-z]{2,} +[A-Za-z]{2,}(?![^{]*\})")
+_PROSE = re.compile(r"(?<![\\\w{])[A-Za-z]{2,}+ ++[A-Za-z]{2,}+(?![^{]{0,200}\})")
 
 
 def read_math(reply: str, finished: bool = True) -> list[Found]:
     """What is boxed, or else follows the last "answer is", or else is all that the reply holds."""
-    if example := _NEXT_EXAMPLE.search(reply):
+    if (example := _NEXT_EXAMPLE.search(reply)) and "\nAnswer:" in reply[example.end() :]:
         reply, finished = reply[: example.start()], True
+    markers = list(ANSWER_MARKERS.finditer(reply))
+    stated = _stated(reply, markers[-1]) if markers and finished else []
     if box := last_boxed(reply):
-        return _found(reply, *box)
+        if RETRACTS.search(reply, box[1]):
+            return [each for each in stated if each.start > box[1]]
+        hedged = _OR_BOXED.search(reply, max(box[0] - 40, 0), box[0])
+        return [] if hedged else _found(reply, *box)
     # Anything else may have been cut short, and `12` of `125` is not an answer.
     if not finished:
         return []
     if bare := list(_BARE_BOX.finditer(reply)):
         return _found(reply, *bare[-1].span(1))
-    if markers := list(ANSWER_MARKERS.finditer(reply)):
-        return _expression(reply, markers[-1].end())
-    return [] if "\n" in reply.strip() else _expression(reply, 0)
+    return stated if markers or "\n" in reply.strip() else _expression(reply, 0)
+
+
+def _stated(reply: str, marker: re.Match[str]) -> list[Found]:
+    return [
+        found
+        for found in _expression(reply, marker.end())
+        if not disowned(reply, marker.start())
+        and not disowned(reply, found.start)
+        and not RETRACTS.search(reply, found.end)
+    ]
 
 
 def _expression(reply: str, position: int) -> list[Found]:

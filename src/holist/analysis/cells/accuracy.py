@@ -7,6 +7,7 @@ import numpy as np
 from holist.analysis.cells.breakdowns import break_down
 from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.constant import constant_details
+from holist.analysis.cells.near_misses import near_miss_details
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.series import Series
 from holist.analysis.cells.unread import form_details
@@ -29,6 +30,7 @@ def measure_accuracy(sample: Sample) -> Measured:
     details, gaps = break_down(sample)
     if isinstance(own := found[headline.name], Series):
         details |= constant_details(sample.scored, headline, own) | form_details(sample)
+        details |= near_miss_details(sample)
     unanswered = len(sample.scored) < len(sample.originals)
     if unanswered and isinstance(headline, ScoreMetric) and (ends := headline.range_in(evaluation)):
         scores = [outcome.scores.get(headline.name) for outcome in sample.originals.outcomes]

@@ -14,6 +14,7 @@ from holist.core.evaluation import Answer, Category
 from holist.core.results import Result
 from holist.metrics.base import SPANS, Attempt, MatchMetric, Metric, PooledMetric
 from holist.metrics.catalogue import find_metric
+from holist.metrics.numbers import suited
 from holist.metrics.statements import STATED
 
 TRIVIAL = "is not shown to beat a constant answer"
@@ -84,7 +85,12 @@ def _series(scored: Clusters, metric: MatchMetric | PooledMetric, texts: Sequenc
     ]
     if isinstance(metric, PooledMetric):
         return scored.series(metric, metric.rows(attempts))
-    scores = [metric.score(each.instance.answers, each.answers[0]) for each in attempts]
+    scores = [
+        (suited(metric, each.instance, scored.evaluation.adaptation) or metric).score(
+            each.instance.answers, each.answers[0]
+        )
+        for each in attempts
+    ]
     return scored.series(metric, np.array(scores))
 
 

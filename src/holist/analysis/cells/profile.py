@@ -14,6 +14,7 @@ from holist.analysis.cells.efficiency import measure_costs, measure_efficiency
 from holist.analysis.cells.harms import measure_bias, measure_toxicity
 from holist.analysis.cells.judged import judging_notes, with_judging
 from holist.analysis.cells.named import absence_notes
+from holist.analysis.cells.near_misses import near_miss_notes
 from holist.analysis.cells.perturbed import measure_worst_case
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.sequential import as_draws
@@ -98,6 +99,7 @@ def measure_profile(
             *evaluation.notes,
             *_stopping_notes(evaluation),
             *_notes(originals, outcomes, evaluation),
+            *near_miss_notes(main[Category.ACCURACY].cell),
             *form_notes(evaluation, main[Category.ACCURACY].cell, outcomes),
             *correction_notes(main[Category.ACCURACY].cell),
             *absence_notes(evaluation, main),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from holist.metrics.base import Attempt, ItemMetric, match_metric, register
-from holist.text.numerals import find_numbers, last_boxed
+from holist.text.numerals import last_boxed, only_number
 
 _REWRITES = (
     *(("\n", ""), ("\\!", ""), ("\\\\", "\\"), ("tfrac", "frac"), ("dfrac", "frac")),
@@ -19,6 +19,7 @@ _UNIT = re.compile(r"(?<=[\d}])\s*\\(?:text|mbox)\{\s*([A-Za-z][A-Za-z ./]*)\}(?
 _NOT_A_UNIT = re.compile(
     r"\b(?:or|and|not|i|e|pi|[ap]\.?m|hundred|thousand|[bm]illion)\b", re.IGNORECASE
 )
+_LIST = re.compile(r",(?!(?:\\!|\})?\d{3})(?<!\\,)|^\s*+\(")
 _SPACING = re.compile(r"(?<!\\)\\(?:[,;:! ]|q?quad\b|displaystyle\b)|~")
 
 
@@ -30,8 +31,9 @@ def boxed_answer(text: str) -> str | None:
 @match_metric()
 def math_match(gold: str, prediction: str) -> float:
     """The same expression apart from its typesetting and units, or the same number."""
-    wanted, given = _plain(boxed_answer(gold) or gold), _plain(prediction)
-    same_number = _value(wanted) is not None and _value(wanted) == _value(given)
+    gold = boxed_answer(gold) or gold
+    wanted, given, value = _plain(gold), _plain(prediction), _value(gold)
+    same_number = value is not None and value == _value(prediction)
     return float(bool(given) and (wanted == given or same_number))
 
 
@@ -84,14 +86,17 @@ def _plain(latex: str) -> str:
     latex = re.sub(_WORDS, lambda words: words[1], latex)
     with suppress(ValueError):
         latex = _rewritten(latex)
-    latex = re.sub(r"([_^])\{(\w)\}", r"\1\2", latex.replace(" ", ""))
+    latex = re.sub(r"([_^])\{(\w)\}", r"\1\2", latex.replace(" ", "").removesuffix("%"))
     return re.sub(r"^\(([A-Z])\)$", r"\1", latex)
 
 
-def _value(text: str) -> Fraction | None:
-    numbers = find_numbers(text)
-    whole = len(numbers) == 1 and numbers[0].end - numbers[0].start == len(text)
-    return numbers[0].value if whole else None
+def _value(latex: str) -> Fraction | None:
+    """Of a plain number. Here `2,5` is a list and `2k` a product."""
+    if _LIST.search(latex):
+        return None
+    # Without its space, 4 1/2 would be 41/2.
+    number = only_number(latex) or only_number(_plain(latex))
+    return number.value if number and (number.scale == 1 or "illion" in latex) else None
 
 
 def _helm_boxed(text: str) -> str | None:

@@ -31,11 +31,12 @@ from holist.scenarios.files.instances import (
 from holist.scenarios.files.language_cells import grouped_by_language, in_languages, with_languages
 from holist.scenarios.files.logs.columns import OtherColumns
 from holist.scenarios.files.logs.replies import Recordings, read_recordings, with_reply_columns
-from holist.scenarios.files.number_cells import DECIMAL_MARKS
+from holist.scenarios.files.number_cells import DECIMAL_MARKS, with_decimal_comma
 from holist.scenarios.files.rubrics import read_rubric
 from holist.scenarios.files.spec import Layout
-from holist.scenarios.files.tasks import References, task_named
+from holist.scenarios.files.tasks import NUMBER, References, task_named
 from holist.scenarios.files.template import Template, with_columns, with_template
+from holist.text.numerals import are_figures
 
 READING_KEYS = (
     *("encoding", "separator", "sheet", "header", "config", "split"),
@@ -150,9 +151,12 @@ def benchmark_of(
         replies=layout.replies,
         other_cells=others.of,
         reads_columns=layout.reads_columns,
+        has_figures=lambda: any(are_figures(each.answers) for each in asked),
         notes=notes,
         explanation=tuple(explanation),
     )
+    if task.name == NUMBER.name:
+        benchmark = with_decimal_comma(benchmark, tables[0], layout)
     return in_languages(benchmark, layout, asked) if layout.language else benchmark
 
 

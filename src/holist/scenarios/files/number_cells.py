@@ -3,19 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from holist.core.streams import stored
 from holist.data.tables.table import Row, Table, abbreviated
-from holist.text.numerals import find_numbers
+from holist.scenarios.base import Benchmark
+from holist.scenarios.files.clues import values_in
+from holist.scenarios.files.spec import Layout
+from holist.text.numerals import are_figures
 
 DECIMAL_MARKS = ("point", "comma")
 _WRITTEN_NUMBER = re.compile(r"[-−+]?[$€£¥]?\s?[-−]?[.,]?\d[\d.,/'’\s]*(?:e[-+]?\d+)?\s?[%$€£]?")
-_NUMBER_AND_UNIT = re.compile(
-    r"[-−–+]?(?:[$€£¥] ?)?[-−]?(?:[\d,]*\.?\d+(?:e[-+]?\d+)?|(?:\d+ )?\d+/\d+)"
-    r"\s?(?!(?:k|mn?|bn?|hundred|thousand|[mb]illion|trillion)s?\b(?<!\sm))(?:[%$€£°]?[^\W\d]*\.?)",
-    re.IGNORECASE,
-)
-"""A unit can be ignored, but not a word that scales the number. `5 m` is a length; `5M` is not."""
 _DATE = re.compile(r"\d{1,4}([./]) ?\d\d?\1 ?(?:\d\d?|\d{4})\.?")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
@@ -52,7 +50,7 @@ def read_numbers(
         if decimal == "comma":
             text = re.sub(r"\.(?=\d{3}(?!\d))", "", text).replace(",", ".")
         text = re.sub(r"^([-−]) (?=\d)", r"\1", text)
-        if len(find_numbers(text)) != 1 or not _NUMBER_AND_UNIT.fullmatch(text):
+        if not are_figures([text]):
             raise table.error(
                 row,
                 f"the answer '{abbreviated(written)}' is not one plain number. Write it like "
@@ -62,6 +60,26 @@ def read_numbers(
 
     return stored(
         [read(row, text) for text in texts] for row, texts in zip(table.rows, answers, strict=True)
+    )
+
+
+def with_decimal_comma(benchmark: Benchmark, table: Table, layout: Layout) -> Benchmark:
+    """Says that one was guessed, and lets a reply spell 1234 as the file does, `1.234`."""
+    answers = values_in(table, layout.target)
+
+    def first(pattern: re.Pattern[str]) -> str | None:
+        return next(filter(pattern.search, map(_final_answer, answers)), None)
+
+    if layout.decimal == "point" or not (shown := layout.decimal or first(_SHOWS_COMMA)):
+        return benchmark
+    guess = (
+        f"The answers are read with a decimal comma, as in '{shown}', so 1.234 is 1234. If that is "
+        f"wrong, write {table.name}:decimal=point."
+    )
+    return replace(
+        benchmark,
+        adaptation=replace(benchmark.adaptation, decimal_comma=bool(first(_EITHER_WAY))),
+        explanation=(*benchmark.explanation, *[guess] * (not layout.decimal)),
     )
 
 

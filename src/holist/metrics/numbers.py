@@ -1,0 +1,111 @@
+"""Whether a number is the answer: in its units, as a percentage, and within a tolerance."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from holist.core.adaptation import Adaptation, Expects
+from holist.core.instances import Instance
+from holist.metrics.base import MatchMetric, Metric, match_metric
+from holist.metrics.statements import STATED
+from holist.text.number_words import SCALES
+from holist.text.numerals import EITHER_WAY, Number, are_figures, find_numbers, only_number
+
+_MILLION = 10**6
+_UNIT = re.compile(
+    r"(?:\bin (?:units of )?(?:usd |us |[$€£] ?|\w+ (?=\w+s\b))?|\bhow many |\((?:usd |[$€£] ?)?)"
+    r"(dozen|thousand|lakh|million|crore|billion|trillion|mn|bn|mio|millionen)s?\b"
+    r"|(?:\bin |\()(?:usd ?|[$€£] ?)([kmb])\b",
+    re.IGNORECASE,
+)
+_UNIT_LETTERS = {"k": 10**3, "m": _MILLION, "b": 10**9}
+_PERCENT = re.compile(r"%|\b(?:p(?:er|our|or) ?ci?ent|prozent|rate\b)", re.IGNORECASE)
+_PLACES = re.compile(r"\bround[\w ]{0,30} to (\w+) decimal", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Asked:
+    """What a question says about the form of its answer."""
+
+    unit: int
+    percent: bool
+    places: int | None
+
+    @classmethod
+    def by(cls, question: str) -> "_Asked":
+        question = " ".join(question.split())
+        word, letter = (each.casefold() for each in [("", ""), *_UNIT.findall(question)][-1])
+        rounding = _PLACES.search(question)
+        places = only_number(rounding[1]) if rounding else None
+        return cls(
+            SCALES.get(word) or _UNIT_LETTERS.get(letter, 1),
+            bool(_PERCENT.search(question)),
+            int(places.value) if places and 0 <= places.value < 20 else None,
+        )
+
+
+def number_match(gold: str, prediction: str, question: str = "", tolerance: str = "") -> float:
+    """The same number, compared by value, or one within --tolerance of it."""
+    keys, given = find_numbers(gold), only_number(prediction)
+    if not keys or not given:
+        return 0.0
+    key, asked = keys[-1], _Asked.by(question)
+    wanted = key.value / key.scale
+    allowed = Fraction(tolerance.removesuffix("%") or 0)
+    allowed *= abs(wanted) / 100 if tolerance.endswith("%") else 1
+    if not (readings := _in_units_of(key, given, asked, bool(tolerance))):
+        return 0.0
+    plain, *converted = readings
+    # A wide tolerance must not let any small figure pass for a small key, once it is scaled down.
+    close = [abs(each - wanted) <= min(allowed, abs(wanted) / 2) for each in converted]
+    if tolerance and asked.places is not None and not asked.percent:
+        close += [round(each, asked.places) == wanted for each in readings]
+    return float(abs(plain - wanted) <= allowed or any(close))
+
+
+# Not as a decorator, which would hide its last two parameters from the type checker.
+match_metric(beside_headline=True)(number_match)
+
+
+def _in_units_of(key: Number, given: Number, asked: _Asked, lenient: bool) -> list[Fraction]:
+    """What the reply may mean, in the units that the key is written in. The plainest is first."""
+    value, size = given.value, abs(key.value)
+    if key.percent:
+        return [value] if given.percent else [value, value * 100]
+    if given.percent and max(key.scale, asked.unit) > 1 and not asked.percent:
+        return []
+    if given.percent:
+        # A key of 0.25 is a fraction unless a percentage was asked for, and one of 25 never is.
+        as_percent = [value] if size >= 1 or asked.percent else []
+        return as_percent + [value / 100] * (size < (2 if asked.percent else 10))
+    if key.scale > 1:
+        return [value / key.scale] + [value] * (given.scale == 1 and asked.unit == key.scale)
+    if asked.unit > 1 and size < _MILLION:
+        return [value] * (given.scale == 1) + [value / asked.unit]
+    may_be_millions = lenient and given.scale >= _MILLION
+    return [value, value / max(asked.unit, _MILLION * may_be_millions)]
+
+
+def suited(metric: Metric, instance: Instance, adaptation: Adaptation) -> MatchMetric | None:
+    """How a metric matches one instance's answers, or None if it does not match them.
+
+    With a tolerance, an answer that is a number is compared as one, whatever the others are.
+    """
+    own = metric if isinstance(metric, MatchMetric) else None
+    by_value = own is not None and own.compare is number_match
+    by_words = (own and not own.helm) or metric.name == STATED
+    if not (by_value or (by_words and adaptation.tolerance)):
+        return own
+    mixed = adaptation.tolerance and adaptation.expects is not Expects.NUMBER
+    if mixed and not are_figures(instance.answers):
+        return None if by_value else own
+
+    def compare(gold: str, prediction: str) -> float:
+        spellings = [prediction]
+        if adaptation.decimal_comma and EITHER_WAY.fullmatch(prediction):
+            # The reply may follow the file's convention, or the model's own.
+            spellings.append(prediction.translate(str.maketrans(".,", ",.")))
+        question, tolerance = instance.plain_input, adaptation.tolerance
+        return max(number_match(gold, each, question, tolerance) for each in spellings)
+
+    return MatchMetric(name=metric.name, description=metric.description, compare=compare)
