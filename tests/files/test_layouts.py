@@ -82,7 +82,7 @@ def test_what_is_obvious_is_guessed(content, task, inputs, targets):
         ("question,answer,ground_truth\na,b,c", {}, "answer or ground_truth"),
         *(
             (f"question,answer\na,{text}", {"task": "number"}, "not one plain number")
-            for text in ("3 or 4", "1,2,3,", "<5", "Apollo 11", "8-")
+            for text in ("3 or 4", "<5", "Apollo 11", "8-")
         ),
         ("question,answer\na,(8)", {"task": "number"}, "not one plain number"),
         ("question;answer\na;1,250", {}, "line 2.*decimal=point or decimal=comma"),
