@@ -1,10 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import holist
 from holist.api.decisions import releases
 from holist.metrics.base import REGISTER
+from holist.store.store import open_store
 from support.command import cli
 from support.decisions import FAILED, OUT, measure, right, store, written
 
@@ -110,9 +112,7 @@ def test_a_gate_compares_with_a_release_instance_by_instance(model):
         assert (check.status, check.estimate.value) == (status, worsening)
 
 
-def test_a_release_that_the_store_no_longer_gives_is_compared_unpaired_and_says_so(
-    model, monkeypatch
-):
+def test_a_corrected_metric_is_no_change_in_the_model(model, monkeypatch):
     store(model, a=right(160, 200))
     holist.release(OUT, "v1")
     policy = written("p.toml", AGAINST + "release = 'v1'")
@@ -121,6 +121,17 @@ def test_a_release_that_the_store_no_longer_gives_is_compared_unpaired_and_says_
         REGISTER, "answer_match", replace(REGISTER["answer_match"], compare=lambda gold, said: 1.0)
     )
     found = holist.gate(OUT, policy)
-    assert found.checks[0].estimate.value == -0.2
+    assert (found.passed, found.checks[0].estimate.value) == (True, 0)
+    assert "answer_match for a was scored again" in found.warnings[0]
+
+
+def test_a_release_whose_run_has_other_instances_now_is_compared_unpaired_and_says_so(model):
+    store(model, a=right(15, 20))
+    holist.release(OUT, "v1")
+    with open_store(Path(OUT), create=True) as opened:
+        (stored,) = opened.evaluations()
+        items = list(opened.planned(stored.run_id))[:7]
+        opened.save_plan(replace(stored.evaluation, instances=7), *zip(*items, strict=True))
+    found = holist.gate(OUT, written("p.toml", AGAINST + "release = 'v1'"))
     assert found.checks[0].reason.endswith("(unpaired)")
     assert "no longer gives the released answer_match of a" in found.warnings[0]

@@ -9,7 +9,6 @@ from holist.analysis.cells.profile import Profile, measure_profile
 from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation
 from holist.core.results import Cell, Result
-from holist.episodes.repeats import without_repeats
 from holist.episodes.replay import read_outcomes
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
@@ -25,6 +24,8 @@ class Scores:
     evaluation: Evaluation | None = None
     outdated: tuple[str, ...] = ()
     """The metrics of a release that lack a series, as the store no longer gives their values."""
+    rescored: tuple[str, ...] = ()
+    """The metrics of a release whose values today's rules have changed."""
 
     def span(self, metric: str) -> float | None:
         """The width of a metric's scale, where it has one. For a net drop, that of the scores."""
@@ -50,21 +51,31 @@ def released_scores(store: Store, frozen: Result, metrics: Collection[str] = ())
     names, stored = _compared(frozen, metrics), store.evaluation(frozen.run_id)
     if stored is None:
         return Scores(frozen, {}, outdated=tuple(names))
-    outcomes = list(read_outcomes(store, stored))
-    now = summarise(measure_profile(stored, outcomes, names), names)
-    whole = not frozen.unfinished and frozen.instances == stored.evaluation.instances
-    if whole and without_repeats(stored, outcomes)[0] is not stored:
-        # Its values counted the repeats, and what it is compared with does not.
-        merged = {name: now.result.metrics.get(name, each) for name, each in frozen.metrics.items()}
-        frozen = replace(frozen, metrics=merged, instances=now.result.instances)
-    values = {name: estimate.value for name, estimate in now.result.metrics.items()}
-    outdated = tuple(
+    now = read_scores(store, stored, names)
+    outdated = _moved(frozen, now.result, names)
+    series = {name: each for name, each in now.series.items() if name not in outdated}
+    return Scores(frozen, series, now.evaluation, outdated)
+
+
+def baseline_scores(store: Store, frozen: Result, metrics: Collection[str] = ()) -> Scores:
+    """A release's replies under today's rules, so that a corrected metric cannot pass for a
+    change in the model. If the run has changed since, it stays as it was released."""
+    names, stored = _compared(frozen, metrics), store.evaluation(frozen.run_id)
+    if stored and not frozen.unfinished:
+        now = read_scores(store, stored, names)
+        whole = frozen.instances in (stored.evaluation.instances, now.result.instances)
+        if whole and now.result.metrics.keys() >= set(names):
+            return replace(now, rescored=_moved(frozen, now.result, names))
+    return released_scores(store, frozen, metrics)
+
+
+def _moved(frozen: Result, now: Result, names: Collection[str]) -> tuple[str, ...]:
+    values = {name: estimate.value for name, estimate in now.metrics.items()}
+    return tuple(
         name
         for name in names
         if not math.isclose(frozen.metrics[name].value, values.get(name, math.nan), abs_tol=1e-9)
     )
-    series = {name: each for name, each in now.series.items() if name not in outdated}
-    return Scores(frozen, series, now.evaluation, outdated)
 
 
 def topic_headlines(result: Result) -> list[str]:

@@ -158,6 +158,12 @@ def cautions(group: Collection[Scores]) -> list[str]:
         for each in group
         if each.outdated
     ]
+    texts += [
+        f"the release's {listed(each.rescored)} for {each.result.model} was scored again from its "
+        "replies, by today's rules, and differs from the released figure."
+        for each in group
+        if each.rescored
+    ]
     return [f"{results[0].scenario}: {text}" for text in texts]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from holist.analysis.cells.profile import build_result
-from holist.analysis.cells.scores import Scores, released_scores
+from holist.analysis.cells.scores import Scores, baseline_scores, released_scores
 from holist.analysis.comparing.compare import Comparison
 from holist.analysis.comparing.drift import Change, change
 from holist.core.errors import UsageError
@@ -169,7 +169,8 @@ def _against_baseline(
     if frozen.run_id == now.result.run_id:
         return None
     known = next((each for each in line if each.result.run_id == frozen.run_id), None)
-    return change(now, as_released(store, frozen, known), name)
+    unchanged = known and _figures(known.result) == _figures(frozen)
+    return change(now, known if known and unchanged else baseline_scores(store, frozen), name)
 
 
 def _figures(result: Result) -> dict[str, list[float]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
-from holist.analysis.cells.scores import Scores, read_scores, released_scores
+from holist.analysis.cells.scores import Scores, baseline_scores, read_scores
 from holist.analysis.comparing.compare import cautions
 from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.history import Release, read_releases
@@ -133,7 +133,7 @@ class _Gate:
         if key not in self._scores:
             if release:
                 frozen = [each for each in release.results if (each.scenario, each.model) == pair]
-                found = [released_scores(self.store, each, self._metrics) for each in frozen]
+                found = [baseline_scores(self.store, each, self._metrics) for each in frozen]
             else:
                 stored = self._stored.get(pair)
                 found = [read_scores(self.store, stored, self._metrics)] if stored else []
