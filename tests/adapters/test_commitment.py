@@ -100,7 +100,8 @@ def test_helm_s_metrics_see_the_reply_as_it_came_and_confidence_is_the_answer_s(
     tokens = ("[THINK]", "Rome", "[/THINK]", "Oslo")
     reply = Reply("".join(tokens), tokens=tokens, logprobs=(-1, -1, -1, -0.5))
     (answer,) = read_answers(generation(expects=Expects.PHRASE), Instance("?"), [reply])
-    assert (answer.literal, answer.read, answer.completion) == ((reply.text,), ("Oslo",), "Oslo")
+    assert (answer.literal, answer.read) == ((reply.text,), ("Oslo",))
+    assert answer.completion == reply.text, "stored annotations are found by this text"
     assert answer.confidence == pytest.approx(math.exp(-0.5))
 
 

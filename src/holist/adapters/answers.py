@@ -97,7 +97,7 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
     found = _find(adaptation, instance, reply)
     answer = found[0] if len({each.value for each in found}) == 1 else None
     return Answer(
-        without_thinking(reply.text),
+        reply.text,
         (literal,),
         (answer.value,) if answer else (),
         confidence=_probability(reply, answer) if answer else None,
@@ -113,7 +113,7 @@ def _stated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answer:
         # The answer is whole, but without its percent sign the number may be cut short.
         finish, confidence = Finish.STOP, confidence if "%" in spoken[len(text) :] else None
     answer = _generated(adaptation, instance, Reply(text, finish))
-    return replace(answer, completion=spoken, confidence=confidence if answer.read else None)
+    return replace(answer, completion=reply.text, confidence=confidence if answer.read else None)
 
 
 def _agreement(answer: Answer, samples: Sequence[Answer]) -> float | None:
