@@ -254,3 +254,17 @@ def test_a_function_that_reads_columns_is_asked_for_each_row():
 
     assert balances("a", "b") == (["a", "b"], 2)
     assert balances("a", "c") == (["a", "c"], 1)
+
+
+def test_a_metric_that_reads_columns_scores_each_row_by_its_own():
+    @holist.metric
+    def short_enough(reply, example, columns):
+        return len(reply) <= int(columns["most"])
+
+    def scores(*limits):
+        rows = [["question", "r", "most"], *(["Hello?", "Hi", each] for each in limits)]
+        run(rows, replies="r", task="open", metrics=short_enough)
+        return [row["scores"]["short_enough"] for row in holist.export()]
+
+    assert scores(1, 2) == [0, 1]
+    assert scores(3, 0) == [1, 0]

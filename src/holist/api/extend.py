@@ -16,7 +16,7 @@ from holist.core.units import OWN_DATA
 from holist.data.plugins import described, source_digest
 from holist.metrics.base import REGISTER as METRICS
 from holist.metrics.catalogue import BUILT_IN as BUILT_IN_METRICS
-from holist.metrics.functions import FunctionMetric
+from holist.metrics.functions import FunctionMetric, source_of
 from holist.options.names import REGISTER_AGAIN
 from holist.perturbations.base import Perturbation, Rewriter
 from holist.perturbations.sets import BUILT_IN as BUILT_IN_SETS
@@ -85,21 +85,20 @@ def scenario(
 def metric(function: F, /) -> F: ...
 @overload
 def metric(*, headline: bool = ...) -> Callable[[F], F]: ...
-def metric(
-    function: Callable[[str, Example], float] | None = None, /, *, headline: bool = False
-) -> Any:
+def metric(function: Callable[..., float] | None = None, /, *, headline: bool = False) -> Any:
     """Marks a function `(reply, example)` that scores a reply from 0 (worst) to 1 (best).
 
-    With `headline`, it takes the place of the task's accuracy wherever it is used.
+    With `headline`, it takes the place of the task's accuracy wherever it is used. A
+    parameter named `columns` gets the other cells of a data file's row.
     """
 
-    def register(function: Callable[[str, Example], float]) -> None:
+    def register(function: Callable[..., float]) -> None:
         name = _new_name(function, "metric", [*BUILT_IN_METRICS, *Category, "all"])
         METRICS[name] = FunctionMetric(
             name=name,
             description=(inspect.getdoc(function) or "A user's own metric.").partition("\n")[0],
             function=function,
-            source=source_digest(function),
+            source=source_of(function),
             headline=headline,
         )
 

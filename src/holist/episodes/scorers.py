@@ -42,8 +42,9 @@ def as_recorded(outcome: Outcome) -> None:
 def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:
     """Until a user's metrics have scored a reply, it counts as a failure rather than as wrong."""
     if outcome.answers:
-        question = question_for(outcome.item.instance, outcome.answers[0].completion)
-        found = yield from _annotations(outcome, [(each, question) for each in sources.values()])
+        instance, reply = outcome.item.instance, outcome.answers[0].completion
+        asked = [(each, question_for(instance, reply, each)) for each in sources.values()]
+        found = yield from _annotations(outcome, asked)
         if found is None:
             outcome.status, outcome.scores = Status.FAILED, {}
         else:

@@ -203,7 +203,7 @@ def prepare(
         recipe=recipe,
         notes=(
             *dict.fromkeys([*benchmark.notes, *fetcher.notes]),
-            *_lexicon_notes(lists),
+            *_lexicon_notes(lists, target.asked),
             *_shortage_notes(sections),
             *format_notes,
             *name_notes,
@@ -256,10 +256,11 @@ def _as_json(adaptation: Adaptation) -> dict[str, object]:
     return {name: list(v) if isinstance(v, tuple) else v for name, v in fields if v}
 
 
-def _lexicon_notes(lists: Mapping[str, Lexicon]) -> list[str]:
+def _lexicon_notes(lists: Mapping[str, Lexicon], perturbs: bool) -> list[str]:
     described = [
         f"{kind} ({lexicon.origin}{', model-written' if lexicon.model_written else ''})"
         for kind, lexicon in lists.items()
+        if perturbs or kind in _BIAS_TARGETS.values()
     ]
     return [f"Word lists: {'; '.join(described)}."] if described else []
 
