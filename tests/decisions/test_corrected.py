@@ -1,10 +1,17 @@
 """A judge's scores, corrected by people's grades of a sample."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
 
+import holist
 from support.biased_judges import BIASED, by_judge, corrected, graded, simulate
+from support.command import cli
+from support.decisions import written
+from support.samples import save
+from support.scripted import run
 
 
 def test_the_difference_is_a_regression_estimate_with_a_t_interval():
@@ -37,3 +44,59 @@ def test_a_biased_judge_names_the_wrong_winner_until_it_is_corrected():
     assert checked.wrong_winner <= 0.01
     assert checked.covered > 0.93
     assert checked.width == pytest.approx(0.157, abs=0.005)
+
+
+def judge_log(model, graded_rows=(100, 100), name="log.csv"):
+    """`terse` is right 80% of the time and `wordy` 50%, but the judge passes all that is wordy."""
+    model.answer = lambda request: f"[[{int('Oops' not in request.prompt.input)}]]"
+    rows = [
+        {
+            "question": f"Question {n}?",
+            "answer": f"Town{n}",
+            "terse": f"Town{n}" if n % 5 else "Oops",
+            "wordy": f"At length, Town{n + n % 2}",
+            "terse_ok": int(n % 5 > 0) if n < graded_rows[0] else "",
+            "wordy_ok": 1 - n % 2 if n < graded_rows[1] else "",
+        }
+        for n in range(200)
+    ]
+    options = {"replies": "terse,wordy", "grades": "terse_ok,wordy_ok"}
+    return run(str(save(Path(name), rows)), (), judges="scripted/judge,chat=true", **options)
+
+
+def test_the_cell_the_decision_the_comparison_and_the_gate_all_go_by_the_correction(model, capsys):
+    results = judge_log(model)
+    cells = [each.profile["accuracy"] for each in results]
+    assert [each.value for each in cells] == [0.8, 1.0]
+    assert [each.details["corrected"]["value"] for each in cells] == pytest.approx([0.8, 0.5])
+    decision = results.decision
+    assert (decision.status, decision.pick) == ("best", "terse")
+    assert "corrected by people's grades" in decision.summary
+    assert "according to the judge" not in decision.summary
+    assert "corrected 0.500" in cli(capsys, "show").out
+
+    (found,) = cli(capsys, "compare", "--metrics", "accuracy", "--json").json["comparisons"]
+    assert (found["method"], found["difference"]) == ("corrected", pytest.approx(0.3))
+    assert found["ci"] == pytest.approx(decision.lead.ci)
+
+    rules = ['baseline = "terse"\nmax_drop = 0.02', "min = 0.7"]
+    policy = "".join(f'[[rule]]\nmetric = "accuracy"\nmodel = "wordy"\n{r}\n' for r in rules)
+    drop, floor = holist.gate("holist-results", policy=written("policy.toml", policy)).checks
+    assert (drop.status, drop.estimate.ci) == ("fail", pytest.approx(decision.lead.ci))
+    assert (floor.status, floor.estimate.value) == ("fail", pytest.approx(0.5))
+
+
+def test_the_correction_holds_across_scenarios(model):
+    one = judge_log(model).decision.lead
+    judge_log(model, name="other.csv")
+    both = holist.show().decision.lead
+    assert both.value == pytest.approx(one.value)
+    assert np.ptp(both.ci) == pytest.approx(np.ptp(one.ci) / 2**0.5)
+
+
+def test_with_too_few_grades_for_either_it_is_the_judge_s_word(model):
+    results = judge_log(model, graded_rows=(100, 29))
+    assert results.decision.pick == "wordy"
+    assert "according to the judge" in results.decision.summary
+    assert "People graded too few replies of wordy" in results.decision.summary
+    assert any("29 grades are too few" in note for note in results[1].notes)

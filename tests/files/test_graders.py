@@ -51,6 +51,16 @@ def test_sentences_bring_a_warning_that_names_the_metric_which_costs_no_request(
     assert results[0].signature != ended.json["results"][0]["signature"]
 
 
+def test_recorded_sentences_are_credited_without_being_asked_for():
+    rows = [{"question": "Which is red?", "answer": "Mars", "a": "It is Mars.", "b": "Not Mars."}]
+    results = run(str(save(Path("log.csv"), rows)), (), replies="a,b")
+    cells = [each.profile["accuracy"] for each in results]
+    assert [(each.metric, each.value) for each in cells] == [
+        ("answer_stated", 1),
+        ("answer_stated", 0),
+    ]
+
+
 @pytest.mark.parametrize(
     ("answer", "headline"),
     [
