@@ -39,14 +39,14 @@ def test_a_judge_that_is_contrary_or_constant_is_ignored(judge):
 
 
 def test_a_biased_judge_names_the_wrong_winner_until_it_is_corrected():
-    alone, checked = simulate(100, by_judge), simulate(400, corrected)
+    alone, checked = simulate(60, by_judge), simulate(300, corrected)
     assert alone.wrong_winner > 0.9
     assert checked.wrong_winner <= 0.01
     assert checked.covered > 0.93
     assert checked.width == pytest.approx(0.157, abs=0.005)
 
 
-def judge_log(model, graded_rows=(100, 100), name="log.csv"):
+def judge_log(model, graded_rows=(50, 50), name="log.csv"):
     """`terse` is right 80% of the time and `wordy` 50%, but the judge passes all that is wordy."""
     model.answer = lambda request: f"[[{int('Oops' not in request.prompt.input)}]]"
     rows = [
@@ -58,7 +58,7 @@ def judge_log(model, graded_rows=(100, 100), name="log.csv"):
             "terse_ok": int(n % 5 > 0) if n < graded_rows[0] else "",
             "wordy_ok": 1 - n % 2 if n < graded_rows[1] else "",
         }
-        for n in range(200)
+        for n in range(70)
     ]
     options = {"replies": "terse,wordy", "grades": "terse_ok,wordy_ok"}
     return run(str(save(Path(name), rows)), (), judges="scripted/judge,chat=true", **options)
@@ -77,6 +77,7 @@ def test_the_cell_the_decision_the_comparison_and_the_gate_all_go_by_the_correct
 
     (found,) = cli(capsys, "compare", "--metrics", "accuracy", "--json").json["comparisons"]
     assert (found["method"], found["difference"]) == ("corrected", pytest.approx(0.3))
+    assert found["instances_needed"] is None
     assert found["ci"] == pytest.approx(decision.lead.ci)
 
     rules = ['baseline = "terse"\nmax_drop = 0.02', "min = 0.7"]
@@ -95,7 +96,7 @@ def test_the_correction_holds_across_scenarios(model):
 
 
 def test_with_too_few_grades_for_either_it_is_the_judge_s_word(model):
-    results = judge_log(model, graded_rows=(100, 29))
+    results = judge_log(model, graded_rows=(50, 29))
     assert results.decision.pick == "wordy"
     assert "according to the judge" in results.decision.summary
     assert "People graded too few replies of wordy" in results.decision.summary

@@ -79,7 +79,10 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
 
 
 def corrected_difference(a: Corrected, b: Corrected) -> Difference | None:
-    """Both sides trust the judge as far as their differences bear it out."""
+    """Both sides trust the judge as far as their differences bear it out.
+
+    Its error is 0, which predicts nothing: more instances would not be more of people's grades.
+    """
     if not (corrections := paired_corrections(a, b)):
         return None
     *sides, gap = corrections
@@ -87,9 +90,7 @@ def corrected_difference(a: Corrected, b: Corrected) -> Difference | None:
     beyond = max(max(values) - 1, 0) + min(*values, 0)
     value_a, value_b = (each - beyond for each in values)
     count = len(gap.judged)
-    return Difference(
-        value_a, value_b, gap.interval, gap.p_value, count, CORRECTED.prefix, gap.error
-    )
+    return Difference(value_a, value_b, gap.interval, gap.p_value, count, CORRECTED.prefix, 0.0)
 
 
 def _in_latency(
