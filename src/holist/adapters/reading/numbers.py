@@ -61,10 +61,11 @@ _GOES_ON = words(
     r"|which (?:is|means)|for a total)\b|, (?:or|we|he|she|they|it)\b"
 )
 _LONGEST_SENTENCE = 1000
-_COUNTS = words(r" (?:are|were) (?!(?:\w+ )?(?:wrong|right|(?:in)?correct)\b)")
+_COUNTS = words(r"(?: \w+)? (?:are|were) (?!(?:\w+ )?(?:wrong|right|(?:in)?correct)\b)")
 """`40 are not ripe` denies nothing about 40."""
-_NOUN_IS = words(rf"(?<!\bit)(?<!\bthat)(?<!\banswer) (?:is|are|was|were){_DRESS}")
+_NOUN_IS = words(rf"(?<!\bit)(?<!\bthat)(?<!\banswer) (?:is|are|was|were|w\w+ be){_DRESS}")
 _EMPHASIS = re.compile(rf"(?<![\w.:])\*\*{CURRENCY}?\Z")
+_EMPHASIS_ENDS = re.compile(r"(?: [^\s*:]+){0,2}\.?\*\*")
 _IDIOM = words(r" (?:of|another)\b")
 _PRONOUN = words(r"\b(?:the|this|that|which|no|each|any|a)(?: (?!is|was)\w+)? \Z")
 
@@ -165,11 +166,11 @@ class _Reading:
         return self._answer(best)
 
     def _weight(self, quantity: Quantity, sentence: int) -> float:
-        reply, start = self.reply, quantity.found.start
+        reply, start, end = self.reply, quantity.found.start, quantity.found.end
         lead = reply[max(sentence, start - _LONGEST_SENTENCE) : start]
         clauses = _GOES_ON.split(lead)
         return (
-            6 * bool(before(_EMPHASIS, reply, start))
+            6 * bool(before(_EMPHASIS, reply, start) and after(_EMPHASIS_ENDS, reply, end))
             + 2 * bool(before(_RESULT, reply, start) or before(_PREDICATE, reply, start))
             - 2 * (quantity.number.value in self._given and not before(_RESULT, reply, start))
             - 1 * bool(before(_CIRCUMSTANCE, reply, start))
@@ -186,8 +187,8 @@ class _Reading:
         if rejected(reply, found.end):
             return bool(after(_COUNTS, reply, found.end))
         # "The number that did not pass is 12" sets nothing aside.
-        asserted = before(_RESULT, reply, found.start) or before(_NOUN_IS, reply, found.start)
-        return bool(asserted) or stance(reply, found.start, found.end) is not Stance.DOUBTED
+        asserted = any(before(each, reply, found.start) for each in (_RESULT, _NOUN_IS, _CONCLUDES))
+        return asserted or stance(reply, found.start, found.end) is not Stance.DOUBTED
 
     def _answer(self, quantity: Quantity) -> list[Found]:
         cut_short = not self.finished and quantity.found.end == len(self.reply)

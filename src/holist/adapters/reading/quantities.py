@@ -41,6 +41,8 @@ _TIMES = r"(?:[+×÷·/^]|(?<!\*)\*(?!\*)|\\(?:times|cdot|div)\b|\b(?:plus|minus
 _OPERATOR = re.compile(
     rf"{_UNIT}{_CLOSE}{_TIMES}{_OPEN}|[a-z]?{_CLOSE}(?:[-−]|x| times ){_OPEN}|:| ?\\sqrt\{{?|√"
 )
+_LESS = re.compile(rf"{_UNIT} ?[-–] ?{CURRENCY}?")
+"""Before an equals sign, a dash is no range."""
 _EQUALS = re.compile(rf"{_UNIT}{_CLOSE}\s*&?(?:[=≈]|\\approx)")
 _SYMBOL_BEFORE = re.compile(
     r"(?:\\(?:sqrt|pm|[dt]?frac|log|ln|sin|cos|tan)\b ?[{(]?|sqrt\(|[√±]|\}\{"
@@ -51,10 +53,14 @@ _SYMBOL_AFTER = re.compile(
     r"| ?[-+] ?[a-z]\b(?![ -][a-z])|[xyn]\b(?=[$}])"
 )
 _ROUGHLY = rf"(?:(?:maybe|perhaps|possibly|about|around) )?\**{CURRENCY}?"
-_OR = words(rf"(?P<unit> [a-z]+)?[*$]*,? \(?(?:or|and/or|oder|ou|o) {_ROUGHLY}|或者?")
+_OR = words(
+    r"(?P<unit> [a-z]+)?[*$]*,? \(?(?:or|and/or|oder|ou|o|maybe|perhaps|possibly"
+    rf"|(?:but|or|(?:al)?though) it (?:might|may|could)(?: also)? be) {_ROUGHLY}|或者?"
+)
+_IS_POSSIBLE = words(r" is (?:also |equally )?(?:possible|plausible)")
 _TO = words(rf"(?: ?[–~～]|-| to | through | bis |[到至]) ?{CURRENCY}?")
 _AND = words(rf"(?: [a-z]+)? and {CURRENCY}?")
-_FROM = words(rf"(?<!ranges )(?<!range )(?<!anywhere )\bfrom {CURRENCY}?\Z")
+_FROM = words(rf"(?<!ranges )(?<!range )(?<!anywhere )\b(?:from|by) {CURRENCY}?\Z")
 _BETWEEN = words(rf"\bbetween {CURRENCY}?\Z")
 _BOUND = words(
     r"(?:\b(?:more|less|fewer|greater|higher|lower) than"
@@ -136,9 +142,11 @@ def _link(reply: str, first: Number, second: Number) -> Role | None:
         # "90 minutes or 1.5 hours" is no hedge.
         other_unit = either["unit"] and not reply.startswith(either["unit"], second.end)
         return None if other_unit and after(_ANY_WORD, reply, second.end) else Role.RANGE
+    if after(_IS_POSSIBLE, reply, second.end):
+        return Role.RANGE
     if gap == ":" and second.value == 0:
         return Role.FIGURE
-    if gap in ("-", "–") and after(_EQUALS, reply, second.end):
+    if _LESS.fullmatch(gap) and after(_EQUALS, reply, second.end):
         return Role.EXPRESSION
     if _TO.fullmatch(gap):
         return None if before(_FROM, reply, first.start) else Role.RANGE
