@@ -1,5 +1,6 @@
 """Reading a number out of a reply. The cases are model-written."""
 
+import json
 import random
 from fractions import Fraction
 
@@ -8,7 +9,9 @@ import pytest
 from holist.adapters.reading.latex import read_math
 from holist.adapters.reading.numbers import read_number
 from holist.metrics.benchmarks.mathematics import math_match
+from holist.metrics.numbers import number_match
 from holist.text.numerals import find_numbers, only_number, plain_numeral
+from support.shared import SHARED
 
 READ = {
     "18000": ["18 000", "18\u202f000 km", "18'000", r"$18\,000$", r"\boxed{18,\!000}", "18k"],
@@ -123,6 +126,17 @@ def test_the_question_tells_what_is_given_from_what_is_found():
     assert value_of("It takes 42 bolts to make 2 robes.", question="Bolts for 2 robes?") == 42
     assert value_of("At 38 he walked there, in 1969.", question="In what year, aged 38?") == 1969
     assert value_of("I have no figures for 2018.", question="Sales in 2018?") is None
+
+
+def test_the_collected_cases_are_graded_rightly():
+    if not (file := SHARED / "cases" / "replies.jsonl").exists():
+        pytest.skip("the collected cases are absent")
+    for case in map(json.loads, file.read_text().splitlines()):
+        if case["task"] == "number":
+            question, key = case["row"]["question"], str(case["row"]["answer"])
+            found = read_number(case["reply"], question=question)
+            score = sum(number_match(key, each.value, question) for each in found)
+            assert score == case["right"], case["reply"]
 
 
 def test_any_spelling_of_a_random_number_reads_back():
