@@ -68,6 +68,7 @@ def test_any_mixture_of_replies_is_read_without_error():
             ["1", "cannot be known"],
             "cannot be known",
         ),
+        ("Answer: (F) I, III and IV", Expects.LETTER, list("qrstuvwxy"), "v"),
         ("B: False", Expects.LETTER, ["True", "False"], "False"),
         ("Answer: B. B is incorrect, as asked.", Expects.LETTER, ["x", "y"], "y"),
         ("这是一封垃圾邮件。", Expects.LABEL, ["垃圾邮件", "正常邮件"], "垃圾邮件"),

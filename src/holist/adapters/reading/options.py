@@ -19,6 +19,7 @@ _AS_A_WORD = re.compile(
     r"|instead)\b)[^\W_]"
 )
 _AS_A_SUBJECT = re.compile(r" (?:can|cannot|can['’]t|would|must) (?:be|not)\b")
+_MORE_ROMAN_NUMERALS = re.compile(r"(?:,| and| or| &) I[IV]+\b")
 _TO_ITS_TEXT = re.compile(rf"{CLOSERS}[.:,]?[ *(\"“–—-]*+")
 _JOINED_BEFORE = re.compile(rf"(?<={_WORD})|(?<=[.,_-])")
 _JOINED_AFTER = re.compile(rf"{_WORD}|[_-]|[.,]\d")
@@ -31,6 +32,8 @@ def is_a_word(reply: str, start: int, end: int) -> bool:
     letter = reply[start:end]
     if letter == "A" and _AS_A_SUBJECT.match(reply, end):
         return False
+    if letter == "I" and _MORE_ROMAN_NUMERALS.match(reply, end):
+        return True
     return (letter in ("A", "I") or letter.islower()) and bool(_AS_A_WORD.match(reply, end))
 
 
