@@ -170,7 +170,7 @@ def _quantity(reply: str, run: list[Number], role: Role, language: str, question
     if symbol := after(_SYMBOL_AFTER, reply, end):
         role, end = Role.EXPRESSION, symbol.end()
     written = reply[start:end]
-    if role is Role.FIGURE:
+    if role is Role.FIGURE and (language or not written.isdecimal()):
         # Metrics know one notation, and see the number without the words around it.
         alone = None if language else only_number(written)
         written = written if alone and alone.value == first.value else plain_numeral(first)
