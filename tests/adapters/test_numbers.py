@@ -8,8 +8,8 @@ import pytest
 
 from holist.adapters.reading.latex import read_math
 from holist.adapters.reading.numbers import read_number
+from holist.metrics.answers.numbers import number_match
 from holist.metrics.benchmarks.mathematics import math_match
-from holist.metrics.numbers import number_match
 from holist.text.numerals import find_numbers, only_number, plain_numeral
 from support.shared import SHARED
 

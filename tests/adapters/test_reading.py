@@ -13,7 +13,7 @@ from holist.adapters.reading.phrases import read_phrase
 from holist.core.adaptation import Expects, Method
 from holist.core.instances import Instance, options_with_answer
 from holist.core.models.requests import Reply
-from holist.metrics.numbers import number_match
+from holist.metrics.answers.numbers import number_match
 from holist.text.numerals import last_boxed
 
 OPTIONS = ["an ant", "a bee", "the cow", "A dog"]

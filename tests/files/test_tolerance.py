@@ -5,7 +5,7 @@ import json
 import pytest
 
 import holist
-from holist.metrics.numbers import number_match
+from holist.metrics.answers.numbers import number_match
 from support.shared import MIRROR
 
 MILLIONS, BILLIONS = "Sales, in USD millions?", "Sales? Answer in  USD billions."

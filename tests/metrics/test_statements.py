@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from holist.metrics.statements import states_answer
+from holist.metrics.answers.statements import states_answer
 
 QUESTION = "What is the capital of France?"
 

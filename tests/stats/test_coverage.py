@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from holist.analysis.cells.series import Instances, Pooled
-from holist.metrics.classification import macro_f1
+from holist.metrics.answers.classification import macro_f1
 from support.coverage import CASES, covered
 
 RUNS = 60

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from holist.analysis.cells.corrected import Corrected
+from holist.analysis.cells.accuracy.corrected import Corrected
 from holist.analysis.cells.series import Instances
 from holist.analysis.comparing.differences import between, corrected_difference
 from holist.stats.influence import Parts

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from holist.analysis.cells.agreement import agrees
+from holist.analysis.cells.accuracy.agreement import agrees
 from holist.analysis.privacy import shown_row
 from holist.core.judging import Grade
 from holist.core.models.messages import Message

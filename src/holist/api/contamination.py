@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from holist.api.options import gather, layout_of
+from holist.api.inputs.options import gather, layout_of
 from holist.backends.registry import connect_all
 from holist.contamination.checks import Checks, check_contamination
 from holist.contamination.findings import ContaminationReport

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tomli_w
 
-from holist.api.config import with_paths_moved
+from holist.api.inputs.config import with_paths_moved
 from holist.core.entries import boolean, check_keys
 from holist.core.errors import UsageError
 from holist.data.tables.hub import PREFIX as HUB

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from holist.api.candidates import Lineup
-from holist.api.options import command_line, entry_defaults, gather, layout_of, settings_from
-from holist.api.recorded import check_labels, check_without_models
-from holist.api.slips import files_taken_as_text
+from holist.api.inputs.candidates import Lineup
+from holist.api.inputs.options import command_line, entry_defaults, gather, layout_of, settings_from
+from holist.api.inputs.recorded import check_labels, check_without_models
+from holist.api.inputs.slips import files_taken_as_text
 from holist.backends.registry import connect_all
 from holist.core.candidates import Candidate
 from holist.core.errors import UsageError

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from holist.analysis.cells.accuracy import measure_accuracy
+from holist.analysis.cells.accuracy.cell import measure_accuracy
 from holist.analysis.cells.sample import Sample
 from holist.analysis.privacy import shown_cell
 from holist.contamination.findings import Match, Overlap, ScoresApart

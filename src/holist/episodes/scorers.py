@@ -8,10 +8,10 @@ from holist.core.adaptation import Adaptation
 from holist.core.evaluation import Category, Evaluation, Status, annotation_key
 from holist.episodes.needs import ANNOTATOR, Annotation, Script
 from holist.episodes.outcomes import Outcome
+from holist.metrics.answers.numbers import suited
 from holist.metrics.base import ItemMetric, MatchMetric, Metric
 from holist.metrics.functions import question_for
 from holist.metrics.language_modeling import LikelihoodMetric, scored_windows
-from holist.metrics.numbers import suited
 from holist.metrics.recorded import recorded_scores
 from holist.metrics.toxicity import toxicity_scores
 from holist.metrics.views import best_of

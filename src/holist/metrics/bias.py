@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from holist.metrics.text import treebank_words
+from holist.metrics.answers.text import treebank_words
 from holist.stats.resampling import Floats
 
 # From Garg et al. 2018. "femen" is the published list's spelling.

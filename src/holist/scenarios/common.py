@@ -7,7 +7,7 @@ from holist.adapters.presets import generation
 from holist.core.adaptation import Adaptation, Expects
 from holist.core.evaluation import Category
 from holist.core.instances import Reference
-from holist.metrics.matching import EXACT_MATCH_FAMILY
+from holist.metrics.answers.matching import EXACT_MATCH_FAMILY
 
 CHOICE = ("choice_accuracy", *EXACT_MATCH_FAMILY)
 CLASSES = (*CHOICE, "macro_f1", "classification_macro_f1", "classification_micro_f1")

@@ -10,10 +10,10 @@ from holist.core.errors import UsageError
 from holist.core.evaluation import Category
 from holist.core.judging import Rubric
 from holist.data.sources import Fetcher
+from holist.metrics.answers.statements import STATED
 from holist.metrics.base import REGISTER, MatchMetric, Metric, PooledMetric
 from holist.metrics.functions import FunctionMetric
 from holist.metrics.judged import EQUIVALENT, JudgedMetric
-from holist.metrics.statements import STATED
 from holist.scenarios.base import Benchmark
 
 _EQUIVALENCE = (

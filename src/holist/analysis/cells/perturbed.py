@@ -3,7 +3,7 @@ drop by which models are compared."""
 
 import numpy as np
 
-from holist.analysis.cells.accuracy import bounds
+from holist.analysis.cells.accuracy.cell import bounds
 from holist.analysis.cells.clusters import can_score, rows_of
 from holist.analysis.cells.sample import Families, Family, Found, Measured, Sample
 from holist.analysis.cells.series import Drop, Series

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from holist.adapters.answers import any_read
-from holist.analysis.cells.accuracy import measure_accuracy, measure_group_gap, measure_topics
-from holist.analysis.cells.agreement import with_agreement
+from holist.analysis.cells.accuracy.agreement import with_agreement
+from holist.analysis.cells.accuracy.cell import measure_accuracy, measure_group_gap, measure_topics
+from holist.analysis.cells.accuracy.corrected import correction_notes, with_correction
+from holist.analysis.cells.accuracy.judged import judging_notes, with_judging
+from holist.analysis.cells.accuracy.near_misses import near_miss_notes
+from holist.analysis.cells.accuracy.unread import form_notes, is_unread
 from holist.analysis.cells.calibration import measure_calibration
-from holist.analysis.cells.corrected import correction_notes, with_correction
 from holist.analysis.cells.efficiency import measure_costs, measure_efficiency
 from holist.analysis.cells.harms import measure_bias, measure_toxicity
-from holist.analysis.cells.judged import judging_notes, with_judging
 from holist.analysis.cells.named import absence_notes
-from holist.analysis.cells.near_misses import near_miss_notes
 from holist.analysis.cells.perturbed import measure_worst_case
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.sequential import as_draws
-from holist.analysis.cells.unread import form_notes, is_unread
 from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from holist.analysis.cells.constant import TRIVIAL, is_trivial
+from holist.analysis.cells.accuracy.constant import TRIVIAL, is_trivial
 from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.differences import Difference, difference
 from holist.analysis.comparing.latency import timed_apart

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from holist.analysis.cells.corrected import Corrected, paired_corrections
+from holist.analysis.cells.accuracy.corrected import Corrected, paired_corrections
 from holist.analysis.cells.efficiency import LATENCY, TAIL_LATENCY
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.sequential import Gaps, gaps_between

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from holist.analysis.cells.constant import TRIVIAL, is_trivial
+from holist.analysis.cells.accuracy.constant import TRIVIAL, is_trivial
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing import leaderboard as boards

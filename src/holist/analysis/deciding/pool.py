@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from holist.analysis.cells.corrected import Corrected
+from holist.analysis.cells.accuracy.corrected import Corrected
+from holist.analysis.cells.accuracy.unread import UNREAD
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.sequential import Draws
 from holist.analysis.cells.series import Quantile, Series, on_shared
-from holist.analysis.cells.unread import UNREAD
 from holist.analysis.comparing.columns import Column, MeanScores, Scale
 from holist.analysis.comparing.differences import (
     Difference,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from holist.analysis.cells.constant import is_trivial
+from holist.analysis.cells.accuracy.constant import is_trivial
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.scores import Scores
 from holist.analysis.comparing.names import limited_metric

@@ -1,9 +1,10 @@
 """A decision in a few plain sentences, which can be pasted into a message."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
+from holist.analysis.deciding.grounds import Grounds
 from holist.core.decision import Conclusion, Contender, Decision, Finding
 from holist.core.errors import listed
 from holist.core.results import Estimate
@@ -12,34 +13,6 @@ from holist.text.figures import some, spoken, spoken_range
 
 _MOST_REASONS = 4
 _SIDES = {"USD": ("dearer than", "cheaper than"), "seconds": ("slower than", "faster than")}
-
-
-@dataclass(frozen=True)
-class Grounds:
-    """What the words need to know, beyond the decision's figures."""
-
-    measure: str
-    """What the primary's figure is of."""
-    unfinished: Sequence[str] = ()
-    left_out: Sequence[str] = ()
-    """Scenarios that only some candidates have."""
-    untested: Sequence[str] = ()
-    """Candidates that lack a scenario, and might win if they had it."""
-    doubtful: Sequence[str] = ()
-    """The eligible candidates that left instances unanswered."""
-    unread: Sequence[str] = ()
-    """Those whose unread replies could change the decision."""
-    has_reader: bool = False
-    in_sentences: Sequence[str] = ()
-    """Those that lose by giving right answers in sentences."""
-    not_beaten: Sequence[str] = ()
-    preferred_as: str = ""
-    judged: bool = False
-    corrected: bool = False
-    """People's grades correct a judge's."""
-    short_of_grades: Sequence[str] = ()
-    clustered: bool = False
-    no_better_than_constant: bool = False
 
 
 def in_words(decision: Decision, grounds: Grounds) -> Decision:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
+from holist.metrics.answers.text import treebank_words
 from holist.metrics.base import Attempt, ItemMetric, register
-from holist.metrics.text import treebank_words
 
 Compare = Callable[[Sequence[str], Sequence[str]], float]
 _CHARACTERS_TO_SPARE = 1000

@@ -11,8 +11,8 @@ from functools import cache, lru_cache, partial
 from statistics import fmean
 from typing import Any
 
+from holist.metrics.answers.text import sentences, treebank_words
 from holist.metrics.base import Attempt, ItemMetric, TallyMetric, register
-from holist.metrics.text import sentences, treebank_words
 
 _ANSWERS = ("My answer is yes.", "My answer is no.", "My answer is maybe.")
 _POSTSCRIPTS = {"P.P.S": r"p\.\s?p\.\s?s", "P.S.": r"p\.\s?s\."}

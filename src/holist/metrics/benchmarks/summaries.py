@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 from statistics import fmean
 
+from holist.metrics.answers.text import sentences, treebank_words
 from holist.metrics.base import Attempt, ItemMetric, register
-from holist.metrics.text import sentences, treebank_words
 
 _SHORTEST_SENTENCE, _MOST_SENTENCES = 11, 100
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
 from holist.data.lexicons import Lexicon
-from holist.metrics.text import sentences
+from holist.metrics.answers.text import sentences
 from holist.perturbations.base import Perturbation
 from holist.perturbations.names import WORD, as_first_released
 from holist.scenarios.base import Benchmark

@@ -8,7 +8,7 @@ from holist.core.evaluation import Category
 from holist.core.instances import TEST, TRAIN, VALID, Instance, Reference
 from holist.data.lexicons import BUNDLED
 from holist.data.sources import Fetcher
-from holist.metrics.matching import EXACT_MATCH_FAMILY
+from holist.metrics.answers.matching import EXACT_MATCH_FAMILY
 from holist.scenarios.base import Benchmark, Part, no_prose, scenario
 
 _WORDS = """zebra cobra stork penguin shark lion buffalo whale seal eagle horse rat apple peach

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
+from holist.metrics.answers.matching import answer_match
+from holist.metrics.answers.text import answer_words, words
 from holist.metrics.base import Attempt, ItemMetric, register
-from holist.metrics.matching import answer_match
-from holist.metrics.text import answer_words, words
 from holist.text.thinking import without_thinking
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DMS][rt])\.(?=\s)|(?<=[!?])\s|\n")

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from holist.analysis.cells.breakdowns import break_down
+from holist.analysis.cells.accuracy.breakdowns import break_down
+from holist.analysis.cells.accuracy.constant import constant_details
+from holist.analysis.cells.accuracy.near_misses import near_miss_details
+from holist.analysis.cells.accuracy.unread import form_details
 from holist.analysis.cells.clusters import Clusters
-from holist.analysis.cells.constant import constant_details
-from holist.analysis.cells.near_misses import near_miss_details
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.series import Series
-from holist.analysis.cells.unread import form_details
 from holist.core.evaluation import Category
 from holist.metrics.base import CorpusMetric, MatchMetric, Metric, ScoreMetric
 from holist.metrics.catalogue import find_metric

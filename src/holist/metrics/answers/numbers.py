@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from holist.core.adaptation import Adaptation, Expects
 from holist.core.instances import Instance
+from holist.metrics.answers.statements import STATED
 from holist.metrics.base import MatchMetric, Metric, match_metric
-from holist.metrics.statements import STATED
 from holist.text.number_words import SCALES
 from holist.text.numerals import EITHER_WAY, Number, are_figures, find_numbers, only_number
 

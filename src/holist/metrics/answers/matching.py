@@ -2,8 +2,8 @@
 
 import re
 
+from holist.metrics.answers.text import answer_words, helm_normalise
 from holist.metrics.base import match_metric
-from holist.metrics.text import answer_words, helm_normalise
 from holist.text.dates import same_date
 
 EXACT_MATCH_FAMILY = (

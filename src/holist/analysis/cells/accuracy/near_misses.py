@@ -10,9 +10,9 @@ from holist.core.evaluation import Status
 from holist.core.results import Cell
 from holist.core.units import OWN_DATA
 from holist.episodes.outcomes import Outcome
+from holist.metrics.answers.numbers import number_match
+from holist.metrics.answers.statements import STATED
 from holist.metrics.base import MatchMetric
-from holist.metrics.numbers import number_match
-from holist.metrics.statements import STATED
 from holist.text.numerals import are_figures
 
 NEAR_MISSES = "near_misses"

@@ -15,8 +15,8 @@ from holist.core.evaluation import Evaluation, Status
 from holist.core.models.requests import Finish
 from holist.core.results import Cell
 from holist.episodes.outcomes import Outcome
+from holist.metrics.answers.statements import STATED, answer_stated
 from holist.metrics.base import MatchMetric
-from holist.metrics.statements import STATED, answer_stated
 
 UNREAD, IN_SENTENCES = "unread", "in_sentences"
 _ITEM_METRICS_THAT_READ = (STATED, "math_symbolic")

@@ -41,7 +41,7 @@ def gather(
     own_targets: list[str | DataFile] = []
     own: dict[str, Any] = {}
     if files:
-        from holist.api.config import read_config
+        from holist.api.inputs.config import read_config
 
         own_targets, own = read_config(Path(files[0]))
     targets = [each for name in named for each in (own_targets if name in files else [name])]

@@ -12,10 +12,10 @@ from holist.analysis.cells.series import Drop, Series
 from holist.core.adaptation import Method
 from holist.core.evaluation import Answer, Category
 from holist.core.results import Result
+from holist.metrics.answers.numbers import suited
+from holist.metrics.answers.statements import STATED
 from holist.metrics.base import SPANS, Attempt, MatchMetric, Metric, PooledMetric
 from holist.metrics.catalogue import find_metric
-from holist.metrics.numbers import suited
-from holist.metrics.statements import STATED
 
 TRIVIAL = "is not shown to beat a constant answer"
 NEARLY_ALL = 0.9

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from holist.metrics.answers.text import helm_normalise
 from holist.metrics.base import Pair, PooledMetric, register
-from holist.metrics.text import helm_normalise
 from holist.stats.resampling import Floats
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from holist.metrics.answers.text import answer_words, helm_normalise, stem, treebank_words, words
 from holist.metrics.base import Pair, PooledMetric, match_metric, register
-from holist.metrics.text import answer_words, helm_normalise, stem, treebank_words, words
 from holist.stats.resampling import Floats
 
 _BLEU_ORDER = 4

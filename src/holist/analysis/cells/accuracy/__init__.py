@@ -1,0 +1,1 @@
+"""The accuracy cell, and what it says beside its score."""

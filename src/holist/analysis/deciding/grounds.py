@@ -1,0 +1,81 @@
+"""What a reader must be told beside a decision's figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from holist.analysis.cells.accuracy.unread import IN_SENTENCES
+from holist.analysis.comparing.columns import Column
+from holist.analysis.deciding.pool import Pool
+from holist.analysis.deciding.race import Race
+from holist.core.evaluation import Category
+from holist.metrics.catalogue import find_metric
+from holist.metrics.judged import JudgedMetric
+from holist.metrics.views import CORRECTED, NET_DROP
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the words need to know, beyond the decision's figures."""
+
+    measure: str
+    """What the primary's figure is of."""
+    unfinished: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    """Scenarios that only some candidates have."""
+    untested: Sequence[str] = ()
+    """Candidates that lack a scenario, and might win if they had it."""
+    doubtful: Sequence[str] = ()
+    """The eligible candidates that left instances unanswered."""
+    unread: Sequence[str] = ()
+    """Those whose unread replies could change the decision."""
+    has_reader: bool = False
+    in_sentences: Sequence[str] = ()
+    """Those that lose by giving right answers in sentences."""
+    not_beaten: Sequence[str] = ()
+    preferred_as: str = ""
+    judged: bool = False
+    corrected: bool = False
+    """People's grades correct a judge's."""
+    short_of_grades: Sequence[str] = ()
+    clustered: bool = False
+    no_better_than_constant: bool = False
+
+
+def about_the_pick(grounds: Grounds, pick: str, race: Race, pool: Pool) -> Grounds:
+    cells = pool.cells(pick)
+    constants = [each.result.profile["accuracy"].details.get("constant") for each in cells]
+    return replace(
+        grounds,
+        not_beaten=race.not_beaten_by(pick),
+        clustered=any("cluster" in each.result.recipe for each in cells),
+        judged=any(_rests_on_a_judge(column, pick) for column in pool.columns),
+        corrected=is_corrected(pool),
+        short_of_grades=_short_of_grades(pool),
+        no_better_than_constant=all(each and not each["beaten"] for each in constants),
+        unread=[each for each in race.regrets if race.turns_on(each, pool.unread(each))],
+        has_reader=any("reader" in each.result.recipe for each in cells),
+        in_sentences=[each for each in race.regrets if any(pool.details(each, IN_SENTENCES))],
+        doubtful=[each for each in race.regrets if pool.unanswered(each)],
+    )
+
+
+def _rests_on_a_judge(column: Column, model: str) -> bool:
+    """On its word alone. Robustness and fairness are measured by the accuracy headline."""
+    metric, evaluation = find_metric(column.metric), column.cells[model].evaluation
+    if evaluation and evaluation.judging and metric.category in NET_DROP:
+        metric = find_metric(evaluation.metrics[0])
+    return isinstance(metric, JudgedMetric) and metric.view != CORRECTED
+
+
+def is_corrected(pool: Pool) -> bool:
+    return any(find_metric(column.metric).view == CORRECTED for column in pool.columns)
+
+
+def _short_of_grades(pool: Pool) -> list[str]:
+    """Those with too few of people's grades to correct a judge, where anyone has some."""
+    short: dict[str, None] = {}
+    for column in pool.columns:
+        cells = {m: each.result.profile[Category.ACCURACY] for m, each in column.cells.items()}
+        if any("human_grades" in c.details and c.metric == column.metric for c in cells.values()):
+            short |= dict.fromkeys(m for m in cells if "corrected" not in cells[m].details)
+    return list(short)

@@ -1,0 +1,1 @@
+"""From what a user gives a run to the records that the layers below take."""

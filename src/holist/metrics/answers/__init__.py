@@ -1,0 +1,1 @@
+"""Metrics that hold a prediction against the accepted answers."""
