@@ -78,9 +78,94 @@ def test_one_question_keeps_each_of_its_replies_and_counts_once():
     rows = [["question", "answer", "reply"], ["Capital of Fiji?", "Suva", "Suva"]]
     rows += [[*asked, reply] for reply in ("Lima", "Cusco", "Lima")]
     (result,) = run(rows, replies="reply")
-    assert [row["completion"] for row in holist.export()] == ["Suva", "Lima", "Cusco"]
-    assert (result.instances, accuracy(result).value, accuracy(result).n) == (3, 0.75, 2)
+    assert [row["completion"] for row in holist.export()] == ["Suva", "Lima", "Cusco", "Lima"]
+    assert (result.instances, accuracy(result).n) == (4, 2)
+    assert accuracy(result).value == pytest.approx((1 + 2 / 3) / 2)
     assert holist.show()[0] == result
+
+
+def logged_often():
+    """`a` is right nine times in ten, always in the same words, and `b` twice."""
+    return [
+        [f"Who {q}?", f"P{q}", f"P{q}" if n else "Bob", ["Bob", f"P{q}", f"P{q}."][max(n - 7, 0)]]
+        for q in range(6)
+        for n in range(10)
+    ]
+
+
+@pytest.mark.parametrize("replies", ["a", "b", "a,b"])
+def test_a_reply_counts_as_often_as_it_was_given_whichever_columns_are_named(replies):
+    for result in run([["question", "answer", "a", "b"], *logged_often()], replies=replies):
+        assert accuracy(result).value == pytest.approx({"a": 0.9, "b": 0.2}[result.model])
+        assert accuracy(result).n == 6
+
+
+@pytest.mark.parametrize("limit", [None, 20])
+def test_a_log_pasted_five_times_is_the_same_log(limit):
+    header, rows = ["question", "answer", "a", "b"], logged_often()
+    once, pasted = (run([header, *rows * n], replies="a,b", limit=limit) for n in (1, 5))
+    assert [(r.run_id, r.metrics) for r in pasted] == [(r.run_id, r.metrics) for r in once]
+    assert pasted.decision.summary == once.decision.summary
+
+
+def test_an_entry_with_an_id_of_its_own_counts_once():
+    rows = [[name, "Who?", "Al", reply] for name, reply in [(1, "Al"), (1, "Al"), (2, "Bo")]]
+    (result,) = run([["id", "question", "answer", "r"], *rows], replies="r")
+    assert accuracy(result).value == 0.5
+
+
+def test_a_chat_log_s_earlier_turns_are_the_input():
+    def chat(*texts, **others):
+        roles = ["user", "assistant"] * 2
+        turns = [{"role": r, "content": text} for r, text in zip(roles, texts, strict=False)]
+        return json.dumps({"messages": turns} | others)
+
+    def scored(*rows, **options):
+        Path("log.jsonl").write_text("\n".join(rows))
+        return holist.run("log.jsonl", replies="messages", **{"metrics": "accuracy"} | options)[0]
+
+    chats = [("Who?", "Al"), ("Hi", "Hello", "And who?", "Bo"), ("Anyone?",)]
+    result = scored(*(chat(*each, answer="Al") for each in chats))
+    assert (accuracy(result).value, result.no_reply) == (0.5, 1)
+    assert [row["input"] for row in holist.export()] == ["Who?", "And who?", "Anyone?"]
+    # A reply is never its own answer.
+    assert accuracy(scored(chat("Who?", "Al"), metrics="accuracy,bias", input="messages")).missing
+    with pytest.raises(UsageError, match="line 2: its messages is not a conversation"):
+        scored(chat("Who?", "Al"), '{"messages": "Al"}')
+
+
+def test_gold_answer_beats_label_only_in_a_log():
+    @holist.model
+    def app(prompt):
+        return "ax"
+
+    rows = [["question", "gold_answer", "label", "r"], ["A?", "Al", "ax", "Al"]]
+    rows += [["B?", "Bo", "bx", "Al"]]
+    run(rows, replies="r", out="log")
+    run(rows, app, out="asked")
+    references = [next(holist.export(each))["references"] for each in ("log", "asked")]
+    assert references == [["Al"], ["ax"]]
+
+
+@pytest.mark.parametrize(("grades", "same"), [((5, 5), 0), ((4, 5), 0.5), (("pass", "pass"), 1)])
+def test_agreement_is_on_the_steps_of_the_scale_whichever_grades_occur(grades, same):
+    @holist.model
+    def judge(prompt):
+        return "[[4]]"
+
+    rows = [["question", "r", "g"], *([f"Write {n}", "Done", g] for n, g in enumerate(grades))]
+    (result,) = run(rows, replies="r", grades="g", judges=judge, rubric="Is it good?")
+    assert accuracy(result).details["agreement"]["same"] == same
+
+
+def test_every_candidate_is_checked_on_the_same_steps():
+    @holist.metric(headline=True)
+    def middling(reply, example):
+        return 0.6
+
+    rows = [["question", "a", "b", "ga", "gb"], ["Who?", "Al", "Bo", 1, 0.5]]
+    results = run(rows, replies="a,b", grades="ga,gb", metrics=middling)
+    assert [accuracy(each).details["agreement"]["same"] for each in results] == [0, 1]
 
 
 def test_an_edited_reply_is_a_new_result_that_pairs_with_the_old():

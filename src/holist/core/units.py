@@ -46,9 +46,8 @@ def merge_repeats(rows: Sequence[Instance]) -> tuple[Sequence[Instance], str]:
     distinct = sum(is_first)
     if clusters and rows[0].variant:
         return kept, (
-            f"{len(rows):,} rows ask {distinct:,} distinct questions, and n counts each once. Of "
-            f"the repeats, {len(kept) - distinct:,} have replies or cells of their own, and share "
-            "their question's weight."
+            f"{len(rows):,} rows ask {distinct:,} distinct questions, and n counts each once, with "
+            "the mean of its rows."
         )
     return kept, (
         f"Merged {len(rows) - distinct:,} of {len(rows):,} rows into earlier ones with the same "

@@ -71,6 +71,8 @@ class Benchmark:
     """Whether any of a user's answers is a number. It reads them, so it is asked only at need."""
     replies: tuple[str, ...] = ()
     """The columns of recorded replies, each of which is a candidate."""
+    grade_steps: int = 0
+    """How many steps the scale of people's grades of those replies has."""
     other_cells: Callable[[Collection[str]], Mapping[str, Cells]] | None = None
     """Gives those of a data file's rows, by their ids. Only a sample's are ever read."""
     reads_columns: bool = False

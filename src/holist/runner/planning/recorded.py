@@ -1,6 +1,6 @@
 """Replies that are in a data file already. Each column is a candidate that needs no request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from holist.adapters.fallback import as_generation, cannot_score
@@ -21,7 +21,6 @@ _NEEDS_REQUESTS = dict.fromkeys(
     (Category.CALIBRATION, Category.ROBUSTNESS, Category.FAIRNESS, Category.EFFICIENCY),
     "the replies are recorded, and this needs new requests",
 )
-_FINEST_SCALE = 10
 
 
 def recorded_plans(material: Material, private: bool) -> Iterator[Plan]:
@@ -48,12 +47,13 @@ def recorded_plans(material: Material, private: bool) -> Iterator[Plan]:
         # By their content, so that an edited cell makes a new result.
         identity = digest([RECORDED, [digest([each.reply, each.grade]) for each in items]])
         model = ModelInfo(column, f"{RECORDED}{column}", None, identity, _AS_A_CHAT_MODEL)
+        is_graded = any(each.grade is not None for each in items)
         evaluation = replace(
             evaluation_of(material, model, recipe_of(material, fit), adaptation),
             unmeasured={**_NEEDS_REQUESTS, **material.unmeasured},
             perturbations={},
             private=private,
-            grade_steps=_steps([each.grade for each in items if each.grade is not None]),
+            grade_steps=target.benchmark.grade_steps if is_graded else 0,
         )
         if evaluation.grade_steps and (why := evaluation.unmeasured.get(Category.ACCURACY)):
             raise UsageError(
@@ -65,11 +65,3 @@ def recorded_plans(material: Material, private: bool) -> Iterator[Plan]:
 
 def _item(row: Instance, own: Recording, asked: Prompter) -> Item:
     return Item(replace(row, recordings=()), asked.requests(row), reply=own.text, grade=own.grade)
-
-
-def _steps(grades: Sequence[float]) -> int:
-    """The fewest equal steps from 0 to 1 on which they all fall."""
-    distinct = set(grades)
-    tried = range(1, _FINEST_SCALE + 1)
-    fitting = (n for n in tried if all(abs(n * each - round(n * each)) < 1e-6 for each in distinct))
-    return next(fitting, _FINEST_SCALE) if grades else 0

@@ -54,7 +54,8 @@ def complete_layout(table: Table, given: Layout) -> Layout:
     if not choices and (task is None or task.has_choices):
         choices = _choice_columns(table, free())
     if not targets and (task is None or task.has_answers):
-        targets = _target_columns(table, [c for c in free() if c != group] or free(), task)
+        candidates = [column for column in free() if column != group] or free()
+        targets = _target_columns(table, candidates, task, bool(given.replies))
     inputs = inputs or _input_columns([column for column in free() if column != group])
     # The column of clusters may be part of the input too, as a passage is.
     spare = [column for column in free() if column not in (group, cluster)]
@@ -107,11 +108,15 @@ def _input_columns(columns: Sequence[str]) -> list[str]:
     return contexts + mains if len(mains) <= 1 else []
 
 
-def _target_columns(table: Table, columns: Sequence[str], task: Task | None) -> list[str]:
+def _target_columns(
+    table: Table, columns: Sequence[str], task: Task | None, is_a_log: bool
+) -> list[str]:
     if len(numbered := [c for c in columns if _NUMBERED_ANSWER.fullmatch(name_key(c))]) > 1:
         return numbered
+    # In a log, a label is as likely to be a grade of the reply.
+    gold = ["gold_answer"] if is_a_log else []
     # Beside an answer, a category is something to group by; beside a label, so is a topic.
-    groups: list[Sequence[str]] = [_ANSWERS, ["gold_answer"], ["label"], _OUTPUTS, _OF_ONE_TASK]
+    groups: list[Sequence[str]] = [_ANSWERS, gold, ["label"], _OUTPUTS, _OF_ONE_TASK]
     if task and task.answer_columns:
         groups = [*task.answer_columns, _ANSWERS, _OUTPUTS]
     for names in groups:

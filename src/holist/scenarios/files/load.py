@@ -29,8 +29,15 @@ from holist.scenarios.files.instances import (
     with_labels,
 )
 from holist.scenarios.files.language_cells import grouped_by_language, in_languages, with_languages
+from holist.scenarios.files.logs.chats import with_chats_split
 from holist.scenarios.files.logs.columns import OtherColumns
-from holist.scenarios.files.logs.replies import Recordings, read_recordings, with_reply_columns
+from holist.scenarios.files.logs.grades import grade_steps
+from holist.scenarios.files.logs.replies import (
+    Recordings,
+    entry_ids,
+    read_recordings,
+    with_reply_columns,
+)
 from holist.scenarios.files.number_cells import DECIMAL_MARKS, with_decimal_comma
 from holist.scenarios.files.rubrics import read_rubric
 from holist.scenarios.files.spec import Layout
@@ -70,6 +77,7 @@ def as_data_file(target: str) -> DataFile | None:
 def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Benchmark]:
     """Reads and checks every row. Gives the layout as it was completed, and the benchmark."""
     table, layout = _table(file, file.layout, mirrors), _with_keys(file.layout, file.keys)
+    table, layout = with_chats_split(table, layout)
     layout = with_reply_columns(table, layout)
     grades, judged = read_rubric(table, layout)
     recordings = read_recordings(table, layout)
@@ -121,7 +129,8 @@ def benchmark_of(
     ]
     rows, others = loaded[0], OtherColumns(tables[0], layout)
     if recordings:
-        rows = mapped(lambda row, own: _varied(replace(row, recordings=own), own), rows, recordings)
+        rows = mapped(lambda row, own: replace(row, recordings=own), rows, recordings)
+        rows = mapped(_varied, rows, entry_ids(tables[0]))
     if layout.reads_columns:
         rows = mapped(_varied, rows, mapped(others.text, tables[0].rows))
     asked, notes, repeats = _units(tables[0], layout, rows, facts)
@@ -149,6 +158,7 @@ def benchmark_of(
         group=layout.group,
         cluster=layout.cluster,
         replies=layout.replies,
+        grade_steps=grade_steps(tables[0], layout),
         other_cells=others.of,
         reads_columns=layout.reads_columns,
         has_figures=lambda: any(are_figures(each.answers) for each in asked),

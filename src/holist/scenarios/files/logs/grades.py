@@ -17,6 +17,7 @@ _FAILS = """incorrect not_correct wrong no n fail failed false bad reject reject
 _WORDS = dict.fromkeys(_PASSES.split(), 1.0) | dict.fromkeys(_FAILS.split(), 0.0)
 _WINNERS = {"a": 1.0, "model_a": 1.0, "b": 0.0, "model_b": 0.0, "tie": 0.5}
 _NUMBER = re.compile(r"-?\d{1,20}(?:[.,]\d{1,20})?")
+_FINEST_SCALE = 10
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,22 @@ class GradeScale:
         if 0 <= (share := (float(text.replace(",", ".")) - self.low) / (self.high - self.low)) <= 1:
             return share
         raise table.error(row, f"{grade} is not {ends}. Check --scale, as in --scale 0-10.")
+
+
+def grade_steps(table: Table, layout: Layout) -> int:
+    """The scale's own steps if any grade is a number, divided further where grades fall between."""
+    if layout.graded or not layout.grades:
+        return 0
+    scale, grades, least = GradeScale.of(layout), set(), 1
+    for row in table.rows:
+        for column in layout.grades:
+            if (grade := scale.read(table, row, column)) is not None:
+                grades.add(grade)
+                if _key(text_of(row.cells[column])) not in scale.words:
+                    least = min(scale.high - scale.low, _FINEST_SCALE)
+    tried = range(least, _FINEST_SCALE + 1, least)
+    fitting = (n for n in tried if all(abs(n * each - round(n * each)) < 1e-6 for each in grades))
+    return next(fitting, tried[-1])
 
 
 def _key(word: str) -> str:

@@ -1,15 +1,18 @@
 """Replies that a data file holds already, with people's grades of them."""
 
+import json
+from array import array
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import starmap, zip_longest
+from itertools import islice, starmap, zip_longest
 
 from holist.core.errors import UsageError
 from holist.core.instances import Recording
 from holist.core.models.messages import ASSISTANT
-from holist.core.streams import mapped, stored
+from holist.core.streams import fingerprint, mapped, stored
 from holist.data.tables.table import Row, Table, name_key
 from holist.scenarios.files.cells import conversation, text_of
+from holist.scenarios.files.instances import row_ids
 from holist.scenarios.files.logs.grades import GradeScale
 from holist.scenarios.files.spec import Layout
 
@@ -56,6 +59,16 @@ def read_recordings(table: Table, layout: Layout) -> Recordings:
     if grades and all(grade is None for row in rows for _, grade in row):
         raise UsageError(f"{table.name} has no grade in '{grades[0]}'. Check --grades.")
     return mapped(lambda row: tuple(starmap(Recording, row)), rows)
+
+
+def entry_ids(table: Table) -> Sequence[str]:
+    """Rows share one only if they are the same entry of the log: they have one id of their own,
+    or the whole log was pasted again. A reply that was given twice is two entries."""
+    rows = array("Q", (fingerprint(json.dumps(row.cells, sort_keys=True)) for row in table.rows))
+    sizes = (n for n in range(1, len(rows) + 1) if len(rows) % n == 0)
+    size = next(n for n in sizes if rows[n:] == rows[:-n])
+    ids = row_ids(table)
+    return stored(name for _ in range(len(rows) // size) for name in islice(ids, size))
 
 
 def _reply(table: Table, row: Row, column: str) -> str:
