@@ -353,3 +353,17 @@ def test_a_metric_that_reads_columns_scores_each_row_by_its_own():
 
     assert scores(1, 2) == [0, 1]
     assert scores(3, 0) == [1, 0]
+
+
+def test_so_does_one_that_only_the_file_s_own_key_names():
+    @holist.metric
+    def within_its_limit(reply, example, columns):
+        return len(reply) <= int(columns["most"])
+
+    @holist.model
+    def app(prompt):
+        return "Hi"
+
+    write([["question", "most"], ["Hello?", 1], ["Hello?", 2]])
+    holist.run("log.csv:own_metrics=within_its_limit", app, task="open", metrics="accuracy")
+    assert [row["scores"]["within_its_limit"] for row in holist.export()] == [0, 1]

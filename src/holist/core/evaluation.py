@@ -31,6 +31,8 @@ class Correction(StrEnum):
 
     REPEATS = "repeats"
     """Repeated rows are merged before anything is drawn."""
+    READING = "reading"
+    """A workbook's cells are read as shown, and words are counted in scripts without spaces."""
     NAMES = "names"
     """People are renamed only where a question keeps its answer."""
     NOISE = "noise"

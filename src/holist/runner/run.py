@@ -134,8 +134,12 @@ def _prepare(
         return annotators.equip(*settings.panel.equip(*fitted))
 
     def prepared(target: Target, without: frozenset[Correction] = frozenset()) -> Material:
-        material = prepare(*equipped(target), fetcher, lexicons, settings.seed, without)
-        others = {k: replace(target, benchmark=v, worded={}) for k, v in target.worded.items()}
+        read = target
+        if Correction.READING in without and target.first_read:
+            read = target.as_first_read()
+        material = prepare(*equipped(read), fetcher, lexicons, settings.seed, without)
+        alone = replace(read, worded={}, first_read=None)
+        others = {k: replace(alone, benchmark=v) for k, v in read.worded.items()}
         worded = {prompt: prepared(each, without) for prompt, each in others.items()}
         return replace(material, worded=worded, remake=cache(partial(prepared, target)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from holist.core.errors import UsageError, unknown
 from holist.core.instances import TEST, VALID
 from holist.core.units import OWN_DATA
 from holist.data.sources import Fetcher
+from holist.metrics.base import REGISTER
+from holist.metrics.functions import FunctionMetric, reads_columns
 from holist.options.base import declared, given_in
 from holist.perturbations.base import Perturbation
 from holist.perturbations.sets import DEFAULT_SET, perturbation_set
@@ -35,6 +38,10 @@ from holist.scenarios.tolerance import NO_NUMBERS, with_tolerance
 _NO_LAYOUT, _ALL_ENTRIES = Layout(), Filter()
 DATA_FILE = "data file"
 _TOLERANCE = keys.EntrySettings.tolerance.key
+_KEEPS_READING = (
+    "The file is read as for the stored run of holist 0.1.0, which took a workbook's bare values "
+    "(0.2 for 20%), and any answer without spaces for a short one. --fresh corrects that."
+)
 
 
 @dataclass(frozen=True)
@@ -63,9 +70,19 @@ class Target:
     """Applies the entry's settings to the benchmark that `Benchmark.from_data` gives."""
     worded: Mapping[str, Benchmark] = field(default_factory=dict)
     """A data file's benchmark with each template that a candidate has."""
+    first_read: Callable[[], "Target"] | None = None
+    """Reads a data file again, without `Correction.READING`."""
 
     def is_for(self, model: str) -> bool:
         return not {model, "", ANY_MODEL}.isdisjoint(self.models)
+
+    def as_first_read(self) -> "Target":
+        assert self.first_read
+        other = self.first_read()
+        if self.benchmark.rubric:
+            (other,) = with_judged_files([other])
+        benchmark = replace(other.benchmark, notes=(*other.benchmark.notes, _KEEPS_READING))
+        return replace(self, scenario=other.scenario, benchmark=benchmark, worded=other.worded)
 
     def completed(self, fetcher: Fetcher) -> "Target":
         """With whatever of its benchmark is published as data."""
@@ -162,6 +179,10 @@ def _file_target(
     prompts: Sequence[str | None],
 ) -> Target:
     check_keys(file.keys, [*READING_KEYS, *keys.SETTINGS], f"key of {file.path}")
+    named = keys.EntrySettings.read({**defaults, **file.keys}).own_metrics
+    metrics = (each for each in map(REGISTER.get, named) if isinstance(each, FunctionMetric))
+    if any(reads_columns(each.source) for each in metrics):
+        file = replace(file, layout=replace(file.layout, reads_columns=True))
     layout, benchmark, worded = load_worded(file, prompts, mirrors)
     scenario = Scenario(
         name=DATA_FILE,
@@ -178,7 +199,13 @@ def _file_target(
     )
     target = _target(scenario, benchmark, defaults, file.keys)
     worded = {k: _target(scenario, v, defaults, file.keys).benchmark for k, v in worded.items()}
-    return replace(target, name=file.name or format_entry(file.path, file.keys), worded=worded)
+    as_first_read = replace(file, layout=replace(file.layout, as_first_read=True))
+    return replace(
+        target,
+        name=file.name or format_entry(file.path, file.keys),
+        worded=worded,
+        first_read=partial(_file_target, as_first_read, defaults, mirrors, prompts),
+    )
 
 
 def _target(

@@ -12,10 +12,9 @@ from holist.core.entries import check_keys
 from holist.core.errors import UsageError, suggestion
 from holist.core.evaluation import Category
 from holist.core.progress import SILENT
-from holist.data.plugins import load_installed_plugins, load_python_file, takes_columns
+from holist.data.plugins import load_installed_plugins, load_python_file
 from holist.data.sources import mirror_folders
 from holist.metrics.base import REGISTER
-from holist.metrics.functions import FunctionMetric
 from holist.options.base import declared, given_in
 from holist.options.names import names_of, without_credentials
 from holist.options.run import DataOptions, Deciding, EntryDefaults, RunOptions
@@ -86,11 +85,7 @@ def entry_defaults(options: RunOptions) -> dict[str, str]:
 
 
 def layout_of(options: RunOptions, reads_columns: bool = False) -> Layout:
-    """`reads_columns`: a model takes each row's other cells. So may one of the metrics."""
-    metrics = (
-        each for each in map(REGISTER.get, options.metrics) if isinstance(each, FunctionMetric)
-    )
-    reads_columns = reads_columns or any(takes_columns(each.function) for each in metrics)
+    """`reads_columns`: a model takes each row's other cells."""
     return Layout(**given_in(options, DataOptions), reads_columns=reads_columns)
 
 

@@ -14,7 +14,7 @@ from holist.data.tables.grid import grid_rows
 from holist.data.tables.header import Line, find_header, known_names
 from holist.data.tables.records import as_text, record_rows
 from holist.data.tables.shown import Shown, column_number, shown_cells
-from holist.data.tables.table import MOST_BYTES, Rows, Scan, too_large
+from holist.data.tables.table import MOST_BYTES, Reading, Rows, Scan, too_large
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^<>]*+(?<!/)><(?!/)')
 _MOST_EMPTY_CELLS = 2_000_000
@@ -23,7 +23,7 @@ _ROWS_AT_A_TIME = 4096
 
 def workbook_rows(path: Path, scan: Scan) -> Rows:
     name, reading = scan.name, scan.reading
-    sheets = _sheets(name, path, reading.sheet)
+    sheets = _sheets(name, path, reading)
     if reading.sheet:
         if reading.sheet not in sheets:
             raise unknown(f"sheet of {name}", reading.sheet, sheets)
@@ -47,7 +47,7 @@ def workbook_rows(path: Path, scan: Scan) -> Rows:
     return grid_rows(sheets[chosen[0]] if chosen else [], scan, "row")
 
 
-def _sheets(name: str, path: Path, asked: str | None) -> dict[str, list[Line]]:
+def _sheets(name: str, path: Path, reading: Reading) -> dict[str, list[Line]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     shown = {}
@@ -59,12 +59,12 @@ def _sheets(name: str, path: Path, asked: str | None) -> dict[str, list[Line]]:
                 for member in archive.namelist():
                     if member.startswith("xl/worksheets/"):
                         _refuse_a_stray_cell(name, archive.read(member))
-                shown = shown_cells(archive)
+                shown = shown_cells(archive) if reading.as_shown else {}
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             grids = {
                 sheet.name: _grid(workbook.get_sheet_by_name(sheet.name), shown.get(sheet.name, {}))
                 for sheet in workbook.sheets_metadata
-                if sheet.visible == SheetVisibleEnum.Visible or sheet.name == asked
+                if sheet.visible == SheetVisibleEnum.Visible or sheet.name == reading.sheet
             }
     except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise UsageError(

@@ -28,6 +28,8 @@ class Reading:
     separator: str | None = None
     sheet: str | None = None
     header: bool = True
+    as_shown: bool = True
+    """False for the bare values of a workbook's cells, such as 0.2 for 20%."""
     names: Collection[str] = ()
     """The keys of column names to expect, which tell a header from a title above it."""
     needs: Callable[[str], bool] | None = None

@@ -4,7 +4,9 @@ Otherwise a finished run would be paid for again, and would no longer pair with 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from holist.core.errors import UsageError
 from holist.core.evaluation import Correction, Evaluation
 from holist.core.hashing import digest
 from holist.perturbations.names import PERSON_NAME
@@ -19,23 +21,38 @@ def as_begun(
     A model that has none follows the latest that has, so that the two are measured alike. A fresh
     measurement follows nothing, since its salt is its own.
     """
-    stored = [each for each in earlier if each.scenario == material.target.name]
-    today = material.recipe["data_checksum"]
-    checksums = {today}
-    unmerged = any(Correction.REPEATS not in each.corrections for each in stored)
-    if unmerged and any(part.repeats for part in material.target.benchmark.parts):
-        checksums.add(material.without({Correction.REPEATS}).recipe["data_checksum"])
-    stored = [each for each in stored if each.recipe.get("data_checksum") in checksums]
-
-    lines = [(each.model.identity, each.salt) for each in stored]
+    same_name = (each for each in earlier if each.scenario == material.target.name)
+    found = ((each, _lacking(each, material)) for each in same_name)
+    stored = [((e.model.identity, e.salt), own) for e, own in found if own is not None]
+    lines = [line for line, _ in stored]
     followed = (identity, salt) if salt or (identity, salt) in lines or not lines else lines[-1]
-    lacking = set()
-    for each in (each for each, line in zip(stored, lines, strict=True) if line == followed):
-        if each.recipe["data_checksum"] != today:
-            lacking.add(Correction.REPEATS)
-        if PERSON_NAME in each.perturbations and Correction.NAMES not in each.corrections:
-            lacking.add(Correction.NAMES)
+    lacking = {each for line, own in stored if line == followed for each in own}
     return material.without(lacking) if lacking else material
+
+
+def _lacking(stored: Evaluation, material: Material) -> set[Correction] | None:
+    """The corrections that would change a stored run. None if it is of other data."""
+
+    def distance(other: Material) -> int:
+        asked = stored.recipe.get("adaptation", {})
+        return sum(asked.get(key) != value for key, value in other.recipe["adaptation"].items())
+
+    ways = [(set[Correction](), material)]
+    if Correction.READING not in stored.corrections and material.target.first_read:
+        # The file may be one that could not be read then.
+        with suppress(UsageError):
+            ways.append(({Correction.READING}, material.without({Correction.READING})))
+    if Correction.REPEATS not in stored.corrections:
+        parts = ((own, each.target.benchmark.parts) for own, each in ways)
+        unmerged = [own | {Correction.REPEATS} for own, p in parts if any(e.repeats for e in p)]
+        ways += [(own, material.without(own)) for own in unmerged]
+    checksum = stored.recipe.get("data_checksum")
+    if not (ways := [way for way in ways if way[1].recipe["data_checksum"] == checksum]):
+        return None
+    lacking, _ = min(ways, key=lambda way: distance(way[1]))
+    if PERSON_NAME in stored.perturbations and Correction.NAMES not in stored.corrections:
+        lacking.add(Correction.NAMES)
+    return lacking
 
 
 def begun_without_noise_control(evaluation: Evaluation, earlier: Sequence[Evaluation]) -> bool:

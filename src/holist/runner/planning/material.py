@@ -211,7 +211,7 @@ def prepare(
         seed=seed,
         has_images=has_images,
         rubric=rubric,
-        corrections=tuple(c for c in (Correction.REPEATS, Correction.NAMES) if c not in without),
+        corrections=tuple(c for c in Correction if c not in (*without, Correction.NOISE)),
     )
 
 

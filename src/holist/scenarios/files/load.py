@@ -139,7 +139,7 @@ def benchmark_of(
     messages = conversation(first) or holds_turns(layout)
     shape = with_template if layout.prompt or messages else with_columns
     if task.has_answers:
-        task = task.fit(task, labels or mapped(lambda each: each.answers[0], asked))
+        task = task.fit(task, layout, labels or mapped(lambda each: each.answers[0], asked))
     adaptation = replace(
         shape(task.adaptation, template(labels)),
         system=layout.system or "",
@@ -205,6 +205,7 @@ def _table(file: DataFile, layout: Layout, mirrors: Sequence[Path]) -> Table:
         else None,
         sheet=keys.get("sheet"),
         header=boolean("header", keys.get("header", "true")),
+        as_shown=not layout.as_first_read,
         names=KNOWN_NAMES | set(map(name_key, named)),
     )
     if file.path.startswith(hub.PREFIX):

@@ -16,5 +16,7 @@ class Layout(DataOptions):
     """`point` or `comma`."""
     keeps_repeats: bool = False
     """For when another reading of the file says which rows count."""
+    as_first_read: bool = False
+    """Without `Correction.READING`."""
     reads_columns: bool = False
     """A function model or a metric takes each row's other cells."""

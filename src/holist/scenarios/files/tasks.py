@@ -38,7 +38,7 @@ class Task:
     adaptation: Adaptation
     metrics: tuple[str, ...]
     """The headline first. A task with none has no answers."""
-    fit: Callable[["Task", Sequence[str]], "Task"] = lambda task, answers: task
+    fit: Callable[["Task", Layout, Sequence[str]], "Task"] = lambda task, layout, answers: task
     """Suits the two above to a file's labels, or else to the first answer of each row."""
 
     read_cell: Callable[[Cell, str | None], list[str]] = answers_in
@@ -58,7 +58,7 @@ class Task:
         return bool(self.metrics)
 
 
-def _for_labels(task: Task, labels: Sequence[str]) -> Task:
+def _for_labels(task: Task, layout: Layout, labels: Sequence[str]) -> Task:
     longest = max(len(label.encode(errors="replace")) for label in labels)
     # A label has no more tokens than bytes, and a chat model may put it in a sentence.
     asked = replace(classification(labels), max_tokens=longest + 2, chat_max_tokens=longest + 64)
@@ -80,11 +80,11 @@ CLASSIFY = Task(
 )
 
 
-def _for_long_answers(task: Task, answers: Sequence[str]) -> Task:
+def _for_long_answers(task: Task, layout: Layout, answers: Sequence[str]) -> Task:
     """Where answers are sentences or paragraphs, a reply is read whole and judged by overlap."""
     sizes, has_lines = [], False
     for answer in answers:
-        sizes.append(word_count(answer))
+        sizes.append(len(answer.split()) if layout.as_first_read else word_count(answer))
         has_lines |= "\n" in answer
     sizes.sort()
     if sizes[len(sizes) * 3 // 4] <= _SHORT_ANSWER_WORDS and not has_lines:
