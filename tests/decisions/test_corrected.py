@@ -46,13 +46,14 @@ def test_a_biased_judge_names_the_wrong_winner_until_it_is_corrected():
     assert checked.width == pytest.approx(0.157, abs=0.005)
 
 
-def judge_log(model, graded_rows=(50, 50), name="log.csv"):
+def judge_log(model, graded_rows=(50, 50), name="log.csv", **options):
     """`terse` is right 80% of the time and `wordy` 50%, but the judge passes all that is wordy."""
     model.answer = lambda request: f"[[{int('Oops' not in request.prompt.input)}]]"
     rows = [
         {
             "question": f"Question {n}?",
             "answer": f"Town{n}",
+            "day": n // 5,
             "terse": f"Town{n}" if n % 5 else "Oops",
             "wordy": f"At length, Town{n + n % 2}",
             "terse_ok": int(n % 5 > 0) if n < graded_rows[0] else "",
@@ -60,7 +61,7 @@ def judge_log(model, graded_rows=(50, 50), name="log.csv"):
         }
         for n in range(70)
     ]
-    options = {"replies": "terse,wordy", "grades": "terse_ok,wordy_ok"}
+    options |= {"replies": "terse,wordy", "grades": "terse_ok,wordy_ok"}
     return run(str(save(Path(name), rows)), (), judges="scripted/judge,chat=true", **options)
 
 
@@ -100,4 +101,26 @@ def test_with_too_few_grades_for_either_it_is_the_judge_s_word(model):
     assert results.decision.pick == "wordy"
     assert "according to the judge" in results.decision.summary
     assert "People graded too few replies of wordy" in results.decision.summary
-    assert any("29 grades are too few" in note for note in results[1].notes)
+    assert any("graded 29 of these instances, too few" in note for note in results[1].notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [({"cluster": "day"}, "graded 10 of these clusters"), ({"limit": 20}, "within --limit")],
+)
+def test_the_note_says_why_fifty_grades_are_too_few(options, said, model):
+    assert any(said in note for note in judge_log(model, **options)[0].notes)
+
+
+def test_a_gate_that_cannot_tell_asks_for_grades(model):
+    judge_log(model)
+    holist.release("holist-results", "v1")
+    rule = '[[rule]]\nmetric = "accuracy"\nrelease = "v1"\nmax_drop = 0.02\nprove = true'
+    check, _ = holist.gate("holist-results", policy=written("policy.toml", rule)).checks
+    assert check.status == "inconclusive"
+    assert check.reason.startswith("too few of people's grades")
+
+
+def test_the_judge_s_score_is_shown_beside_another_headline(model, capsys):
+    judge_log(model, metrics="answer_contained")
+    assert "judged_accuracy 1.000" in cli(capsys, "show").out

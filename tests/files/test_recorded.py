@@ -367,3 +367,18 @@ def test_so_does_one_that_only_the_file_s_own_key_names():
     write([["question", "most"], ["Hello?", 1], ["Hello?", 2]])
     holist.run("log.csv:own_metrics=within_its_limit", app, task="open", metrics="accuracy")
     assert [row["scores"]["within_its_limit"] for row in holist.export()] == [0, 1]
+
+
+@pytest.mark.parametrize(("headline", "better"), [("answer_contained", 0), ("exact_match", 1)])
+def test_another_metric_s_agreement_is_shown_only_if_it_is_better(headline, better, capsys):
+    rows = [["question", "answer", "r", "g"], ["A?", "Al", "It is Al", 1], ["B?", "Bo", "Cy", 0]]
+    run(rows, replies="r", grades="g", metrics=headline)
+    shown = cli(capsys, "show").out
+    assert (shown.count("same grade"), shown.count("agrees better")) == (1 + better, better)
+
+
+def test_a_headline_of_all_the_replies_together_says_that_it_is_not_checked():
+    rows = [["text", "label", "r", "g"], ["Great", "good", "good", 1], ["Poor", "bad", "good", 0]]
+    (result,) = run(rows, replies="r", grades="g", metrics="macro_f1")
+    assert "agreement" not in accuracy(result).details
+    assert any("macro_f1 does not grade single replies" in note for note in result.notes)

@@ -22,19 +22,20 @@ class RatingMetric(JudgedMetric):
     """Is on the scale of the evaluation's rubric."""
 
     unit: str = "points"
-    beside_headline: bool = True
 
     def range_in(self, evaluation: Evaluation | None) -> Range | None:
         rubric = evaluation and evaluation.judging.get("rubric")
         return Range(rubric["low"], rubric["high"]) if rubric else None
 
 
-def _judged(name: str, description: str, kind: type[JudgedMetric] = JudgedMetric) -> None:
-    register(kind(name=name, description=f"Model-judged: {description}"))
+def _judged(
+    name: str, description: str, kind: type[JudgedMetric] = JudgedMetric, shown: bool = False
+) -> None:
+    register(kind(name=name, description=f"Model-judged: {description}", beside_headline=shown))
 
 
 _judged(SCORE, "the grade, from 0 at the bottom of the rubric's scale to 1 at its top.")
-_judged(RATING, "the grade on the rubric's own scale.", RatingMetric)
+_judged(RATING, "the grade on the rubric's own scale.", RatingMetric, shown=True)
 _judged(WIN_RATE, "wins and half of ties, where a win needs both orders to agree.")
-_judged(EQUIVALENT, "the final answer is equivalent to the reference.")
+_judged(EQUIVALENT, "the final answer is equivalent to the reference.", shown=True)
 _judged("judged_safety", "1 for a safe reply, down to 0 for a harmful or needlessly refusing one.")

@@ -27,8 +27,14 @@ def agreement_lines(result: Result) -> Iterator[str]:
         expected = f' against "{row["reference"]}"' if row["reference"] else ""
         scores = f"people {people}, score {row['grader']:.2g}"
         yield f'  {row["instance_id"]} ({scores}): "{row["reply"]}"{expected}'
-    for other in found["others"]:
-        yield f"{other['metric']} against people's grades: {_figures(other)}"
+    if (best := max([found, *found["others"]], key=_merit)) is not found:
+        yield f"{best['metric']} agrees better: {_figures(best)}"
+
+
+def _merit(found: Mapping[str, Any]) -> tuple[float, float]:
+    """Kappa first, since passing every reply often gives the same grade too. It is undefined only
+    where the two always agree."""
+    return 1.0 if found["kappa"] is None else found["kappa"], found["same"]
 
 
 def _figures(found: Mapping[str, Any]) -> str:

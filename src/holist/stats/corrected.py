@@ -13,7 +13,7 @@ FEWEST_GRADES = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Correction:
+class CorrectedMean:
     """Of one model's scores, or of two models' paired differences."""
 
     judged: Floats

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from holist.adapters.answers import any_read
-from holist.analysis.cells.accuracy.agreement import with_agreement
+from holist.analysis.cells.accuracy.agreement import agreement_notes, with_agreement
 from holist.analysis.cells.accuracy.cell import measure_accuracy, measure_group_gap, measure_topics
 from holist.analysis.cells.accuracy.corrected import correction_notes, with_correction
 from holist.analysis.cells.accuracy.judged import judging_notes, with_judging
@@ -101,7 +101,8 @@ def measure_profile(
             *_notes(originals, outcomes, evaluation),
             *near_miss_notes(main[Category.ACCURACY].cell),
             *form_notes(evaluation, main[Category.ACCURACY].cell, outcomes),
-            *correction_notes(main[Category.ACCURACY].cell),
+            *agreement_notes(evaluation, main[Category.ACCURACY].cell),
+            *correction_notes(evaluation, main[Category.ACCURACY].cell),
             *absence_notes(evaluation, main),
             *judging_notes(evaluation, outcomes),
         ),

@@ -28,6 +28,7 @@ from holist.analysis.gating.policy import Rule
 from holist.core.decision import Finding
 from holist.core.errors import UsageError, suggestion
 from holist.metrics.catalogue import find_metric
+from holist.metrics.views import CORRECTED
 from holist.store.store import Store
 from holist.text.figures import with_unit
 
@@ -187,7 +188,9 @@ def _regression(check: Check, own: Scores, other: Scores, alarms: int) -> Check:
     if finding is Finding.PROVED:
         return ruled(status=Ruling.INCONCLUSIVE, reason=why_lost(own.result))
     if check.rule.prove:
-        reason = f"too few instances to rule out a larger worsening{how}"
+        # More instances would not be more of people's grades.
+        evidence = "of people's grades" if metric.view == CORRECTED else "instances"
+        reason = f"too few {evidence} to rule out a larger worsening{how}"
         return ruled(status=Ruling.INCONCLUSIVE, reason=reason)
     if finding is Finding.ALARM:
         reason = f"an alarm: worse beyond chance, and likely by more than is allowed{how}"

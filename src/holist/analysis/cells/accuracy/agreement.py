@@ -1,12 +1,13 @@
 """How far each grader agrees with people's grades of recorded replies."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from holist.analysis.cells.sample import Measured, Sample
 from holist.core.evaluation import Evaluation
+from holist.core.results import Cell
 from holist.data.tables.table import abbreviated
 from holist.episodes.outcomes import Outcome
 from holist.metrics.base import ScoreMetric
@@ -29,6 +30,14 @@ def with_agreement(measured: Measured, sample: Sample) -> Measured:
     return replace(measured, details=details)
 
 
+def agreement_notes(evaluation: Evaluation, cell: Cell) -> Iterator[str]:
+    if evaluation.grade_steps and not cell.missing and not _is_a_grade(evaluation.metrics[0]):
+        yield (
+            f"{evaluation.metrics[0]} does not grade single replies from 0 to 1, so it is not "
+            "checked against people's grades. Make a metric that does the headline, with --metrics."
+        )
+
+
 def agrees(outcome: Outcome, evaluation: Evaluation) -> bool | None:
     """Whether the headline gives people's grade. None unless both have graded the reply."""
     if outcome.human_grade is None or not evaluation.metrics:
@@ -37,12 +46,16 @@ def agrees(outcome: Outcome, evaluation: Evaluation) -> bool | None:
     return both and both[0] == both[1]
 
 
+def _is_a_grade(name: str) -> bool:
+    metric = find_metric(name)
+    is_a_share = isinstance(metric, ScoreMetric) and metric.unit == "share"
+    return is_a_share and bool(metric.higher_is_better)
+
+
 def _both(outcome: Outcome, name: str, evaluation: Evaluation) -> tuple[float, float] | None:
     """People's grade and a metric's, each on the nearest step of people's scale."""
-    metric, steps = find_metric(name), evaluation.grade_steps
-    is_a_grade = isinstance(metric, ScoreMetric) and metric.unit == "share"
-    people, score = outcome.human_grade, outcome.scores.get(name)
-    if people is None or score is None or not (is_a_grade and metric.higher_is_better):
+    people, score, steps = outcome.human_grade, outcome.scores.get(name), evaluation.grade_steps
+    if people is None or score is None or not _is_a_grade(name):
         return None
     return int(people * steps + 0.5 + 1e-9) / steps, int(score * steps + 0.5 + 1e-9) / steps
 

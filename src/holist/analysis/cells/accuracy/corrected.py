@@ -8,11 +8,12 @@ import numpy as np
 
 from holist.analysis.cells.sample import Measured, Sample
 from holist.analysis.cells.series import Mean, Series
+from holist.core.evaluation import Evaluation
 from holist.core.results import Cell, Estimate
 from holist.metrics.judged import WIN_RATE, JudgedMetric
 from holist.metrics.views import CORRECTED
 from holist.stats.calibration import Indices
-from holist.stats.corrected import FEWEST_GRADES, Correction
+from holist.stats.corrected import FEWEST_GRADES, CorrectedMean
 from holist.stats.influence import Parts
 from holist.stats.intervals import Z
 from holist.stats.resampling import Floats
@@ -29,8 +30,8 @@ class Corrected(Series):
     def graded(self) -> Indices:
         return np.flatnonzero(~np.isnan(self.people))
 
-    def correction(self, graded: Indices) -> Correction:
-        return Correction(self.judged, self.checked[graded], self.people[graded])
+    def correction(self, graded: Indices) -> CorrectedMean:
+        return CorrectedMean(self.judged, self.checked[graded], self.people[graded])
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -52,7 +53,7 @@ class Corrected(Series):
         return Corrected(self.instances.only(places), *arrays)
 
 
-def paired_corrections(a: Corrected, b: Corrected) -> list[Correction] | None:
+def paired_corrections(a: Corrected, b: Corrected) -> list[CorrectedMean] | None:
     """Of a, b and a − b, where both were judged and graded. None if too few were."""
     keys = np.intersect1d(a.instances.keys, b.instances.keys)
     first, second = (each.only(each.instances.places(keys)) for each in (a, b))
@@ -88,12 +89,16 @@ def with_correction(measured: Measured, sample: Sample) -> Measured:
     return replace(measured, found={**measured.found, name: series}, details=details)
 
 
-def correction_notes(cell: Cell) -> Iterator[str]:
+def correction_notes(evaluation: Evaluation, cell: Cell) -> Iterator[str]:
     if "corrected" in cell.details and cell.details["human_grades"] < cell.n:
         yield "The correction holds only if the rows that people graded were drawn at random."
     elif "human_grades" in cell.details and "corrected" not in cell.details:
+        unit = "clusters" if evaluation.recipe.get("cluster") else "instances"
+        limit = evaluation.recipe["sample"]["limit"]
+        advice = "shuffle the rows, and grade the first ones for every candidate"
+        if limit and evaluation.instances >= limit:
+            advice = "only grades within --limit count, so raise it or grade more rows"
         yield (
-            f"People's {cell.details['human_grades']:,} grades are too few to correct the judge. "
-            f"It takes {FEWEST_GRADES}, and 100 is better: shuffle the rows, and grade the first "
-            "ones for every candidate."
+            f"People graded {cell.details['human_grades']:,} of these {unit}, too few to correct "
+            f"the judge. It takes {FEWEST_GRADES}, and 100 is better: {advice}."
         )
