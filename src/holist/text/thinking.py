@@ -3,15 +3,15 @@
 import re
 
 _FAMILIES = "think|thinking|thought|seed:think|mm:think|longcat_think"
-_ASKED_FOR = "reasoning|scratchpad|reflection"
+_ASKED_FOR = "reasoning|analysis|scratchpad|reflection"
 """Tags that prompts ask for. They are part of the reply, but hold no answer."""
 _OPENS = (
     r"\[THINK\]|◁think▷|<\|START_THINKING\|>|<\|begin_of_thought\|>|<\|open\|>think<\|sep\|>"
-    r"|<\|channel>thought|<\|channel\|>(?:analysis|commentary)"
+    r"|<\|channel>thought|<\|channel\|>(?:analysis|commentary)|\A\s*+Thinking\.\.\.(?=\r?\n)"
 )
 _CLOSES = (
     r"\[/THINK\]|◁/think▷|<\|END_THINKING\|>|<\|end_of_thought\|>|<\|close\|>think<\|sep\|>"
-    r"|<channel\|>"
+    r"|<channel\|>|\.\.\.done thinking\."
 )
 _ANSWER_BEGINS = re.compile(
     r"<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal"
@@ -22,7 +22,7 @@ _WRAPPER = re.compile(
     r"<\|(?:(?:START|END)_(?:RESPONSE|TEXT)|(?:begin|end)_of_solution|return|end)\|>"
     r"|<\|(?:open|close)\|>(?:response|message)<\|sep\|>|\[END FINAL RESPONSE\]"
 )
-_GRANITE_S_WRAPPER = re.compile(r"\s*+<response>(.*?)(?:</response>\s*+)?", re.DOTALL)
+_ANSWER_TAGS = re.compile(r"(?is)\s*+<(?:response|output)>(.*?)(?:</(?:response|output)>\s*+)?")
 _SPOKEN_OF = re.compile(r" (?:tags?|tokens?|blocks?|and </)")
 
 
@@ -73,5 +73,5 @@ def _spoken(reply: str, markers: re.Pattern[str]) -> list[tuple[int, int]]:
         start = marker.end()
     if depth:
         return spans
-    wrapped = start and _GRANITE_S_WRAPPER.fullmatch(reply, start)
+    wrapped = start and _ANSWER_TAGS.fullmatch(reply, start)
     return [*spans, wrapped.span(1) if wrapped else (start, len(reply))]

@@ -49,6 +49,8 @@ _NO_ANSWER = re.compile(
 )
 _SUPPOSES = re.compile(r"(?:\b[Ii]f|Had|[Oo]therwise)\b(?! I had to)[^.\n]*+\Z")
 _CONTRAST = re.compile(r"\b(?:but|however|yet)\b", re.IGNORECASE)
+_CONDITION = re.compile(r"[^.,\n]{0,40} (?:if|only when|unless)\b")
+_LAST_SENTENCE = re.compile(r"(?:(?<=[.!] )|(?<=\n))\w+[.!]?\s*+\Z")
 _FALSE_START = re.compile(r"(?:\W|the|final|correct|answer|is)*+", re.IGNORECASE)
 _FAINT = re.compile("conclusion|outcome|result", re.IGNORECASE)
 """These also head remarks, so any other marker counts before them."""
@@ -145,7 +147,7 @@ def _statements(reply: str, end: int, marker: re.Pattern[str]) -> list[tuple[int
 def _reconsidered(reply: str, found: list[Found], end: int, said: Sequence[Claim]) -> list[Found]:
     """After `wait` or the like, a new choice replaces the answer and a denial voids it.
 
-    After a mere `but`, only `B is correct` does.
+    After a mere `but`, only `B is correct` does, and with no `if`.
     """
     if not (found and said):
         return found
@@ -155,8 +157,10 @@ def _reconsidered(reply: str, found: list[Found], end: int, said: Sequence[Claim
         first, last = claim.mentions[0], claim.mentions[-1]
         turned = bisect_right(turns, first.start)
         at_once = turned and first.start - turns[turned - 1] < 6 and claim.stands
-        chosen = turned and (at_once or claim.stance is Stance.CHOSEN)
-        if claim.stance is Stance.APPROVED or (chosen and CLAUSE_END.match(reply, last.end)):
+        alone = _LAST_SENTENCE.match(reply, first.start, end)
+        chosen = turned and (at_once or alone or claim.stance is Stance.CHOSEN)
+        approved = claim.stance is Stance.APPROVED and not _CONDITION.match(reply, last.end)
+        if approved or (chosen and CLAUSE_END.match(reply, last.end)):
             found = claim.mentions
         elif turned and claim.stance is Stance.DENIED and _values(found) <= _values(claim.mentions):
             found = []

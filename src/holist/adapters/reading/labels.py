@@ -21,11 +21,22 @@ from holist.text.languages import UNSPACED
 
 _MARKERS = markers(
     f"{VERDICTS}|label|category|class|classification|intent|sentiment|assessment|rating|judge?ment"
+    "|determination"
 )
 _OPENING = re.compile(OPENERS)
 _ORDINARY_WORDS = ("no", "other", "none")
 """Labels that count only where they end a clause, unlike those in "no doubt" or "other users"."""
 _NEGATED = re.compile(r"(?:not?[\s_-]+|non[\s_-]*|[不非])(.+)", re.IGNORECASE)
+_SEPARATOR = r"""[*_`"' ]*+(?:[:=|(：→]|[-=]>|[-–—] |is )[*_`"' ]*+"""
+_SEEN = "detected|found|present"
+_NEGATIVE = rf"no?|none|false|absent|unlikely|(?:very )?low|not (?:at all|really|{_SEEN})"
+_SMALL_CHANCE = r"[<~]?(?:[1-4]?\d(?:\.\d+)? ?%|0(?:\.[0-4]\d*)?|[0-4] ?/ ?10)"
+_MARKED_DOWN = re.compile(
+    rf"(?: \w+){{0,2}}?{_SEPARATOR}(?:{_NEGATIVE}|{_SMALL_CHANCE})(?: (?:{_SEEN}))?"
+    r"""[*_`"' ]*+(?:$|[\r\n|,;()}!]|\.(?!\d))""",
+    re.IGNORECASE,
+)
+"""After a label, as in `Spam signs: none found`, `| spam | no |` or `Chance of spam: 2%`."""
 _LETTER = rf"[^\W_{UNSPACED}]"
 _PARTICLE = "[은는이가을를입적으로]"
 """Korean joins these to a word."""
@@ -41,7 +52,10 @@ def read_label(reply: str, labels: Sequence[str]) -> list[Found]:
         for match in pattern.finditer(reply)
         if match[0].lower() not in _ORDINARY_WORDS or CLAUSE_END.match(reply, match.end())
     }
-    said = [_affirming(claim, opposites) for claim in claims(reply, list(mentions.values()))]
+    said = [
+        _affirming(_with_its_value(reply, claim), opposites)
+        for claim in claims(reply, list(mentions.values()))
+    ]
 
     def at(start: int, end: int) -> list[Found]:
         line = next(lines(reply, start, end), None)
@@ -49,7 +63,9 @@ def read_label(reply: str, labels: Sequence[str]) -> list[Found]:
             return [line]
         opening = _OPENING.match(reply, start, end)
         found = mentions.get(opening.end() if opening else start)
-        return [found] if found and found.end <= end and not rejected(reply, found.end) else []
+        if not found or found.end > end:
+            return []
+        return [] if rejected(reply, found.end) or _MARKED_DOWN.match(reply, found.end) else [found]
 
     def stated(start: int, end: int) -> list[Found]:
         """`Result: spam filters caught it` states nothing if the line goes on to another label."""
@@ -83,6 +99,11 @@ def read_label(reply: str, labels: Sequence[str]) -> list[Found]:
     unstated = [leading, last_line, emphasised, concluded, mentioned]
     found = first_answer(reply, stated, unstated, _MARKERS, said)
     return found if len(found) == 1 else []
+
+
+def _with_its_value(reply: str, claim: Claim) -> Claim:
+    marked_down = claim.stands and _MARKED_DOWN.match(reply, claim.mentions[-1].end)
+    return replace(claim, stance=Stance.DENIED) if marked_down else claim
 
 
 def _affirming(claim: Claim, opposites: dict[str, str]) -> Claim:

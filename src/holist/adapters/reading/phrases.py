@@ -10,21 +10,46 @@ _LEAD_IN = re.compile(r".*:|(?:sure|certainly|of course|okay|ok)[!.,]*", re.IGNO
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)+)"\s*[,}]')
 _ORNAMENT = re.compile(rf"\s*+(?:{ORNAMENT})++ *+(?=\S)")
 _MOST_WORDS = 6
-_REMARK = re.compile(
-    r", (?:which|who|whose|where|because|since|as (?:it|the|stated|shown)|a|an|located|known|not"
-    r"|(?:al)?though) "
-    r"|, (?=the [a-z]+ (?:of|in|at)\b(?![^.]{0,120} (?:is|was) )|of course)"
-    r"|; (?=(?:it|this|that|he|she|they) )|(?<=\w\*\*) (?=in |from )"
-    r"| (?:because|[-–—] (?=[a-z])|\((?=[^()]{1,80}\)(?:\.|$)))|—(?=[a-z])|。(?=.)"
-    # The full stop of `St. Louis` or `J. K. Rowling` ends no sentence.
-    r"|(?<=[a-z\d*)\"]{4})(?<!Prof)[.!] (?=[A-Z])"
+
+# Where a remark begins.
+_RELATIVE = r", (?:which|who|whose|where|located|known|founded|born) "
+_APPOSITION = r", (?:an? |(?=the [a-z]+ (?:of|in|at)\b(?![^.]{0,120} (?:is|was) )|of course))"
+_REASON = r" because|, (?:because|since|as (?:it|the|stated|shown)) "
+_CONTRAST = r", (?=(?:not|(?:al)?though) )"
+_AFTER_BOLD = r"(?<=\w\*\*) (?=in |from )"
+_AFTER_A_BREAK = r"; (?=(?:it|this|that|he|she|they) )|(?: [-–—] |—)(?=[a-z])"
+_BRACKETS = r" \((?![A-Z][a-z]+\))(?=[^()]{1,80}\)(?:\.|$))"
+"""Not round one name, which may change the answer, as in `Paris (Texas)`."""
+_NEXT_SENTENCE = (
+    r"(?<=[a-z\d*)\"]{4})(?<!Prof)[.!] (?=[A-Z])|。(?=.)"
     r"|[.!] (?=(?:It|Its|This|That|The|He|She|They|His|Her|There|In|I)\b)"
 )
-_NO_MERE_REMARK = re.compile(
-    r"\W*(?:and|no(?! \w)|not (?:sure|really|certain))\b"
-    r"|.{0,80}?(?:\b(?:maybe|perhaps|possibly|alternatively|wrong|incorrect"
-    r"|(?:could|might|may) (?:also )?be|(?:not|n['’]t) (?:right|correct|it|the answer))\b)|\W*or\b",
+"""The full stop of `St. Louis` or `J. K. Rowling` ends no sentence."""
+_REMARK = re.compile(
+    f"{_RELATIVE}|{_APPOSITION}|{_REASON}|{_CONTRAST}|{_AFTER_BOLD}|{_AFTER_A_BREAK}|{_BRACKETS}"
+    f"|{_NEXT_SENTENCE}"
+)
+
+# What makes it more than a remark.
+_ADDS_OR_DOUBTS = re.compile(
+    r"\W*(?:and|or|no(?! \w)|not (?:sure|really|certain))\b"
+    r"|.{0,80}?\b(?:maybe|perhaps|possibly|alternatively|wrong|incorrect"
+    r"|(?:could|might|may) (?:also )?be|(?:not|n['’]t) (?:right|correct|it|the answer))\b",
     re.IGNORECASE,
+)
+_NAME = r"[A-Z\d][\w'’-]*+(?: [A-Z\d][\w'’-]*+){0,3}"
+_TURN = (
+    r"\b(?i:but|(?:al)?though|however|yet|actually|in (?:fact|truth|reality)|really|rather|instead"
+    r"|now(?:adays)?|today|technically|strictly speaking)\b"
+)
+_OTHERS_VIEW = r"(?i:some|many|most|others|people|often|commonly|not)\b"
+_RIVALS = re.compile(
+    # "though Sydney is", "but the capital is Sydney", and not "though some say Sydney".
+    rf"{_TURN},? (?:(?!{_OTHERS_VIEW})[\w'’]+ ){{0,5}}?"
+    r"(?<!\bin )(?<!\bof )(?<!\bthe )\**(?!I\b)[A-Z\d]"
+    # "It is Sydney", or the name alone.
+    rf"|(?:\b(?:is|be|[Ii]t['’]s)|[.!;:]) \**(?!Thanks|Yes|Done){_NAME}\**(?: {_TURN})?(?:[.!]|$)"
+    r"|\b(?i:the (?:real|actual|true|correct|right|current)|no longer|used to be|replaced by)\b"
 )
 _SENTENCE = re.compile(
     r"\b(?:I|is|are|was|were|has|have|[Ll]et|question|[Ss]ure|[Hh]mm)\b|['’]s |: "
@@ -36,7 +61,9 @@ _NUMBERED = re.compile(r"\d\d?\. ")
 _RESUMES = re.compile(r"(?:[^.]|\.(?! [A-Z]))*?,[\"”]? (?!which|who|and|but|not)[a-z]")
 """After an aside, as in `The lake, which is salt, holds tilapia`."""
 _SECOND_THOUGHT = re.compile(
-    rf"(?:{CHOOSING}|thoughts?,|reflection,) \**(?!an? |also |quite |very )"
+    rf"(?:{CHOOSING}|thoughts?,|reflection,"
+    rf"|(?:actually|sorry|oops),(?= \**(?-i:{_NAME}|\w+)\**(?:\.|$)))"
+    r" \**(?!an? |also |quite |very |yes\b)"
     r"((?:[^\s.,!*]++ ){0,3}[^\s.,!*]++)\**(?=[.,!]|$)",
     re.I | re.MULTILINE,
 )
@@ -73,12 +100,18 @@ def read_phrase(reply: str, accepted: Sequence[str] = ()) -> list[Found]:
     turn = RECONSIDERS.search(reply)
     later = _SECOND_THOUGHT.finditer(reply, turn.start()) if turn else ()
     said = claims(reply, [Found(each[1], *each.span(1)) for each in later])
-    return first_answer(reply, at, [corrected], said=said)
+    return [_with_rival(reply, each) for each in first_answer(reply, at, [corrected], said=said)]
+
+
+def _with_rival(reply: str, answer: Found) -> Found:
+    """The answer and the rest of its line, if that puts forward another."""
+    rest = next(lines(reply, answer.start, len(reply)), answer)
+    return rest if _RIVALS.search(reply, answer.end, rest.end) else answer
 
 
 def _without_remark(reply: str, line: Found) -> Found:
     remark = _REMARK.search(reply, line.start, line.end)
-    if not remark or _NO_MERE_REMARK.match(reply, remark.end(), line.end):
+    if not remark or _ADDS_OR_DOUBTS.match(reply, remark.end(), line.end):
         return line
     head = next(lines(reply, line.start, remark.start()), line)
     resumes = not remark[0].startswith((".", "!")) and _RESUMES.match(reply, remark.end(), line.end)

@@ -71,7 +71,7 @@ _NOT = (
     r"|dropped|(?:wrong|incorrect|rejected|eliminated)(?: \w+)?(?::| is| are)))"
 )
 _IDIOM = _words(
-    r"\b(?:(?:no|without(?: a| any)?) (?:doubt|question)|not only|nothing (?:but|short of)"
+    r"\b(?:(?:no|little|without(?: a| any)?) (?:doubt|question)|not only|nothing (?:but|short of)"
     r"|none other than)\b|(?:\bnot|n't) hesitate"
     # "The one that has no moons is" denies nothing.
     r"|\b(?:that|which|who|with)\b[\w ]{0,9}(?:\bnot?\b|n't|out\b|never|lacks)[\w ]*"
@@ -94,6 +94,20 @@ _SETS_ASIDE = _words(
     r"|\b(?:than|beats|over|ahead of|compared (?:to|with))(?: an?| the)?"
     r"|\bdespite(?: (?!is\b)\w+){0,3}) ?\Z"
 )
+_QUOTED = re.compile(
+    r"""(?<![^\s(])(?:["“]\w[^"“”\n]*+["”]|['‘]\w(?:[^'‘’\n]|\b['’]\b)*+['’])(?!:)"""
+)
+_SHOWS = r"(?:make|show|signal|indicate|convey|suggest|reflect|reveal|mean|give|point|expresse)"
+_SPENT = _words(
+    # In the subject: "the lack of praise makes it", "although polite it is".
+    r"(?:\balthough|\bthe fact that|\b(?:the|an?|its|their|about|of|at)(?: \w+)?"
+    r" (?:lack|absence|missing|wrong|little|unfair|mistake|refusal|doubts|hesitation))"
+    r"(?! (?:answer|label|option|choice|one)\b)(?: (?!(?:that|to|if|whether)\b)[\w']+){0,8}?"
+    rf"(?<!not)(?<!n't)(?<!never)(?= (?:is|are|was|were|{_SHOWS}s?|in an?) )"
+    # In a clause that is then summed up: "it never came which makes it".
+    rf"|{_NOT}[\w' ]*(?<!thing)(?= which {_SHOWS}s (?:it|this|the|an?) )"
+)
+"""Words whose negation ends at the main verb, unlike that of `nothing here is` or `I doubt it is`."""
 _DOUBTS = _words(
     r"(?:\b(?:if|whether|unless|suppose|assuming|doubt|unsure|tempt\w+|mistaken?|thought"
     r"|(?:some|many|others|people|one|you)(?: \w+)? (?:might|may)(?: \w+)?"
@@ -143,9 +157,9 @@ _IS_DOUBTED = _words(
     rf"{_IS} (?:tempting|(?:plausible|possible|close|right|correct),? (?:but|yet|at|if|only if))\b"
     rf"|(?: (?!(?:it|this|that|s?he|there|they)\b)\w+)?{_IS}"
     r"(?: (?:irrelevant|off|nonsense|misleading|implausible|too \w+"
-    rf"|(?:an? )?{_AGAINST}|an? (?:poor|bad|weak|red) \w+)|n't)(?! only| just| wrong| incorrect)"
+    rf"|(?:an? )?{_AGAINST}|an? (?:(?:poor|bad|weak|red) \w+|exaggeration|overstatement))"
+    r"|n't)(?! only| just| wrong| incorrect)"
     r"| (?:makes (?:no|little) sense|has nothing to do|misses|contradicts|loses?)\b"
-    rf"| \w+: ?(?:no|none|false|absent|not \w+){_ENDS}"
 )
 _SPEAKS_AGAINST = _words(
     rf"(?: (?:is|has|can|will|would|should|must|\w+s){_SAME_CLAUSE})? \w*?{_AGAINST}"
@@ -204,7 +218,7 @@ RETRACTS = _words(
     r"|\b(?:(?:scratch|strike) that|correction(?=\**:)|my (?:mistake|bad)|i take (?:that|it) back"
     r"|i (?:was (?:wrong|mistaken)|misread|misspoke|miscounted|made an? (?:mistake|error)|retract)"
     r"|changed my mind|never ?mind|(?:ignore|disregard|forget) (?:that|my \w+ answer)(?=[.,!:;])"
-    r"|typo(?=:)|no longer sure)\b|不对(?=[，,]))[,.!:;—–，* ]*+"
+    r"|typo(?=:)|(?:just|only) (?:kidding|joking)|no longer sure)\b|不对(?=[，,]))[,.!:;—–，* ]*+"
 )
 
 
@@ -240,7 +254,7 @@ def stance(reply: str, start: int, end: int) -> Stance:
     # "Do not open this spam" denies nothing, but "I see no reason to suspect spam" does.
     # "Venus has no moons" may be the answer, but "B has no merit" is not.
     against = _is_a_letter(reply[start:end]) and _SPEAKS_AGAINST.match(after)
-    if _SETS_ASIDE.search(before) or after[:1] == "?" or against:
+    if _is_set_aside(reply, start) or after[:1] == "?" or against:
         return Stance.DOUBTED
     return Stance.CHOSEN if _CHOOSES.search(before) else Stance.NAMED
 
@@ -264,6 +278,11 @@ def spoken_for(reply: str, end: int) -> bool:
     """
     after = _after(reply, end)
     return not _PREDICATE.match(after) or bool(_SPEAKS_FOR.match(after))
+
+
+def _is_set_aside(reply: str, start: int) -> bool:
+    own_words = _QUOTED.sub("words", reply[max(start - _REACH, 0) : start])
+    return bool(_SETS_ASIDE.search(_SPENT.sub("", _before(own_words, len(own_words)))))
 
 
 def _before(reply: str, start: int) -> str:
@@ -293,6 +312,8 @@ def _joins(reply: str, listed: Sequence[Found], found: Found) -> bool:
     if _OR.fullmatch(gap):
         return True
     if not gap.strip(" "):
+        if reply.endswith(" (", 0, found.start) and reply.startswith(" ", found.end):
+            return False  # An aside begins: "B (A is a trap)".
         return all(_is_a_letter(reply[each.start : each.end]) for each in (listed[-1], found))
     # "B, and C is wrong" is two clauses.
     settled = not re.search("[,;]", gap) or _LIST_GOES_ON.match(_after(reply, found.end))
