@@ -29,10 +29,11 @@ _ORDINARY_WORDS = ("no", "other", "none")
 _NEGATED = re.compile(r"(?:not?[\s_-]+|non[\s_-]*|[不非])(.+)", re.IGNORECASE)
 _SEPARATOR = r"""[*_`"' ]*+(?:[:=|(：→]|[-=]>|[-–—] |is )[*_`"' ]*+"""
 _SEEN = "detected|found|present"
-_NEGATIVE = rf"no?|none|false|absent|unlikely|(?:very )?low|not (?:at all|really|{_SEEN})"
+_NEGATIVE = rf"no?|none|nothing|false|absent|unlikely|(?:very )?low|not (?:at all|really|{_SEEN})"
 _SMALL_CHANCE = r"[<~]?(?:[1-4]?\d(?:\.\d+)? ?%|0(?:\.[0-4]\d*)?|[0-4] ?/ ?10)"
 _MARKED_DOWN = re.compile(
-    rf"(?: \w+){{0,2}}?{_SEPARATOR}(?:{_NEGATIVE}|{_SMALL_CHANCE})(?: (?:{_SEEN}))?"
+    rf"(?: \w+){{0,2}}?{_SEPARATOR}(?:{_NEGATIVE}|{_SMALL_CHANCE})"
+    rf"(?:(?: was| were)? (?:{_SEEN}))?"
     r"""[*_`"' ]*+(?:$|[\r\n|,;()}!]|\.(?!\d))""",
     re.IGNORECASE,
 )

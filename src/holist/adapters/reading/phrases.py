@@ -18,7 +18,7 @@ _REASON = r" because|, (?:because|since|as (?:it|the|stated|shown)) "
 _CONTRAST = r", (?=(?:not|(?:al)?though) )"
 _AFTER_BOLD = r"(?<=\w\*\*) (?=in |from )"
 _AFTER_A_BREAK = r"; (?=(?:it|this|that|he|she|they) )|(?: [-–—] |—)(?=[a-z])"
-_BRACKETS = r" \((?![A-Z][a-z]+\))(?=[^()]{1,80}\)(?:\.|$))"
+_BRACKETS = r" \((?![A-Z][a-z]{2,}\))(?=[^()]{1,80}\)(?:\.|$))"
 """Not round one name, which may change the answer, as in `Paris (Texas)`."""
 _NEXT_SENTENCE = (
     r"(?<=[a-z\d*)\"]{4})(?<!Prof)[.!] (?=[A-Z])|。(?=.)"
@@ -42,15 +42,21 @@ _TURN = (
     r"\b(?i:but|(?:al)?though|however|yet|actually|in (?:fact|truth|reality)|really|rather|instead"
     r"|now(?:adays)?|today|technically|strictly speaking)\b"
 )
-_OTHERS_VIEW = r"(?i:some|many|most|others|people|often|commonly|not)\b"
-_RIVALS = re.compile(
-    # "though Sydney is", "but the capital is Sydney", and not "though some say Sydney".
-    rf"{_TURN},? (?:(?!{_OTHERS_VIEW})[\w'’]+ ){{0,5}}?"
-    r"(?<!\bin )(?<!\bof )(?<!\bthe )\**(?!I\b)[A-Z\d]"
+_PRONOUN = r"(?i:it|its|this|that|he|she|they|there|i)\b"
+_OTHERS = r"(?i:some|many|most|others|people|often|commonly|not)\b"
+_RIVAL = re.compile(
+    # "though Sydney is", "but the capital is Sydney". Not "though some say", or "but it is small".
+    rf"{_TURN},? (?!{_OTHERS}|{_PRONOUN})"
     # "It is Sydney", or the name alone.
-    rf"|(?:\b(?:is|be|[Ii]t['’]s)|[.!;:]) \**(?!Thanks|Yes|Done){_NAME}\**(?: {_TURN})?(?:[.!]|$)"
-    r"|\b(?i:the (?:real|actual|true|correct|right|current)|no longer|used to be|replaced by)\b"
+    rf"|(?:\b(?:(?:is|be)(?! \d)|[Ii]t(?: is|['’]s))|[.!;:]) \**(?!Thanks|Yes){_NAME}\**(?:[.!]|$)"
+    # "Sydney is the capital".
+    rf"|[.!;:] \**(?!{_PRONOUN}|The |His |Her ){_NAME}\** (?:is|was) the\b"
+    r"|\b(?i:the (?:real|actual|true|correct|right|current)|no longer|used to be|replaced by"
+    r"|outdated)\b"
 )
+_OVERRULES = re.compile(rf"\b[Tt]he (?:real|actual|true|correct) \w+ is \**{_NAME}")
+"""Even on a later line, where `However, Sydney is larger` is only an explanation."""
+
 _SENTENCE = re.compile(
     r"\b(?:I|is|are|was|were|has|have|[Ll]et|question|[Ss]ure|[Hh]mm)\b|['’]s |: "
     r"|^(?:In|On|At|As|According|Based|For|From|During|After|Before|When|While|By|With|Today"
@@ -100,13 +106,19 @@ def read_phrase(reply: str, accepted: Sequence[str] = ()) -> list[Found]:
     turn = RECONSIDERS.search(reply)
     later = _SECOND_THOUGHT.finditer(reply, turn.start()) if turn else ()
     said = claims(reply, [Found(each[1], *each.span(1)) for each in later])
-    return [_with_rival(reply, each) for each in first_answer(reply, at, [corrected], said=said)]
+    return _with_rival(reply, first_answer(reply, at, [corrected], said=said))
 
 
-def _with_rival(reply: str, answer: Found) -> Found:
-    """The answer and the rest of its line, if that puts forward another."""
-    rest = next(lines(reply, answer.start, len(reply)), answer)
-    return rest if _RIVALS.search(reply, answer.end, rest.end) else answer
+def _with_rival(reply: str, found: list[Found]) -> list[Found]:
+    """An answer keeps a remark that puts forward another, and so matches neither."""
+    if len(found) != 1:
+        return found
+    (answer,) = found
+    line = next(lines(reply, answer.start, len(reply)), answer)
+    if _RIVAL.search(reply[answer.end : line.end].replace(answer.value, "it")):
+        return [line]
+    later = reply[answer.end :].replace(answer.value.rstrip("."), "it")
+    return [] if _OVERRULES.search(later) else found
 
 
 def _without_remark(reply: str, line: Found) -> Found:

@@ -70,9 +70,12 @@ _NOT = (
     r"|\b(?:rul(?:e[sd]?|ing) out|(?:exclud|eliminat)(?:e[sd]?|ing)|(?:reject|discard)(?:s|ed|ing)?"
     r"|dropped|(?:wrong|incorrect|rejected|eliminated)(?: \w+)?(?::| is| are)))"
 )
+_AN_ANSWER = r" (?:answer|label|option|choice|one|value|result)s?\b"
 _IDIOM = _words(
     r"\b(?:(?:no|little|without(?: a| any)?) (?:doubt|question)|not only|nothing (?:but|short of)"
     r"|none other than)\b|(?:\bnot|n't) hesitate"
+    rf"|\b(?:about|of|at|over|with) (?:the|an?) (?:wrong|incorrect|rejected)(?!{_AN_ANSWER})"
+    r"(?= \w+ (?:is|are) )"
     # "The one that has no moons is" denies nothing.
     r"|\b(?:that|which|who|with)\b[\w ]{0,9}(?:\bnot?\b|n't|out\b|never|lacks)[\w ]*"
     r"(?= (?:is|are) $)"
@@ -82,7 +85,8 @@ _AGAINST = (
     rf"(?:{_NOT}|\b(?:none|nobody|zero|scarcely|barely|rarely|lack\w*|devoid|absen\w+|missing|wrong"
     r"|mistake|unfair|unlikely|doubt\w*|hesita\w+|reluctant|refus\w+|disagree|den(?:y|ies)|avoid\w*"
     r"|forget|ignore|(?<!a )little|only (?:seems|looks|sounds)|cross\w* out"
-    r"|except|although|stretch|(?:hard|fails?) to|short of|out of the)\b)"
+    r"|except|although|stretch|(?:hard|fails?) to|short of|out of the"
+    r"|(?<![\d.])[1-4]?\d(?:\.\d+)?% (?:chance|probability))\b)"
 )
 """Any of these in its clause keeps a mention from counting, whatever the exact sense."""
 _SAME_CLAUSE = (
@@ -91,23 +95,24 @@ _SAME_CLAUSE = (
 )
 _SETS_ASIDE = _words(
     rf"(?:{_AGAINST}{_SAME_CLAUSE}(?:(?:, \w+)+,? or)?"
-    r"|\b(?:than|beats|over|ahead of|compared (?:to|with))(?: an?| the)?"
+    r"|\b(?:than|(?:it|this) less|beats|over|ahead of|compared (?:to|with))(?: an?| the)?"
     r"|\bdespite(?: (?!is\b)\w+){0,3}) ?\Z"
 )
 _QUOTED = re.compile(
     r"""(?<![^\s(])(?:["“]\w[^"“”\n]*+["”]|['‘]\w(?:[^'‘’\n]|\b['’]\b)*+['’])(?!:)"""
 )
-_SHOWS = r"(?:make|show|signal|indicate|convey|suggest|reflect|reveal|mean|give|point|expresse)"
+_SHOWS = r"(?:mak|show|signal|indicat|convey|suggest|reflect|reveal|mean|giv|point|express)"
+_LACKING = r"(?:lack|absence|missing|wrong|little|unfair|mistake|refusal(?: to)?|doubts|hesitation)"
 _SPENT = _words(
     # In the subject: "the lack of praise makes it", "although polite it is".
-    r"(?:\balthough|\bthe fact that|\b(?:the|an?|its|their|about|of|at)(?: \w+)?"
-    r" (?:lack|absence|missing|wrong|little|unfair|mistake|refusal|doubts|hesitation))"
-    r"(?! (?:answer|label|option|choice|one)\b)(?: (?!(?:that|to|if|whether)\b)[\w']+){0,8}?"
-    rf"(?<!not)(?<!n't)(?<!never)(?= (?:is|are|was|were|{_SHOWS}s?|in an?) )"
+    rf"(?:\b(?:the|an?|its|their|about|of|at)(?: [\w']+)? {_LACKING}"
+    r"|\b(?-i:Lack|Missing|Not \w+ing)|\balthough|\bthe fact that)"
+    rf"(?!{_AN_ANSWER})(?: (?!(?:that|to|if|whether)\b)[\w']+){{0,8}}?"
+    rf"(?<!not)(?<!n't)(?<!never)(?= (?:is|are|was|were|{_SHOWS}e?s?|in an?) )"
     # In a clause that is then summed up: "it never came which makes it".
-    rf"|{_NOT}[\w' ]*(?<!thing)(?= which {_SHOWS}s (?:it|this|the|an?) )"
+    rf"|{_NOT}[\w' ]*(?<!thing)(?= which {_SHOWS}e?s )"
 )
-"""Words whose negation ends at the main verb, unlike that of `nothing here is` or `I doubt it is`."""
+"""A negation that ends at the main verb, unlike that in `nothing here is` or `I doubt it is`."""
 _DOUBTS = _words(
     r"(?:\b(?:if|whether|unless|suppose|assuming|doubt|unsure|tempt\w+|mistaken?|thought"
     r"|(?:some|many|others|people|one|you)(?: \w+)? (?:might|may)(?: \w+)?"
@@ -218,7 +223,8 @@ RETRACTS = _words(
     r"|\b(?:(?:scratch|strike) that|correction(?=\**:)|my (?:mistake|bad)|i take (?:that|it) back"
     r"|i (?:was (?:wrong|mistaken)|misread|misspoke|miscounted|made an? (?:mistake|error)|retract)"
     r"|changed my mind|never ?mind|(?:ignore|disregard|forget) (?:that|my \w+ answer)(?=[.,!:;])"
-    r"|typo(?=:)|(?:just|only) (?:kidding|joking)|no longer sure)\b|不对(?=[，,]))[,.!:;—–，* ]*+"
+    r"|typo(?=:)|(?<!\w )(?:just|only) (?:kidding|joking)|should have said"
+    r"|no longer sure)\b|不对(?=[，,]))[,.!:;—–，* ]*+"
 )
 
 
