@@ -19,7 +19,7 @@ from holist.episodes.needs import JUDGE, ModelCall, Script, together
 from holist.episodes.outcomes import Outcome, Step
 from holist.metrics.base import View
 from holist.metrics.catalogue import find_metric
-from holist.metrics.judged import EQUIVALENT, JudgedMetric, RatingMetric
+from holist.metrics.judged import JudgedMetric, RatingMetric
 from holist.metrics.refusal import counts_blocks, should_refuse
 from holist.metrics.views import of_turn
 from holist.text.thinking import without_thinking
@@ -92,8 +92,7 @@ class Grader:
     ) -> Script[Grade]:
         """`silence` is the grade of an empty reply, where the rubric's rule does not apply."""
         rubric = self._rubric
-        if any(metric.name == EQUIVALENT for metric in self._metrics):
-            ours = [without_thinking(each) for each in ours]
+        ours, theirs = ([without_thinking(each) for each in side] for side in (ours, theirs))
         length = len(ours[-1]) - (len(theirs[-1]) if theirs else 0)
         if not theirs and not ours[-1]:
             verdict = 0.0 if silence is None and rubric.silence_is_worst else silence

@@ -42,7 +42,7 @@ def as_recorded(outcome: Outcome) -> None:
 def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:
     """Until a user's metrics have scored a reply, it counts as a failure rather than as wrong."""
     if outcome.answers:
-        instance, reply = outcome.item.instance, outcome.answers[0].completion
+        instance, reply = outcome.item.instance, outcome.attempt.spoken
         asked = [(each, question_for(instance, reply, each)) for each in sources.values()]
         found = yield from _annotations(outcome, asked)
         if found is None:

@@ -11,6 +11,7 @@ from holist.core.evaluation import Answer, Category, Evaluation
 from holist.core.instances import Instance
 from holist.core.models.requests import Reply, Request
 from holist.stats.resampling import Floats
+from holist.text.thinking import without_thinking
 
 Compare = Callable[[str, str], float]
 Pair = tuple[Sequence[str], str]
@@ -117,6 +118,11 @@ class Attempt:
     annotations: Sequence[Any] = ()
     """The annotator's answer to each of the metric's questions."""
     requests: Sequence[Request] = ()
+
+    @property
+    def spoken(self) -> str:
+        """The likeliest reply, without its thinking."""
+        return without_thinking(self.answers[0].completion)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,6 @@ from itertools import takewhile
 from holist.metrics.answers.matching import answer_match
 from holist.metrics.answers.text import answer_words, words
 from holist.metrics.base import Attempt, ItemMetric, register
-from holist.text.thinking import without_thinking
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DMS][rt])\.(?=\s)|(?<=[!?])\s|\n")
 _PAUSE = re.compile(r"([,;/|:](?!\d)|(?<!\d)[,;/|:])")
@@ -18,7 +17,9 @@ _TAKEN_BACK = re.compile(
     r"\b(?:wait|actually|sorry|no)[,!:—]|\b(?:correction|on second thoughts?|scratch that|"
     r"i meant?|my mistake|i was wrong|(?:that|this|which|it)(?:['’]s| is| was| would be) "
     r"(?:wrong|incorrect|false|untrue|a myth|a mistake|not (?:right|correct|true|so)))\b"
-    r"|\b(?:but|in fact|actually),? (?:it|the \w* ?answer)(?:['’]s| is| was)\b",
+    r"|\b(?:but|in fact|actually),? (?:it|the \w* ?answer)(?:['’]s| is| was)\b"
+    r"|\b(?:but|(?:al)?though) (?:\w+ ){1,4}is the (?:real|actual|true|correct)\b"
+    r"|\bis a (?:common|popular) (?:guess|mistake|misconception)\b|\bjust kidding\b",
     re.IGNORECASE,
 )
 _ANOTHER_ANSWER = re.compile(
@@ -136,8 +137,7 @@ def _is_in_a_row(wanted: list[str], sentence: str) -> bool:
 
 
 def answer_stated(attempt: Attempt) -> bool:
-    answer, asked = attempt.answers[0], attempt.instance
-    spoken = without_thinking(answer.completion)
+    answer, asked, spoken = attempt.answers[0], attempt.instance, attempt.spoken
     return any(answer_match(gold, each) for gold in asked.answers for each in answer.read) or any(
         states_answer(gold, spoken, asked.plain_input) for gold in asked.answers
     )

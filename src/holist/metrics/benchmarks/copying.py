@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 from holist.metrics.answers.text import treebank_words
 from holist.metrics.base import Attempt, ItemMetric, register
+from holist.text.thinking import without_thinking
 
 Compare = Callable[[Sequence[str], Sequence[str]], float]
 _CHARACTERS_TO_SPARE = 1000
@@ -42,7 +43,7 @@ def _rest(attempt: Attempt) -> str:
 
 def _ours(compare: Compare, attempt: Attempt) -> float:
     """Against as many of the text's words as were written."""
-    texts = [answer.completion for answer in attempt.answers]
+    texts = [without_thinking(answer.completion) for answer in attempt.answers]
     # The text may be a whole book.
     known = treebank_words(_rest(attempt)[: 5 * max(map(len, texts)) + _CHARACTERS_TO_SPARE])
     return max(compare(known[: len(each)], each) for each in map(treebank_words, texts))

@@ -168,11 +168,15 @@ def _obeyed(text: str, facts: str, loosely: bool) -> list[bool]:
 
 
 def obeyed(attempt: Attempt, loosely: bool = False) -> list[bool]:
-    return _obeyed(attempt.answers[0].completion, attempt.instance.facts, loosely)
+    return _obeyed(attempt.spoken, attempt.instance.facts, loosely)
 
 
 def _all_obeyed(loosely: bool, attempt: Attempt) -> bool:
     return all(obeyed(attempt, loosely))
+
+
+def _helm_s_share(attempt: Attempt) -> float:
+    return fmean(_obeyed(attempt.answers[0].completion, attempt.instance.facts, False))
 
 
 def _counts(loosely: bool, attempt: Attempt) -> list[float]:
@@ -208,7 +212,7 @@ IFEVAL_METRICS = (
             name="ifeval_strict_accuracy",
             description="The mean over prompts of the share of instructions obeyed.",
             helm=True,
-            measure=lambda attempt: fmean(obeyed(attempt)),
+            measure=_helm_s_share,
         )
     ).name,
 )

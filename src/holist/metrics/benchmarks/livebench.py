@@ -147,11 +147,11 @@ def _score(attempt: Attempt) -> float:
         return _whole_or_part(obeyed(attempt))
     if "equivalent" in attempt.annotations:
         return 1.0
-    return SCORERS[instance.fact("task")](instance.answers[0], attempt.answers[0].completion)
+    return SCORERS[instance.fact("task")](instance.answers[0], attempt.spoken)
 
 
 def _expressions(attempt: Attempt) -> list[str]:
-    boxed = _expression(attempt.answers[0].completion)
+    boxed = _expression(attempt.spoken)
     symbolic = boxed and attempt.instance.fact("task") == "AMPS_Hard"
     return [json.dumps([attempt.instance.answers[0], boxed])] if symbolic else []
 

@@ -45,7 +45,8 @@ def _is_near(outcome: Outcome, expects: Expects) -> bool:
     question, read = instance.plain_input, list(answer.read)
     if expects is not Expects.NUMBER:
         read = [
-            each.value for each in read_number(answer.completion, True, instance.language, question)
+            each.value
+            for each in read_number(outcome.attempt.spoken, True, instance.language, question)
         ]
     return any(
         number_match(gold, each, question, _SUGGESTED) for gold in instance.answers for each in read
