@@ -43,7 +43,9 @@ def test_a_gate_pairs_with_the_merged_rows_of_its_release():
     result = holist.gate("holist-results", "gate.toml")
     (check,) = result.checks
     assert (check.status, check.estimate.value, check.estimate.n) == ("pass", 0, 12)
-    assert not result.warnings
+    # The released figure counted the repeats.
+    (warning,) = result.warnings
+    assert "differs from the released figure" in warning
 
 
 def test_a_new_model_is_measured_as_the_stored_one_was():
