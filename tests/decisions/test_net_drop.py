@@ -82,7 +82,7 @@ def test_a_limit_is_on_the_worst_case_and_a_regression_on_the_net_drop(model):
     assert (drop.metric, drop.estimate.value, drop.status) == ("robustness_net_drop", 0.3, "fail")
 
 
-def test_a_release_without_the_net_drop_is_paired_on_the_worst_case(model):
+def test_a_release_without_the_net_drop_gets_one_from_its_replies(model):
     frozen = json.loads(json.dumps(measure(model, "a", he=range(90)).to_dict()))
     del frozen["metrics"]["robustness_net_drop"]
     for key in ("net_drop", "ranked_by"):
@@ -91,6 +91,6 @@ def test_a_release_without_the_net_drop_is_paired_on_the_worst_case(model):
         save_release(store, "v1", {"results": [frozen]})
     found = check("metric = 'robustness'; release = 'v1'; max_drop = 0.05")
     assert (found.metric, found.reason) == (
-        "robustness:answer_match",
+        "robustness_net_drop",
         "a larger worsening is ruled out",
     )

@@ -1,7 +1,5 @@
 """Against scipy, and against the truth in seeded simulations."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -21,12 +19,12 @@ from holist.analysis.cells.series import (
 from holist.analysis.comparing.compare import compare
 from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.ranking import rank
-from holist.core.evaluation import Category
-from holist.core.results import Cell, Estimate
+from holist.core.results import Estimate
 from holist.stats import paired
 from holist.stats.influence import jackknife
 from holist.stats.intervals import quantile
 from holist.stats.means import mean_share
+from support.results import result_of
 
 N = 200
 EVEN = Instances(np.arange(N, dtype=np.uint64), np.zeros(N, np.int32))
@@ -36,19 +34,7 @@ EACH = np.arange(N)
 
 def scores(metric, series, model="m", scenario="s"):
     estimate = Estimate(series.parts.value, (0, 1), N)
-    result = SimpleNamespace(
-        scenario=scenario,
-        model=model,
-        signature="",
-        family=None,
-        stopped_early=None,
-        failed=0,
-        blocked=0,
-        unfinished=0,
-        metrics={metric: estimate},
-        profile=dict.fromkeys(Category, Cell(missing="")) | {"accuracy": Cell.of(metric, estimate)},
-    )
-    return Scores(result, {metric: series})
+    return Scores(result_of(metric, estimate, model, scenario), {metric: series})
 
 
 @given(st.integers(0, 3000), st.integers(0, 3000))

@@ -13,8 +13,9 @@ from holist.analysis.deciding.decide import decide
 from holist.analysis.deciding.looks import critical_at, look_sizes, no_longer_needed
 from holist.analysis.gating.limits import judge_worsening
 from holist.core.decision import Criteria
-from holist.core.evaluation import Category, Stopping
-from holist.core.results import Cell, Estimate
+from holist.core.evaluation import Stopping
+from holist.core.results import Estimate
+from support.results import result_of
 
 METRIC = "answer_match"
 ALIKE = 0.69
@@ -34,18 +35,7 @@ def scores(model, values, critical=0.0):
     count = len(values)
     instances = Instances.equal(np.arange(count, dtype=np.uint64))
     estimate = Estimate(float(values.mean()), (0, 1), count)
-    result = SimpleNamespace(
-        scenario="s",
-        model=str(model),
-        family=None,
-        recipe={},
-        instances=count,
-        failed=0,
-        blocked=0,
-        unfinished=0,
-        metrics={METRIC: estimate},
-        profile=dict.fromkeys(Category, Cell(missing="")) | {"accuracy": Cell.of(METRIC, estimate)},
-    )
+    result = result_of(METRIC, estimate, str(model))
     if not critical:
         return Scores(result, {METRIC: Mean(instances, values)})
     evaluation = SimpleNamespace(stopping=Stopping(0, critical=critical), judging={}, available=0)

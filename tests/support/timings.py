@@ -2,15 +2,13 @@
 
 import math
 from statistics import NormalDist
-from types import SimpleNamespace
 
 import numpy as np
 
 from holist.analysis.cells.scores import Scores
 from holist.analysis.cells.series import Instances, Quantile
 from holist.analysis.comparing.compare import compare_pairs
-from holist.core.evaluation import Category
-from holist.core.results import Cell
+from support.results import result_of
 
 LEVELS = {"latency_p50": 0.5, "latency_p95": 0.95}
 BETWEEN_INSTANCES, NOISE = 0.5, 0.2
@@ -24,12 +22,7 @@ def series(seconds, level=0.5):
 
 def scores(model, seconds, metric="latency_p50"):
     timings = series(seconds, LEVELS[metric])
-    profile = dict.fromkeys(Category, Cell(missing=""))
-    profile[Category.EFFICIENCY] = Cell.of(metric, timings.estimate)
-    result = SimpleNamespace(
-        scenario="s", model=model, metrics={metric: timings.estimate}, profile=profile
-    )
-    return Scores(result, {metric: timings})
+    return Scores(result_of(metric, timings.estimate, model), {metric: timings})
 
 
 def compared(a, b, metric="latency_p50"):

@@ -20,16 +20,16 @@ from holist.core.results import Estimate
 
 def without_former_labels(scores: Sequence[Scores], incumbent: str | None) -> list[Scores]:
     """A second prompt file turns `m` into `m+terse`, which must not then compete with itself."""
-    runs: dict[str, set[str]] = {}
-    for each in scores:
-        run_id = each.result.run_id
-        if own := each.evaluation:
-            run_id = replace(own, model=replace(own.model, label="")).run_id
-        runs.setdefault(each.result.model, set()).add(run_id)
+
+    def runs(label: str) -> set[str]:
+        own = (each.evaluation for each in scores if each.result.model == label)
+        return {replace(e, model=replace(e.model, label="")).run_id for e in own if e}
+
     former = {
         old
-        for old, new in permutations(runs, 2)
-        if old != incumbent and {*old.split("+")} < {*new.split("+")} and runs[old] <= runs[new]
+        for old, new in permutations({each.result.model for each in scores}, 2)
+        if old != incumbent and {*old.split("+")} < {*new.split("+")}
+        if set() < runs(old) <= runs(new)
     }
     return [each for each in scores if each.result.model not in former]
 
