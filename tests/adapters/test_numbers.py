@@ -73,12 +73,31 @@ IN_PROSE = [
     '{"answer": "She keeps 42 coins", "confidence": 0.8}',
     "* 6 boxes\n* 7 each\n* 42 in all",
     "答案是四十二。",
+    "The first crate is 30 kilos and the whole load weighs 42 kilos.",
+    "There are 30 hens and 12 ducks, 42 in all.",
+    "One shelf holds 21.\nNote: there are two.\nTogether they hold 42.",
+    "One day is 30 km. Let me check the next: 12 km. She rides 42 km.",
+    "She rides 42 km. Let me check: 42 - 12 = 30. 30 / 2 = 15.",
+    "Answer: 6 bags at 7 each = 42",
+    "The answer is 40. Oh, I overlooked 2 of them, which makes it 42.",
+    "The answer is line 42.",
+    "They plan a 42-day tour.",
+    "Answer: the 3-year average is 42.",
+    "Answer: 42 when x = 3",
+    "The answer is 42. I missed nothing.",
+    "Half of 84 is 42.",
+    "She needs at least 42 tiles.",
+    "They add up to 42.",
+    "- **42**",
 ]
 NOT_42 = [
     *(f"The answer is {text}." for text in ["42 000", "42 million", "42½", "42e999", "42,5"]),
     *(f"The answer is {text}." for text in ["42 or 43", "41-42", "42 to 45", "42, 43 or 44"]),
     *(f"The answer is {text}." for text in ["$42 - 3k$", "$x + 42$", r"$42\pi$", "√42", "42:15"]),
     *(f"The answer is {text}." for text in ["not 42", "more than 42", "42 or more", "42 and 43"]),
+    *(f"The answer is {text}." for text in ["at most 42", "up to 42", "42 cubed", "twice 42"]),
+    *(f"The answer is {text}." for text in ["a third of 42", "42 ± 3", "42y", "**41**-**42**"]),
+    "The answer is 42. Wait, I missed 3.",
     "It lies between 40 and 42.",
     "It is 41, maybe 42.",
     "The answer is 42, but it might be 43.",
@@ -119,6 +138,38 @@ def test_the_number_that_a_reply_is_about_is_read(reply):
 @pytest.mark.parametrize("reply", NOT_42)
 def test_a_part_a_hedge_or_a_denial_is_not_credited(reply):
     assert value_of(reply) != 42
+
+
+@pytest.mark.parametrize("markup", ["**{}**", "*{}*", "${}$", r"\({}\)", r"$\boxed{{{}}}$", "`{}`"])
+def test_markup_does_not_part_a_number_from_its_scale_percent_or_sign(markup):
+    number = markup.format("2.5")
+    assert value_of(f"The answer is {number} billion.") == 2_500_000_000
+    assert [each.value for each in read_number(f"The answer is {number}%.")] == ["2.5%"]
+    for sign in ("-", "minus ", "negative "):
+        assert value_of(f"So we get {sign}{number}.") == -2.5
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "value"),
+    [
+        ("Pies cost $6. How much does he take?", "He has 7 pies to sell for $42.", 42),
+        ("Pies cost $6. How many pies were sold?", "He sold 7 pies for $42.", 7),
+        ("Pies cost $6. How much does he take?", "Answer:\n7 pies are sold.\nHe takes $42.", 42),
+        ("What do they fetch?", "Each weighs 40. They go for 1999.", 1999),
+        ("What was it in 2021?", "It was 42 in 2021. In 2020 it was 37.", 42),
+        ("Which step is last?", "Of 9 steps, step 4 comes last.", 4),
+        ("What is the minimum?", "At least 42.", 42),
+        ("What was the profit?", "A loss of $42.", -42),
+        ("What was the loss?", "A loss of $42.", 42),
+    ],
+)
+def test_the_number_that_was_asked_for_is_read(question, reply, value):
+    assert value_of(reply, question=question) == value
+
+
+@pytest.mark.parametrize("reply", ["It paid $42 million.", "$**42** million", "42 million dollars"])
+def test_millions_keep_their_currency(reply):
+    assert [each.value for each in read_number(reply)] == ["$42 million"]
 
 
 def test_the_question_tells_what_is_given_from_what_is_found():
@@ -175,6 +226,8 @@ def test_a_huge_number_is_not_read(text):
         (r"\frac{7}{3}", r"\boxed{2 1/3}", True),
         ("7", r"\boxed{2 1/3}", False),
         (r"\frac{5}{2}", r"\boxed{2,5}", False),
+        ("5", r"So $x = -\boxed{5}$.", False),
+        ("-5", r"So $x = -\boxed{5}$.", True),
         ("2000", r"\boxed{2k}", False),
         ("6", r"\boxed{5}. I misread it. The final answer is $6$.", True),
         ("5", r"\boxed{5}. I misread it. The final answer is $6$.", False),

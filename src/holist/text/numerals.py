@@ -31,27 +31,41 @@ _FRACTION = (
 )
 _SCIENTIFIC = (
     rf"(?P<numeral>{_NUMERAL})(?:(?P<power>{_POWER})"
-    rf"|(?:e| ?(?:[×x*·⋅]|\\times|\\cdot) ?10(?={_POWER}))(?P<tens>{_POWER}|[-+]?\d++))?"
+    rf"|(?:e|(?:\*\*|\}})? ?(?:[×x*·⋅]|\\times|\\cdot) ?10(?={_POWER}))"
+    rf"(?P<tens>{_POWER}|[-+]?\d++))?"
 )
 _NUMBER = re.compile(
     rf"(?<![\d_])(?:{_FRACTION}|{_SCIENTIFIC}|(?P<spelt>{SPELT}))(?P<part>{AND_A_PART})?",
     re.IGNORECASE,
 )
-_GAP = r"(?:[ ~]|\\[,; ]|\\(?:text|mathrm)\{){0,3}"
-_SCALE = re.compile(rf"(?:{_GAP}|-| (?:of )?a )({'|'.join(SCALES)})s?\b", re.IGNORECASE)
+_GAP = r"(?:[ ~*_`$}]|\\[,;! )\]]|\\(?:text(?:bf|rm)?|math(?:rm|bf))\{){0,8}"
+"""Spaces and markup, which do not part a number from its scale."""
+_SCALE_WORDS = SCALES | {"grand": 10**3, "bil": 10**9}
+_SCALE = re.compile(
+    rf"(?:{_GAP}(?P<aside>\(in )?|-| (?:of )?a )(?P<word>{'|'.join(_SCALE_WORDS)})s?\b"
+    r"(?(aside)\)|(?!(?<=grand) (?!a |per |in |for |each)[a-z]))",
+    re.IGNORECASE,
+)
 _LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
-_SCALE_LETTER = re.compile(r"([kKMB]|MM)\b(?![$'’])")
+_SCALE_LETTER = re.compile(r"(?:(?:\*\*|\}|\\text\{)(?=k))?([kKMB]|MM)\b(?![$'’])")
 _MONEY_SCALE_LETTER = re.compile(r"(k|mm?|b|t|(?-i: [KMB]| MM))\b(?![$'’])", re.IGNORECASE)
 """`5m` is a length, but `$5m` is five million."""
 _MYRIADS = re.compile(r"[十百千]?[万萬億亿]|千(?![克米瓦卡])")
 _PERCENT = re.compile(rf"{_GAP}(?:\\?%|per ?cent(?:age points?)?\b|pct\b)", re.IGNORECASE)
-_MONEY = re.compile(rf"{CURRENCY} ?\(?-?\Z")
+_MONEY = re.compile(rf"(?P<currency>{CURRENCY}) ?(?P<apart>\*\*|\(?-?)\Z")
+_CURRENCY_WORDS = {"dollars": "$", "usd": "$", "euros": "€", "eur": "€", "yen": "¥"}
+_CURRENCY_WORD = re.compile(
+    rf"\** (?:US )?({'|'.join(_CURRENCY_WORDS)})\b", re.IGNORECASE | re.ASCII
+)
 _STATING = r"(?:\A\s*|[{:=] ?|\b(?:is|was|were|are|be|of|at|to) )[*$]{0,2}"
+_MARKUP = r"(?:[*_`$]|\\[,;!( ]|\\(?:boxed|textbf|mathbf)\{){0,4}"
 _MINUS = re.compile(
-    rf"(?:(?<![^\W{UNSPACED}])(?<![\d)\]}}%-])-|\bnegative |[负負]|{_STATING}(?P<word>minus )"
-    rf"|(?:[{{:=$] ?|\bis )(?<!\$ )(?P<spaced>- ))(?:{CURRENCY} ?)?\Z",
+    rf"(?:(?<![^\W{UNSPACED}])(?<![\d)\]}}%-])(?<!\d\*\*)(?<!\d\$)-\(?|(?<=is )—|\bnegative |[负負]"
+    rf"|(?:{_STATING}|\b(?:equals?|gets?|gives|leaves|so|it['’]s) )(?P<word>minus )"
+    rf"|(?:[{{:=$] ?|\bis )(?<!\$ )(?P<spaced>- )(?!\*)){_MARKUP}(?:{CURRENCY} ?)?\Z",
     re.IGNORECASE,
 )
+_BELOW_ZERO = re.compile(r"\**(?: ?°[CF]?| degrees?(?: \w+)?)? below zero\b")
 _OPEN_BRACKET = re.compile(rf"{_STATING}(?<!\\)((?:{CURRENCY} ?)?\((?:{CURRENCY} ?)?)\Z")
 _PREFIX = re.compile(rf"\+?(?:{CURRENCY} ?)?")
 _UNIT = re.compile(r"\s?[$€£°]?[^\W\d]*\.?")
@@ -69,6 +83,8 @@ class Number:
     percent: bool = False
     spelt: bool = False
     """In words."""
+    currency: str = ""
+    """Only of millions and more, which a file may hold without their scale."""
 
 
 def find_numbers(text: str, language: str = "") -> list[Number]:
@@ -83,7 +99,7 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
     for match in matches:
         if match.start() >= end and (value := _value(match, language, usual)) is not None:
             bare = Number(value, *match.span(), spelt=bool(match["spelt"]))
-            numbers.append(_signed(text, _scaled(text, bare)))
+            numbers.append(_signed(text, _priced(text, _scaled(text, bare))))
             end = numbers[-1].end
     return numbers if text.isascii() else _with_myriads(text, numbers)
 
@@ -114,7 +130,9 @@ def plain_numeral(number: Number) -> str:
     figure = number.value / number.scale
     decimal = Decimal(figure.numerator) / figure.denominator
     scale = next((f" {word}" for word, size in SCALES.items() if size == number.scale), "")
-    return f"{f'{decimal:f}' if decimal == figure else figure}{scale}{'%' * number.percent}"
+    digits = f"{decimal:f}" if decimal == figure else str(figure)
+    sign = "-" * (figure < 0)
+    return f"{sign}{number.currency}{digits.removeprefix('-')}{scale}{'%' * number.percent}"
 
 
 def _value(match: re.Match[str], language: str, usual: str) -> Fraction | None:
@@ -195,9 +213,9 @@ def _scaled(text: str, number: Number) -> Number:
     # Two at most, as in "5 hundred thousand".
     for _ in range(2):
         if word := _SCALE.match(text, end):
-            scale, end = scale * SCALES.get(word[1].lower(), 1), word.end()
+            scale, end = scale * _SCALE_WORDS.get(word["word"].lower(), 1), word.end()
     letter = _MONEY_SCALE_LETTER.match(text, end)
-    if letter and scale == 1 and not _before(_MONEY, text, number.start):
+    if not (letter and _before(_MONEY, text, number.start)):
         letter = _SCALE_LETTER.match(text, end)
     if letter and scale == 1:
         scale, end = _LETTER_SCALES[letter[1].strip().casefold()], letter.end()
@@ -208,12 +226,26 @@ def _scaled(text: str, number: Number) -> Number:
     return replace(number, value=value, end=end, scale=scale)
 
 
+def _priced(text: str, number: Number) -> Number:
+    if number.scale < 10**6:
+        return number
+    # The dollar signs of `$4$ million` are LaTeX's.
+    if (sign := _before(_MONEY, text, number.start)) and "$" not in text[number.start : number.end]:
+        start = number.start if sign["apart"] else sign.start()
+        return replace(number, start=start, currency=sign["currency"].lstrip("\\"))
+    word = _CURRENCY_WORD.match(text, number.end)
+    return replace(number, currency=_CURRENCY_WORDS[word[1].lower()]) if word else number
+
+
 def _signed(text: str, number: Number) -> Number:
+    if below := _BELOW_ZERO.match(text, number.end):
+        return replace(number, value=-abs(number.value), end=below.end())
     if minus := _before(_MINUS, text, number.start):
         return replace(number, value=-number.value, start=minus.start(minus.lastgroup or 0))
     if text.startswith(")", number.end) and (bracket := _before(_OPEN_BRACKET, text, number.start)):
         loss = replace(number, value=-number.value, start=bracket.start(1), end=number.end + 1)
         loss = loss if number.scale > 1 or number.percent else _scaled(text, loss)
+        loss = replace(loss, currency=_priced(text, replace(loss, start=number.start)).currency)
         # Accounts write a loss as ($5) or (1,250), but (5) is only a number in brackets.
         bare = re.fullmatch(r"\(\d+\)", text[loss.start : loss.end])
         if not bare and not text.startswith("$", loss.end):

@@ -14,6 +14,7 @@ _DELIMITED = re.compile(
     re.DOTALL,
 )
 _OR_BOXED = re.compile(r"\}[$\\)\] ,]{0,8}or[$\\(\[ ]{1,8}boxed\{\Z")
+_MINUS_BOXED = re.compile(r"(?:[$=]|\\[(\[]|\bis) ?(-)(?:\\[,!])?\\boxed\{\Z")
 _LINE = re.compile(r"[\s*]*([^\n]*)")
 _SENTENCE_END = re.compile(r"\.(?:\s|$)|</answer>")
 _PROSE = re.compile(r"(?<![\\\w{])[A-Za-z]{2,}+ ++[A-Za-z]{2,}+(?![^{]{0,200}\})")
@@ -29,6 +30,8 @@ def read_math(reply: str, finished: bool = True) -> list[Found]:
         if RETRACTS.search(reply, box[1]):
             return [each for each in stated if each.start > box[1]]
         hedged = _OR_BOXED.search(reply, max(box[0] - 40, 0), box[0])
+        if minus := _MINUS_BOXED.search(reply, max(box[0] - 40, 0), box[0]):
+            return [Found(f"-{reply[box[0] : box[1]].strip()}", minus.start(1), box[1])]
         return [] if hedged else _found(reply, *box)
     # Anything else may have been cut short, and `12` of `125` is not an answer.
     if not finished:

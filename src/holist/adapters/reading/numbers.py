@@ -12,14 +12,28 @@ from holist.adapters.reading.common import (
     first_answer,
     lines,
 )
-from holist.adapters.reading.quantities import Quantity, Role, after, before, quantities, words
+from holist.adapters.reading.prominence import (
+    DRESS,
+    PREDICATE,
+    RESULT,
+    ROUGHLY,
+    Mention,
+    is_a_total,
+    is_bold,
+    is_in_the_unit_asked,
+    is_of_the_year_asked,
+    prominence,
+    steps_before,
+)
+from holist.adapters.reading.quantities import Quantity, Role, after, before, quantities
 from holist.adapters.reading.stance import Found, Stance, claims, disowned, rejected, stance
+from holist.adapters.reading.stance import _words as words
 from holist.text.languages import UNSPACED
 from holist.text.numerals import CURRENCY, find_numbers
+from holist.text.questions import Ask
 
-_ROUGHLY = r"about|around|approximately|approx\.|roughly|exactly|nearly|just|only|still|now"
 _LEAD_UP = words(
-    rf"{OPENERS}(?:(?:{_ROUGHLY}|therefore|thus|actually|probably|[a-z] ?=|[≈=~+]|\\approx)"
+    rf"{OPENERS}(?:(?:{ROUGHLY}|therefore|thus|actually|probably|[a-z] ?=|[≈=~+]|\\approx)"
     rf"{OPENERS}){{0,4}}(?:{CURRENCY} ?)?"
 )
 _SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)[.!?][*\"”)]{0,3}(?=\s)|[\n。]")
@@ -44,28 +58,25 @@ _GIVES_UP = words(
     r"(?:determin|calculat|answer|know\b|sure\b|enough information)"
 )
 
-_DRESS = rf"(?:(?:{_ROUGHLY}) |[ *~]|\\[(\[]|{CURRENCY}){{0,6}}\Z"
-_RESULT = words(rf"(?:[=≈]|\\approx|\bequals?){_DRESS}")
-_PREDICATE = words(
-    rf"(?:\b(?:is|are|was|were|be|been|ha[sd]|have|(?:total|ratio|average) of|comes? to"
-    rf"|amounts? to|gives(?: us)?|leav(?:es|ing)|so)|:){_DRESS}"
+_SECOND_THOUGHT = words(
+    r"\bI(?: had| have|['’]ve)? (?:forgot(?:ten)?|missed|overlooked|left out|neglected)\b"
+    r"(?! to (?:mention|say))"
+    r"|\b(?:wait|hmm+|oops|actually)\b"
+    r"(?=[^.\n]{0,80}\b(?:making|mak(?:es|e) it|brings? it to) \W{0,3}\d)"
 )
-_CIRCUMSTANCE = words(
-    r"(?:\b(?:in|for|after|before|over|within|during|across|among|per|every|each|of|from|with|at|on"
-    r"|than|or|compared (?:to|with)|versus|vs\.?|if|when)(?: (?:all|the|these|those|his|her|their"
-    rf"|its|first|last|next)){{0,3}}){_DRESS}"
-)
-_REASON = words(r"^\W*(?:since|because)\b[^,]*$|\w.{0,3} (?:because|since|as there|assuming)\b")
-_GOES_ON = words(
-    r"\b(?:so|then|therefore|leav(?:es|ing)|resulting|making|giv(?:es|ing)|leading|to get"
-    r"|which (?:is|means)|for a total)\b|, (?:or|we|he|she|they|it)\b"
-)
-_LONGEST_SENTENCE = 1000
+_RUNS_ON = re.compile(r"(?: [a-z]+){0,3} (?:at|[x×*]) [^,;(=]{1,30}=[ *$\\]*")
+"""From the first number to the last of `9 eggs at $2 each = $18`."""
+_IS_A_SENTENCE = re.compile(r"(?: [a-z]+){2}")
+_WORD = re.compile(r"[^\W\d]{3}")
 _COUNTS = words(r"(?: \w+)? (?:are|were) (?!(?:\w+ )?(?:wrong|right|(?:in)?correct)\b)")
 """`40 are not ripe` denies nothing about 40."""
-_NOUN_IS = words(rf"(?<!\bit)(?<!\bthat)(?<!\banswer) (?:is|are|was|were|w\w+ be){_DRESS}")
-_EMPHASIS = re.compile(rf"(?<![\w.:])\*\*{CURRENCY}?\Z")
-_EMPHASIS_ENDS = re.compile(r"(?: [^\s*:]+){0,2}\.?\*\*")
+_NOUN_IS = words(rf"(?<!\bit)(?<!\bthat)(?<!\banswer) (?:is|are|was|were|w\w+ be){DRESS}")
+_NEGATED_SUBJECT = words(
+    r"\bthe \w+ (?:(?:that|which|who) )?(?:s?he |they )?(?:does|did|do)(?: not|n['’]t) \w+"
+    rf" (?:brings? in|sells? for|costs?|comes? to|totals?){DRESS}"
+)
+"""`The eggs that she does not use bring in $18`."""
+_LABELS = (Role.DATE, Role.NAME)
 _IDIOM = words(r" (?:of|another)\b")
 _PRONOUN = words(r"\b(?:the|this|that|which|no|each|any|a)(?: (?!is|was)\w+)? \Z")
 
@@ -80,6 +91,8 @@ def read_number(
     # "3 and 4" in working is no hedge, so only a stated answer is checked for being in a list.
     singly = [claim for claim in said if len(claim.mentions) == 1]
     found = first_answer(reply, reading.stated, [reading.first_line, reading.last], said=singly)
+    if len(found) == 1 and (thought := _SECOND_THOUGHT.search(reply, found[0].end)):
+        found = reading.amended(found, thought.end())
     return found if len(found) == 1 and found[0].value else []
 
 
@@ -94,6 +107,7 @@ class _Reading:
         self.all = quantities(reply, language, question)
         self._starts = [each.found.start for each in self.all]
         self._given = {each.value for each in find_numbers(question, language)}
+        self._ask = Ask.of(question)
 
     def stated(self, start: int, end: int) -> list[Found]:
         reply = self.reply
@@ -107,8 +121,15 @@ class _Reading:
             # "Answer: Per will be 19" states it. "The answer is divisible by 4" does not.
             introduces = reply[:start].rstrip("*_ ").endswith((":", "：", "{", ">"))
             return self._concluded(start, end) if introduces else []
+        if "\n" in lead_up[0] and after(_IS_A_SENTENCE, reply, own[0].found.end):
+            # Under the heading "Answer", a sentence may be only the first step.
+            last = self._concluded(start, end)
+            if last and last[0].value and self._fits_better(last[0], own[0].found):
+                return last
+        if own[1:] and _RUNS_ON.fullmatch(reply, own[0].found.end, own[-1].found.start):
+            own = own[-1:]
         # "3 * 4 = 12" states 12, but "12, since 12 / 4 = 3" does not state 3.
-        while own[0].role is Role.WORKING and own[1:]:
+        while own[0].role in (Role.WORKING, Role.NAME) and own[1:]:
             own = own[1:]
         listed = claims(reply, [each.found for each in own[:MOST_TRIES]])[0].mentions
         if len({each.value for each in listed}) > 1 or rejected(reply, own[0].found.end):
@@ -129,16 +150,48 @@ class _Reading:
         announced = markers and re.compile(r"\w").search(self.reply, markers[-1], end)
         return self._concluded(markers[-1] if announced else start, end)
 
+    def amended(self, answer: list[Found], start: int) -> list[Found]:
+        """After `I forgot`, only a new result counts: not the 2 of `I forgot 2 more`."""
+        if not self._between(start, len(self.reply)):
+            return answer
+        found = self._concluded(start, len(self.reply))
+        if not (found and found[0].value):
+            return []
+        mention = self._mention_of(found[0])
+        arrived_at = mention.follows(RESULT) or mention.follows(PREDICATE) or steps_before(mention)
+        return found if arrived_at or is_a_total(mention) else []
+
     def _concluded(self, start: int, end: int) -> list[Found]:
         if not self.finished and end == len(self.reply):
             return []
         afterword = _AFTERWORD.search(self.reply, start, end)
+        last = self._last_sentence(start, end)
         if not afterword or _CONCLUDES.search(self.reply, afterword.end(), end):
-            return self._last_sentence(start, end)
-        return self._last_sentence(start, afterword.start()) or self._last_sentence(start, end)
+            return last
+        earlier = self._last_sentence(start, afterword.start())
+        return last if not earlier or self._resumes(earlier[0], afterword.end(), last) else earlier
+
+    def _resumes(self, earlier: Found, afterword: int, last: list[Found]) -> bool:
+        """Whether the solution goes on after a note or a check, to a result of its own."""
+        if not (
+            last and last[0].value and _SENTENCE_END.search(self.reply, afterword, last[0].start)
+        ):
+            return False
+        result = self._mention_of(last[0])
+        # A check ends in a bare sum, or in a number that the question gave.
+        in_words = _WORD.search(_SENTENCE_END.split(result.lead)[-1])
+        if not in_words or result.quantity.number.value in self._given:
+            return False
+        return not earlier.value or not (
+            is_bold(self._mention_of(earlier)) or self._fits_better(earlier, last[0])
+        )
+
+    def _fits_better(self, one: Found, other: Found) -> bool:
+        fits = [is_in_the_unit_asked(self._mention_of(each)) for each in (one, other)]
+        return fits == [True, False]
 
     def _last_sentence(self, start: int, end: int) -> list[Found]:
-        """A date, or a number in words, is the answer only where there is no other."""
+        """A date, a name or a number in words, is the answer only where there is no other."""
         reply = self.reply
         stops = [each.end() for each in _SENTENCE_END.finditer(reply, start, end)]
         fallback: list[Found] = []
@@ -147,9 +200,11 @@ class _Reading:
             firm = [each for each in own if self._is_firm(each)][-MOST_TRIES:]
             if not firm and _GIVES_UP.search(reply, first, stop):
                 return _no_answer(stop)
-            if firm and (not _SUPPORTS.match(reply, first, stop) or "=" in reply[first:stop]):
+            supports = _SUPPORTS.match(reply, first, stop) and "=" not in reply[first:stop]
+            timely = any(is_of_the_year_asked(self._mention(each, first)) for each in firm)
+            if timely and not supports:
                 return _no_answer(stop) if reply[stop - 1] == "?" else self._principal(firm, first)
-            weak = [e for e in own if e.role is not Role.DATE or e.number.value not in self._given]
+            weak = [e for e in own if e.role not in _LABELS or e.number.value not in self._given]
             if weak and not fallback:
                 fallback = self._principal(weak[-MOST_TRIES:], first)
         return fallback
@@ -159,26 +214,19 @@ class _Reading:
         standing = [each for each in own if self._stands(each.found)]
         if not standing:
             return _no_answer(own[-1].found.end)
-        best = max(reversed(standing), key=lambda each: self._weight(each, start))
+        best = max(reversed(standing), key=lambda each: prominence(self._mention(each, start)))
         denied = (each for each in own if each not in standing)
         if any(each.number.value == best.number.value for each in denied):
             return _no_answer(own[-1].found.end)
         return self._answer(best)
 
-    def _weight(self, quantity: Quantity, sentence: int) -> float:
-        reply, start, end = self.reply, quantity.found.start, quantity.found.end
-        lead = reply[max(sentence, start - _LONGEST_SENTENCE) : start]
-        clauses = _GOES_ON.split(lead)
-        return (
-            6 * bool(before(_EMPHASIS, reply, start) and after(_EMPHASIS_ENDS, reply, end))
-            + 2 * bool(before(_RESULT, reply, start) or before(_PREDICATE, reply, start))
-            - 2 * (quantity.number.value in self._given and not before(_RESULT, reply, start))
-            - 1 * bool(before(_CIRCUMSTANCE, reply, start))
-            + 3 * (len(clauses) - 1)
-            - 5 * bool(_REASON.search(clauses[-1]))
-            - 6 * (lead.count("(") - lead.count("\\(") > lead.count(")") - lead.count("\\)"))
-            - 8 * (quantity.role is Role.WORKING)
-        )
+    def _mention(self, quantity: Quantity, sentence: int) -> Mention:
+        return Mention(self.reply, sentence, quantity, self._ask, self._given)
+
+    def _mention_of(self, found: Found) -> Mention:
+        """With its line for its sentence."""
+        line = self.reply.rfind("\n", 0, found.start) + 1
+        return self._mention(self.all[bisect_left(self._starts, found.start)], line)
 
     def _stands(self, found: Found) -> bool:
         reply = self.reply
@@ -187,7 +235,10 @@ class _Reading:
         if rejected(reply, found.end):
             return bool(after(_COUNTS, reply, found.end))
         # "The number that did not pass is 12" sets nothing aside.
-        asserted = any(before(each, reply, found.start) for each in (_RESULT, _NOUN_IS, _CONCLUDES))
+        asserted = any(
+            before(each, reply, found.start)
+            for each in (RESULT, _NOUN_IS, _NEGATED_SUBJECT, _CONCLUDES)
+        )
         return asserted or stance(reply, found.start, found.end) is not Stance.DOUBTED
 
     def _answer(self, quantity: Quantity) -> list[Found]:
@@ -197,8 +248,8 @@ class _Reading:
 
     def _is_firm(self, quantity: Quantity) -> bool:
         if quantity.number.spelt:
-            return bool(before(_PREDICATE, self.reply, quantity.found.start))
-        return quantity.role is not Role.DATE
+            return bool(before(PREDICATE, self.reply, quantity.found.start))
+        return quantity.role not in _LABELS
 
     def _is_idiom(self, quantity: Quantity) -> bool:
         """`one of them`, `the right one`."""
@@ -210,4 +261,8 @@ class _Reading:
         )
 
     def _between(self, start: int, end: int) -> list[Quantity]:
-        return self.all[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        first = bisect_left(self._starts, start)
+        # The sign of -\boxed{5} is outside its box.
+        if first and (outer := self.all[first - 1]).role is Role.FIGURE and outer.found.end > start:
+            first -= 1
+        return self.all[first : bisect_left(self._starts, end)]

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from holist.adapters.reading.stance import Found
+from holist.adapters.reading.stance import _words as words
 from holist.text.numerals import CURRENCY, Number, find_numbers, only_number, plain_numeral
+from holist.text.questions import Ask, Kind
 
 
 class Role(Enum):
@@ -18,6 +20,8 @@ class Role(Enum):
     RANGE = auto()
     """`8 to 9`, `8 or 9`, `more than 8`: no answer."""
     DATE = auto()
+    NAME = auto()
+    """`a 14-day trip`, `it is on page 12`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +32,11 @@ class Quantity:
     """The first in it."""
 
 
-def words(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _REACH = 48
 """Characters on either side of a number. Looking no further keeps the cost linear."""
 _MONTH = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
-_UNIT = r"(?: ?(?:\\text\{[^{}]*\}|°|(?!(?:and|or|is|so|to)\b)/?[^\W\d]+\b)){0,4}?"
+_UNIT = r"(?: ?(?:\\text\{[^{}]*\}|°|(?!(?:and|or|is|so|to|if|when)\b)/?[^\W\d]+\b)){0,4}?"
 _OPEN, _CLOSE = rf"(?:[ (\[{{]|\\left|{CURRENCY})*", r"(?:[ )\]}]|\\right)*"
 _TIMES = r"(?:[+×÷·/^]|(?<!\*)\*(?!\*)|\\(?:times|cdot|div)\b|\b(?:plus|minus|divided by)\b)"
 _OPERATOR = re.compile(
@@ -44,21 +45,25 @@ _OPERATOR = re.compile(
 _LESS = re.compile(rf"{_UNIT} ?[-–] ?{CURRENCY}?")
 """Before an equals sign, a dash is no range."""
 _EQUALS = re.compile(rf"{_UNIT}{_CLOSE}\s*&?(?:[=≈]|\\approx)")
+_IS_A_NUMBER = re.compile(rf"{_UNIT} (?:is|equals) {CURRENCY}?\d")
 _SYMBOL_BEFORE = re.compile(
     r"(?:\\(?:sqrt|pm|[dt]?frac|log|ln|sin|cos|tan)\b ?[{(]?|sqrt\(|[√±]|\}\{"
-    r"|(?<![\w'’])[a-z] ?[-+*/] ?|\\pi ?[-+*/] ?)\Z"
+    r"|(?<![\w'’])[a-z] ?[-+*/] ?|\\pi ?[-+*/] ?"
+    r"|\b(?i:(?:root|square|cube) of|twice|double|triple|(?<!plus )minus) \$?)\Z"
 )
 _SYMBOL_AFTER = re.compile(
     r" ?(?:\^(?!\{?\\circ)|\\(?:sqrt|pi|frac)\b|[√π])\S*"
-    r"| ?[-+] ?[a-z]\b(?![ -][a-z])|[xyn]\b(?=[$}])"
+    r"| ?[-+] ?[a-z]\b(?![ -][a-z])|[xyn]\b(?=[$}])|[yn]\b|!(?=[/*=])|‰"
+    r"|\** (?:(?:squared|cubed)(?! (?!is|equals)[a-z])|factorial|to the power)\b"
 )
+_MULTIPLE = re.compile(r"x\b(?! [a-z])")
 _ROUGHLY = rf"(?:(?:maybe|perhaps|possibly|about|around) )?\**{CURRENCY}?"
 _OR = words(
-    r"(?P<unit> [a-z]+)?[*$]*,? \(?(?:or|and/or|oder|ou|o|maybe|perhaps|possibly"
+    r"(?P<unit> [a-z]+)?(?: or so)?[*$]*,? \(?(?:or|and/or|oder|ou|o|maybe|perhaps|possibly"
     rf"|(?:but|or|(?:al)?though) it (?:might|may|could)(?: also)? be) {_ROUGHLY}|或者?"
 )
 _IS_POSSIBLE = words(r" is (?:also |equally )?(?:possible|plausible)")
-_TO = words(rf"(?: ?[–~～]|-| to | through | bis |[到至]) ?{CURRENCY}?")
+_TO = words(rf"[*$]*(?: ?[–~～±]| ?\\pm| ?\+/-|-| to | through | bis |[到至]) ?\**{CURRENCY}?")
 _AND = words(rf"(?: [a-z]+)? and {CURRENCY}?")
 _FROM = words(rf"(?<!ranges )(?<!range )(?<!anywhere )\b(?:from|by) {CURRENCY}?\Z")
 _BETWEEN = words(rf"\bbetween {CURRENCY}?\Z")
@@ -67,20 +72,34 @@ _BOUND = words(
     r"|\b(?:is|was|be) (?:over|under|above|below)"
     rf"|(?<![-=\w\"/])[<>≤≥≠]|\\[lgn]eq?) ?\**{CURRENCY}?\Z"
 )
+_LIMIT = words(
+    rf"(?:\bat (?:least|most)|(?:^|[.:] |\b(?:is|are|was|were|be) )up to) \**{CURRENCY}?\Z"
+)
+_CALLS_FOR_A_LIMIT = words(r"\b(?:least|most|minimum|maximum|fewest|need|must|should|requir|can\b)")
+_NEEDED = words(r"\b(?:need|must|should|requir|can\b|ha(?:s|ve) to|take)[^.]*\Z")
+_LOSS = words(rf"\bloss of \**{CURRENCY}?\Z")
+_ASKS_FOR_GAIN = re.compile(r"\b(?:income|profit|earnings)\b")
 _OR_MORE = words(r" or (?:more|less|fewer|higher|lower)\b")
 _NAMED_BEFORE = re.compile(
-    r"(?:(?<!\\)\b(?!USD|EUR|GBP|Rs|x\d)[A-Za-z]+|\bFY ?'?|\b[A-Z]+-|[_^]\{?|\w#"
-    r"|\b(?i:note|page|item|step|table|section|part|form|line|figure) )\Z"
+    r"(?:(?<!\\)\b(?!USD|EUR|GBP|Rs|x\d)[A-Za-z]+|\bFY ?'?|\b[A-Z]+-|[_^]\{?|\w#)\Z"
 )
-_NAMED_AFTER = re.compile(r"-(?:[KQ]|year|month|day)\b|['’]s\b| decimal\b| significant\b")
+_NAMED_AFTER = re.compile(r"-[KQ]\b|['’]s\b| decimal\b| significant\b")
+_NUMBERED = words(
+    r"(?P<stated>(?:\b(?:is|was|be)|answer\**:\**)(?: on| at)? \**)?"
+    r"\b(?P<noun>note|page|item|step|table|section|part|form|line|figure) \Z"
+)
+_LASTING = re.compile(r"-(?:year|month|day)\b")
 _STEP = re.compile(r"(?<=\n)\d+[.)] +\**[^\W\d]|\A\d+[.)] +\**[^\W\d]+ [^\W\d]")
 _DATED_BEFORE = words(
-    r"(?:\b(?:in|for|during|since|from|to|and|year|years|fiscal|(?:end|as|quarter) of|the)"
-    r"|\d,|year-end) \Z"
+    r"(?:\b(?:in|during|since|year|years|fiscal|(?:end|as|quarter) of|the"
+    r"|(?:data|figures?|reports?|statements?|results?) (?:for|from))|\d,|year-end) \Z"
 )
+_MAYBE_DATED = words(r"\b(?:for|from|to|and) \Z")
+"""`They sell for 2000` names no year, unless the talk is of years."""
 _ASKS_WHEN = words(r"\b(?:wh(?:at|ich) year|(?:^|[.?] )when (?:did|was|will|does|is))\b")
 _ASKED_IN = 300
 """A question comes last, after any passage."""
+_MARKUP = re.compile(r"[*_`]|-\(|[\d}]\$|\\[)\]]|\\boxed|\\text|^[^{]*\}")
 _ANY_WORD = words(r" [a-z]")
 _DAY = re.compile(rf"{_MONTH} \Z")
 _DAY_FIRST = re.compile(rf"(?:st|nd|rd|th)? {_MONTH}(?![a-z])")
@@ -88,10 +107,21 @@ _DAY_FIRST = re.compile(rf"(?:st|nd|rd|th)? {_MONTH}(?![a-z])")
 
 def quantities(reply: str, language: str = "", question: str = "") -> list[Quantity]:
     """In order. Numbers that belong together, as those of a sum or a range do, are one."""
-    numbers = [
-        each for each in find_numbers(reply, language) if not _is_name(reply, each, question)
-    ]
-    return [_quantity(reply, *each, language, question) for each in _runs(reply, numbers)]
+    ask = Ask.of(question)
+    figures: list[Number] = []
+    names: list[Quantity] = []
+    for number in find_numbers(reply, language):
+        if _is_name(reply, number, question):
+            continue
+        numbered = before(_NUMBERED, reply, number.start)
+        if numbered and not re.search(rf"\bwh(?:at|ich) {numbered['noun'].lower()}", ask.words):
+            names += [_name(number)] if numbered["stated"] else []
+        elif after(_LASTING, reply, number.end):
+            names.append(_name(number))
+        else:
+            figures.append(number)
+    found = [_quantity(reply, *each, language, question, ask) for each in _runs(reply, figures)]
+    return sorted(found + names, key=lambda each: each.found.start)
 
 
 def before(pattern: re.Pattern[str], reply: str, position: int) -> re.Match[str] | None:
@@ -102,8 +132,12 @@ def after(pattern: re.Pattern[str], reply: str, position: int) -> re.Match[str] 
     return pattern.match(reply, position, position + _REACH)
 
 
+def _name(number: Number) -> Quantity:
+    return Quantity(Found(plain_numeral(number), number.start, number.end), Role.NAME, number)
+
+
 def _is_name(reply: str, number: Number, question: str) -> bool:
-    """`FY2020`, `m2`, `Note 11`, `3-year`, or the number of a step."""
+    """`FY2020`, `m2`, `10-K`, or the number of a step."""
     written = reply[number.start : number.end]
     return bool(
         before(_NAMED_BEFORE, reply, number.start)
@@ -144,6 +178,8 @@ def _link(reply: str, first: Number, second: Number) -> Role | None:
         return None if other_unit and after(_ANY_WORD, reply, second.end) else Role.RANGE
     if after(_IS_POSSIBLE, reply, second.end):
         return Role.RANGE
+    if gap.rstrip("$") == " of " and first.spelt and first.value < 1:
+        return Role.EXPRESSION
     if gap == ":" and second.value == 0:
         return Role.FIGURE
     if _LESS.fullmatch(gap) and after(_EQUALS, reply, second.end):
@@ -163,30 +199,48 @@ def _restates(first: Number, second: Number) -> bool:
     return abs(one - other) <= abs(one) / 50 * rounded
 
 
-def _quantity(reply: str, run: list[Number], role: Role, language: str, question: str) -> Quantity:
+def _quantity(
+    reply: str, run: list[Number], role: Role, language: str, question: str, ask: Ask
+) -> Quantity:
     first, start, end = run[0], run[0].start, run[-1].end
     if symbol := before(_SYMBOL_BEFORE, reply, start):
         role, start = Role.EXPRESSION, symbol.start()
-    if symbol := after(_SYMBOL_AFTER, reply, end):
+    # "18x" is algebra, unless a multiple was asked for.
+    multiple = None if ask.kind is Kind.RATIO else after(_MULTIPLE, reply, end)
+    if symbol := after(_SYMBOL_AFTER, reply, end) or multiple:
         role, end = Role.EXPRESSION, symbol.end()
     written = reply[start:end]
-    if role is Role.FIGURE and (language or not written.isdecimal()):
-        # Metrics know one notation, and see the number without the words around it.
-        alone = None if language else only_number(written)
-        written = written if alone and alone.value == first.value else plain_numeral(first)
-    if role is not Role.RANGE and after(_EQUALS, reply, end):
+    if before(_LOSS, reply, start) and _ASKS_FOR_GAIN.search(ask.words) and "loss" not in ask.words:
+        first = replace(first, value=-abs(first.value))
+    if role is Role.FIGURE:
+        # Metrics know one notation, and see the number without the words or markup around it.
+        alone = None if language or _MARKUP.search(written) else only_number(written)
+        same = alone and (alone.value, alone.currency) == (first.value, first.currency)
+        written = written if same else plain_numeral(first)
+    in_words = role is Role.EXPRESSION and after(_IS_A_NUMBER, reply, end)
+    if role is not Role.RANGE and (after(_EQUALS, reply, end) or in_words):
         role = Role.WORKING
     elif all(_is_date(reply, each, question, len(run) > 1) for each in run):
         role = Role.DATE
-    elif role is Role.FIGURE and (before(_BOUND, reply, start) or after(_OR_MORE, reply, end)):
+    elif role is Role.FIGURE and _is_bound(reply, start, end, ask):
         role = Role.RANGE
     return Quantity(Found(written, start, end), role, first)
 
 
+def _is_bound(reply: str, start: int, end: int, ask: Ask) -> bool:
+    if before(_LIMIT, reply, start):
+        # "She needs at least 18" is an answer, and so is a limit that was asked for.
+        return not (before(_NEEDED, reply, start) or _CALLS_FOR_A_LIMIT.search(ask.words))
+    return bool(before(_BOUND, reply, start) or after(_OR_MORE, reply, end))
+
+
 def _is_date(reply: str, number: Number, question: str, among_others: bool) -> bool:
     written = reply[number.start : number.end]
-    if not re.fullmatch(r"(?:19|20)\d\d", written):
+    if not YEAR.fullmatch(written):
         is_day = before(_DAY, reply, number.start) or after(_DAY_FIRST, reply, number.end)
         return bool(is_day) and written.isdecimal() and number.value <= 31
     dated = among_others or before(_DATED_BEFORE, reply, number.start)
+    if not dated and before(_MAYBE_DATED, reply, number.start):
+        near = reply[max(number.start - _REACH, 0) : number.end + _REACH]
+        dated = len(set(YEAR.findall(near))) > 1 or YEAR.search(question[-_ASKED_IN:])
     return written in question or bool(dated and not _ASKS_WHEN.search(question[-_ASKED_IN:]))

@@ -10,6 +10,7 @@ from holist.metrics.answers.statements import STATED
 from holist.metrics.base import MatchMetric, Metric, match_metric
 from holist.text.number_words import SCALES
 from holist.text.numerals import EITHER_WAY, Number, are_figures, find_numbers, only_number
+from holist.text.questions import Ask, Kind
 
 _MILLION = 10**6
 _UNIT = re.compile(
@@ -19,7 +20,6 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _UNIT_LETTERS = {"k": 10**3, "m": _MILLION, "b": 10**9}
-_PERCENT = re.compile(r"%|\b(?:p(?:er|our|or) ?ci?ent|prozent|rate\b)", re.IGNORECASE)
 _PLACES = re.compile(r"\bround[\w ]{0,30} to (\w+) decimal", re.IGNORECASE)
 
 
@@ -28,18 +28,22 @@ class _Asked:
     """What a question says about the form of its answer."""
 
     unit: int
-    percent: bool
+    kind: Kind
     places: int | None
+
+    @property
+    def percent(self) -> bool:
+        return self.kind in (Kind.PERCENTAGE, Kind.RATE)
 
     @classmethod
     def by(cls, question: str) -> "_Asked":
-        question = " ".join(question.split())
+        kind, question = Ask.of(question).kind, " ".join(question.split())
         word, letter = (each.casefold() for each in [("", ""), *_UNIT.findall(question)][-1])
         rounding = _PLACES.search(question)
         places = only_number(rounding[1]) if rounding else None
         return cls(
             SCALES.get(word) or _UNIT_LETTERS.get(letter, 1),
-            bool(_PERCENT.search(question)),
+            kind,
             int(places.value) if places and 0 <= places.value < 20 else None,
         )
 
@@ -75,15 +79,35 @@ def _in_units_of(key: Number, given: Number, asked: _Asked, lenient: bool) -> li
     if given.percent and max(key.scale, asked.unit) > 1 and not asked.percent:
         return []
     if given.percent:
-        # A key of 0.25 is a fraction unless a percentage was asked for, and one of 25 never is.
-        as_percent = [value] if size >= 1 or asked.percent else []
-        return as_percent + [value / 100] * (size < (2 if asked.percent else 10))
+        return [value / each for each in _percents_in_one(size, asked)]
     if key.scale > 1:
         return [value / key.scale] + [value] * (given.scale == 1 and asked.unit == key.scale)
     if asked.unit > 1 and size < _MILLION:
         return [value] * (given.scale == 1) + [value / asked.unit]
-    may_be_millions = lenient and given.scale >= _MILLION
+    money = asked.kind is Kind.MONEY or (given.currency and asked.kind is Kind.UNKNOWN)
+    may_be_millions = bool(lenient and money and given.scale >= _MILLION)
     return [value, value / max(asked.unit, _MILLION * may_be_millions)]
+
+
+def _percents_in_one(key: Fraction, asked: _Asked) -> list[int]:
+    """1 for a key in percent, 100 for a fraction, and both only where nothing tells which."""
+    match asked.kind:
+        case Kind.COUNT:
+            return []
+        case Kind.RATIO:
+            return [100] if key < 10 else [1]
+        case Kind.PERCENTAGE:
+            # The question names the key's unit, but 0.25 is seldom a quarter of one percent.
+            may_be_fraction = key < 1 and round(key, 1) != key
+        case Kind.RATE:
+            if key < 2 and asked.places is not None and round(key, asked.places) != key:
+                return [100]
+            may_be_fraction = key < 2
+        case _:
+            if key <= 1:
+                return [100]
+            may_be_fraction = key < 2
+    return [1, 100] if may_be_fraction else [1]
 
 
 def suited(metric: Metric, instance: Instance, adaptation: Adaptation) -> MatchMetric | None:
