@@ -26,8 +26,7 @@ from holist.adapters.reading.prominence import (
     steps_before,
 )
 from holist.adapters.reading.quantities import Quantity, Role, after, before, quantities
-from holist.adapters.reading.stance import Found, Stance, claims, disowned, rejected, stance
-from holist.adapters.reading.stance import _words as words
+from holist.adapters.reading.stance import Found, Stance, claims, disowned, rejected, stance, words
 from holist.text.languages import UNSPACED
 from holist.text.numerals import CURRENCY, find_numbers
 from holist.text.questions import Ask

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from holist.adapters.reading.quantities import YEAR, Quantity, Role, after, before
-from holist.adapters.reading.stance import _words as words
+from holist.adapters.reading.stance import words
 from holist.text.numerals import CURRENCY
 from holist.text.questions import Ask, Kind
 

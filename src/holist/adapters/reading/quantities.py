@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from holist.adapters.reading.stance import Found
-from holist.adapters.reading.stance import _words as words
+from holist.adapters.reading.stance import Found, words
 from holist.text.numerals import CURRENCY, Number, find_numbers, only_number, plain_numeral
 from holist.text.questions import Ask, Kind
 

@@ -45,7 +45,7 @@ class Claim:
         return self.stance not in (Stance.DOUBTED, Stance.DENIED)
 
 
-def _words(pattern: str) -> re.Pattern[str]:
+def words(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
@@ -71,7 +71,7 @@ _NOT = (
     r"|dropped|(?:wrong|incorrect|rejected|eliminated)(?: \w+)?(?::| is| are)))"
 )
 _AN_ANSWER = r" (?:answer|label|option|choice|one|value|result)s?\b"
-_IDIOM = _words(
+_IDIOM = words(
     r"\b(?:(?:no|little|without(?: a| any)?) (?:doubt|question)|not only|nothing (?:but|short of)"
     r"|none other than)\b|(?:\bnot|n't) hesitate"
     rf"|\b(?:about|of|at|over|with) (?:the|an?) (?:wrong|incorrect|rejected)(?!{_AN_ANSWER})"
@@ -80,7 +80,7 @@ _IDIOM = _words(
     r"|\b(?:that|which|who|with)\b[\w ]{0,9}(?:\bnot?\b|n't|out\b|never|lacks)[\w ]*"
     r"(?= (?:is|are) $)"
 )
-_DENIES = _words(rf"(?:{_NOT}{_LINK} ?|(?:不是|并非|不属于|不算|不选|排除|没有|[不非])[很太]?)\Z")
+_DENIES = words(rf"(?:{_NOT}{_LINK} ?|(?:不是|并非|不属于|不算|不选|排除|没有|[不非])[很太]?)\Z")
 _AGAINST = (
     rf"(?:{_NOT}|\b(?:none|nobody|zero|scarcely|barely|rarely|lack\w*|devoid|absen\w+|missing|wrong"
     r"|mistake|unfair|unlikely|doubt\w*|hesita\w+|reluctant|refus\w+|disagree|den(?:y|ies)|avoid\w*"
@@ -93,7 +93,7 @@ _SAME_CLAUSE = (
     r"(?: (?!(?:but|so(?! far)|and|thus|hence|therefore|because|since|as it|while|leav\w+"
     r"|making|(?<!that )i)\b)[\w']+){0,9}"
 )
-_SETS_ASIDE = _words(
+_SETS_ASIDE = words(
     rf"(?:{_AGAINST}{_SAME_CLAUSE}(?:(?:, \w+)+,? or)?"
     r"|\b(?:than|(?:it|this) less|beats|over|ahead of|compared (?:to|with))(?: an?| the)?"
     r"|\bdespite(?: (?!is\b)\w+){0,3}) ?\Z"
@@ -103,7 +103,7 @@ _QUOTED = re.compile(
 )
 _SHOWS = r"(?:mak|show|signal|indicat|convey|suggest|reflect|reveal|mean|giv|point|express)"
 _LACKING = r"(?:lack|absence|missing|wrong|little|unfair|mistake|refusal(?: to)?|doubts|hesitation)"
-_SPENT = _words(
+_SPENT = words(
     # In the subject: "the lack of praise makes it", "although polite it is".
     rf"(?:\b(?:the|an?|its|their|about|of|at)(?: [\w']+)? {_LACKING}"
     r"|\b(?-i:Lack|Missing|Not \w+ing)|\balthough|\bthe fact that)"
@@ -113,14 +113,14 @@ _SPENT = _words(
     rf"|{_NOT}[\w' ]*(?<!thing)(?= which {_SHOWS}e?s )"
 )
 """A negation that ends at the main verb, unlike that in `nothing here is` or `I doubt it is`."""
-_DOUBTS = _words(
+_DOUBTS = words(
     r"(?:\b(?:if|whether|unless|suppose|assuming|doubt|unsure|tempt\w+|mistaken?|thought"
     r"|(?:some|many|others|people|one|you)(?: \w+)? (?:might|may)(?: \w+)?"
     r"|(?:some|many|others|people)(?: \w+)? (?:say|think|pick|choose|argue)"
     rf"|at first(?: glance)?,?|initially,?)|{_NOT} (?:be )?(?:sure|certain|rule out|exclude))"
     rf"{_LINK} ?\Z|\bif (?!i had|forced)[^.\n]* would be ?\Z|是否(?:是|为)?\Z"
 )
-_ALLOWS = _words(
+_ALLOWS = words(
     r"(?:\b(?:could|might|may|can) (?:also|equally|(?:just )?as well) be"
     r"|(?:^|[.,;] )or(?: maybe| perhaps| possibly| is it| it (?:could|might|may) be)?) (?:an? )?$"
 )
@@ -135,7 +135,7 @@ CHOOSING = (
     r"|(?:classif|categori[sz]|label|rate|mark)\w* (?:\w+ ){0,2}as)"
     r"(?: (?:actually|really|clearly|definitely|probably|(?:most )?likely|only|just))?[,:]?"
 )
-_CHOOSES = _words(rf"{CHOOSING} (?:an? )?$|(?:选择?|選|应该是|应为)[:：]? ?$")
+_CHOOSES = words(rf"{CHOOSING} (?:an? )?$|(?:选择?|選|应该是|应为)[:：]? ?$")
 
 # What comes after it.
 _ASIDE = r"(?: ?\((?!(?i:no|false)\))[^()\n]{1,40}\))?"
@@ -145,7 +145,7 @@ _IS = (
     r"(?: (?:\w+ly|also|all|both|therefore|thus))?"
 )
 _ENDS = r" ?(?:$|[^\w\s]|[\r\n])"
-_IS_DENIED = _words(
+_IS_DENIED = words(
     rf"{_IS}(?:(?: not|n't)(?! only| just| wrong| incorrect)| (?:wrong|incorrect|ruled out|excluded"
     rf"|eliminated|rejected|discarded|dismissed|impossible|unlikely|out(?={_ENDS})"
     r"|an? (?:\w+ )?(?:distractor|trap|mistake|misconception)|the wrong))\b"
@@ -158,7 +158,7 @@ _IS_DENIED = _words(
     r"| ?[:-]? ?[❌✗✘]|,? (?:but|which)(?: that| this| it)?(?: is|'s) (?:wrong|incorrect)"
     r"|项?(?:是错|错误|不正确|不对|不符合)|(?:では|じゃ)(?:ない|ありません)|[이가] 아[니닙]"
 )
-_IS_DOUBTED = _words(
+_IS_DOUBTED = words(
     rf"{_IS} (?:tempting|(?:plausible|possible|close|right|correct),? (?:but|yet|at|if|only if))\b"
     rf"|(?: (?!(?:it|this|that|s?he|there|they)\b)\w+)?{_IS}"
     r"(?: (?:irrelevant|off|nonsense|misleading|implausible|too \w+"
@@ -166,21 +166,21 @@ _IS_DOUBTED = _words(
     r"|n't)(?! only| just| wrong| incorrect)"
     r"| (?:makes (?:no|little) sense|has nothing to do|misses|contradicts|loses?)\b"
 )
-_SPEAKS_AGAINST = _words(
+_SPEAKS_AGAINST = words(
     rf"(?: (?:is|has|can|will|would|should|must|\w+s){_SAME_CLAUSE})? \w*?{_AGAINST}"
 )
 _PREDICATE = re.compile(r" (?:can|could|would|should|must|may|might|(?!as\b|unless|thus)[a-z]+s)\b")
-_SPEAKS_FOR = _words(
+_SPEAKS_FOR = words(
     rf"{_IS} (?:the|my|it|what|where|how|why)\b| (?:has|gives|shows) |{_SAME_CLAUSE} (?:best|most"
     r"|correct|right\b|accurate|true|match|fit|describ|satisf|explain|captur|answer|work|holds|meets"
     r"|follows|support|consistent|makes sense|appl|beats|wins|stands|remains|used|likely|good"
     r"|plausible|contains|represents|refers|corresponds|equals|provides|identifies|reflects)"
     r"(?![^.]* (?:but|yet) )"
 )
-_IS_ALLOWED = _words(
+_IS_ALLOWED = words(
     r" (?:is|would be|could be) (?:also|equally|just as) (?:an? )?(?:correct|right|valid|likely)"
 )
-_IS_APPROVED = _words(
+_IS_APPROVED = words(
     rf"{_IS} (?:(?:the|my) )?(?:only |most )?(?:correct|right|best|better|answer|closest"
     r"|reasonable|accurate|appropriate"
     rf"|one(?={_ENDS}))(?:{_ENDS}| (?:answer|choice|option|one|fit|match|label|statement|response"
@@ -190,33 +190,33 @@ _IS_APPROVED = _words(
     rf"| ?(?:[:=?：]| [-–—]) ?(?:yes|true|correct){_ENDS}"
 )
 _BRACKETED = re.compile(rf"[*)]*{_ASIDE}")
-CLAUSE_END = _words(
+CLAUSE_END = words(
     r"""(?:[*_`"'”’)$\]}]|\\[)\]])*+[ \t]*+(?:$|[^\w\s]|[\r\n]"""
     r"|(?:it|they|he|she|there|this|that|because|since|you|i|instead|then|after all)\b)"
 )
 
 # What joins two.
-_OR = _words(
+_OR = words(
     r"[ ,]*(?:(?:and/or|or|nor|oder|ou|或者?|还是)(?: (?:maybe|perhaps|possibly|else|even))?"
     r"|possibly|maybe|perhaps|[/|])(?: an?)? ?"
 )
-_AND = _words(r"[ ,]*(?:and(?: also)?|also|as well as|(?:together|along) with|plus|[&+;、和])? ?")
-_LIST_GOES_ON = _words(rf"{_ENDS}| (?:and|or|are|all|both)\b")
-_IN_PART = _words(r"(?: (?!because|since)\w+){0,5},? (?:and|but|yet)(?: \w+){0,3} ")
+_AND = words(r"[ ,]*(?:and(?: also)?|also|as well as|(?:together|along) with|plus|[&+;、和])? ?")
+_LIST_GOES_ON = words(rf"{_ENDS}| (?:and|or|are|all|both)\b")
+_IN_PART = words(r"(?: (?!because|since)\w+){0,5},? (?:and|but|yet)(?: \w+){0,3} ")
 """`It is positive in places and negative in others` chooses neither."""
-_LEAVES = _words(r"[*)]*+(?:,? but| fails,|\.) [*(]*+")
+_LEAVES = words(r"[*)]*+(?:,? but| fails,|\.) [*(]*+")
 """`Not A but B`."""
 _SAME_THING = re.compile(r" ?[.:,–—-]? ?")
 
 # What turns against an earlier answer.
 _INTERJECTION = r"\b(?:wait|hmm+|actually|oops|sorry|hold on)\b"
-RECONSIDERS = _words(
+RECONSIDERS = words(
     rf"{_INTERJECTION}|\b(?:on (?:second thoughts?|reflection)|reconsider|re-?read|re-?check"
     r"|(?:thinking|looking)(?: \w+){0,2} (?:again|more)|(?:up)?on (?:closer|further)|in hindsight"
     r"|i meant?\b|make that|chang\w+ (?:it|that|my \w+) to)"
     r"|\b(?:no|edit|update)(?:[,:]| ?[—–])|等等"
 )
-RETRACTS = _words(
+RETRACTS = words(
     rf"(?:(?:{_INTERJECTION}|\bno\b)[,.!…—– -]{{1,4}}(?:no(?=[,.!:;—–]| -)|wait\b"
     r"|(?:that|this)(?:(?:['’]s| is| was) (?:wrong|incorrect|not (?:right|correct|it))"
     r"| (?:isn['’]t|can['’]t be) (?:right|correct)))"
