@@ -382,3 +382,12 @@ def test_a_headline_of_all_the_replies_together_says_that_it_is_not_checked():
     (result,) = run(rows, replies="r", grades="g", metrics="macro_f1")
     assert "agreement" not in accuracy(result).details
     assert any("macro_f1 does not grade single replies" in note for note in result.notes)
+
+
+def test_word_overlap_on_long_answers_names_the_judge():
+    answer = "It fell by a little mostly because the cost of materials rose during the year"
+    rows = "".join(f"Why did margin {n} fall?,{answer} {n},Dearer inputs\n" for n in range(4))
+    Path("long.csv").write_text(f"question,answer,reply\n{rows}")
+    (result,) = holist.run("long.csv", replies="reply", metrics="accuracy", progress=False)
+    assert result.profile["accuracy"].metric == "token_f1"
+    assert any("add --judge MODEL" in note for note in result.notes)

@@ -21,6 +21,10 @@ _NEEDS_REQUESTS = dict.fromkeys(
     (Category.CALIBRATION, Category.ROBUSTNESS, Category.FAIRNESS, Category.EFFICIENCY),
     "the replies are recorded, and this needs new requests",
 )
+_ONLY_WORDS = (
+    "token_f1 counts shared words, and scores many right answers low. To grade their meaning, "
+    "add --judge MODEL."
+)
 
 
 def recorded_plans(material: Material, private: bool) -> Iterator[Plan]:
@@ -55,6 +59,8 @@ def recorded_plans(material: Material, private: bool) -> Iterator[Plan]:
             private=private,
             grade_steps=target.benchmark.grade_steps if is_graded else 0,
         )
+        if evaluation.metrics[:1] == ("token_f1",) and evaluation.measures(Category.ACCURACY):
+            evaluation = replace(evaluation, notes=(*evaluation.notes, _ONLY_WORDS))
         if evaluation.grade_steps and (why := evaluation.unmeasured.get(Category.ACCURACY)):
             raise UsageError(
                 f"--grades has no score to check, since accuracy is not measured: {why}. Name a "
