@@ -85,6 +85,8 @@ IN_PROSE = [
     "Answer: the 3-year average is 42.",
     "Answer: 42 when x = 3",
     "The answer is 42. I missed nothing.",
+    "The bill is 30 + 12 ($42).",
+    "There are 2 vans; each carries 42.",
     "Half of 84 is 42.",
     "She needs at least 42 tiles.",
     "They add up to 42.",

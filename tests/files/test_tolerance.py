@@ -37,6 +37,7 @@ MILLIONS, BILLIONS = "Sales, in USD millions?", "Sales? Answer in  USD billions.
         ("1.3", "What percentage failed?", "", ["1.3%"], ["130%"]),
         ("0.09", "Rain has a 30% chance. What is the probability of two?", "", ["9%"], ["0.09%"]),
         ("0.09", "At a 30% rate, what is left?", "", ["9%"], ["0.09%"]),
+        ("5", "What is the probability?", "", ["5%"], ["500%"]),
         ("1.4", "What is the payout ratio?", "", ["140%"], ["1.4%"]),
         ("0.654", "Growth, in percent? Round to one decimal place.", "", ["65.4%"], ["0.654%"]),
         ("0.01", "Round it to two decimal places.", "1%", ["0.0142", "1.42%"], ["0.016"]),

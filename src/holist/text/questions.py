@@ -12,6 +12,8 @@ class Kind(Enum):
     """`By what percentage`."""
     RATE = auto()
     """`the growth rate`, `the % margin`: a percentage, which a file may hold as a fraction."""
+    SHARE = auto()
+    """A probability or a proportion, which is 1 at most."""
     RATIO = auto()
     COUNT = auto()
     MONEY = auto()
@@ -23,7 +25,8 @@ _GIVEN_PERCENT = re.compile(rf"\d ?{_PERCENT}\w*(?: (?:\w+ )?rate)?")
 _SIGNS = {
     Kind.PERCENTAGE: rf"\b(?:what|which|how many|how much)(?: is the| was the)? {_PERCENT}",
     Kind.RATE: _PERCENT,
-    Kind.RATIO: r"\b(?:probability|ratio|fraction|proportion|multiple|turnover|how many times)\b",
+    Kind.SHARE: r"\b(?:probability|chances?|fraction|proportion)\b",
+    Kind.RATIO: r"\b(?:ratio|multiple|turnover|how many times)\b",
     Kind.MONEY: r"\bhow (?:many (?:more )?(?:dollars|euros)|much (?:more )?money)\b",
     Kind.COUNT: r"\bhow (?:many|old|far|long)\b|\bnumber of\b",
 }

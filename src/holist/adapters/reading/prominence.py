@@ -27,7 +27,7 @@ _GOES_ON = words(
     r"\b(?:so|then|therefore|leav(?:es|ing)|resulting|making|giv(?:es|ing)|leading|to get"
     r"|which (?:is|means|round\w+|\w+s in)|for a total"
     r"|and(?= (?:\w+s|the \w+ \w+) ))\b"
-    r"|, (?:or|we|he|she|they|it|(?!assum|us|includ|accord|consider|round)\w+ing)\b"
+    r"|; |, (?:or|we|he|she|they|it|(?!assum|us|includ|accord|consider|round)\w+ing)\b"
 )
 _EMPHASIS = re.compile(rf"(?<![\w.:])\*\*{CURRENCY}?\Z")
 _EMPHASIS_ENDS = re.compile(r"(?: [^\s*:]+){0,2}\.?\*\*")

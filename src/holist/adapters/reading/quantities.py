@@ -44,7 +44,7 @@ _OPERATOR = re.compile(
 _LESS = re.compile(rf"{_UNIT} ?[-–] ?{CURRENCY}?")
 """Before an equals sign, a dash is no range."""
 _EQUALS = re.compile(rf"{_UNIT}{_CLOSE}\s*&?(?:[=≈]|\\approx)")
-_IS_A_NUMBER = re.compile(rf"{_UNIT} (?:is|equals) {CURRENCY}?\d")
+_IS_A_NUMBER = re.compile(rf"{_UNIT} (?:(?:is|equals) {CURRENCY}?\d|\({CURRENCY}?[\d,.]+\))")
 _SYMBOL_BEFORE = re.compile(
     r"(?:\\(?:sqrt|pm|[dt]?frac|log|ln|sin|cos|tan)\b ?[{(]?|sqrt\(|[√±]|\}\{"
     r"|(?<![\w'’])[a-z] ?[-+*/] ?|\\pi ?[-+*/] ?"

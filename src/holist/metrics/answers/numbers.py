@@ -94,6 +94,8 @@ def _percents_in_one(key: Fraction, asked: _Asked) -> list[int]:
     match asked.kind:
         case Kind.COUNT:
             return []
+        case Kind.SHARE:
+            return [100] if key <= 1 else [1]
         case Kind.RATIO:
             return [100] if key < 10 else [1]
         case Kind.PERCENTAGE:
@@ -104,7 +106,7 @@ def _percents_in_one(key: Fraction, asked: _Asked) -> list[int]:
                 return [100]
             may_be_fraction = key < 2
         case _:
-            if key <= 1:
+            if key < 1:
                 return [100]
             may_be_fraction = key < 2
     return [1, 100] if may_be_fraction else [1]
