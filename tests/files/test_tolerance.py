@@ -33,7 +33,7 @@ MILLIONS, BILLIONS = "Sales, in USD millions?", "Sales? Answer in  USD billions.
         ("389", "What were its sales?", "1%", ["389 million"], ["389 billion"]),
         ("6", "How many legs has a $5 toy ant?", "1%", ["6"], ["6 million", "$6 million"]),
         ("6", "How many came?", "", ["6"], ["600%", "6%"]),
-        ("0.7", "By what percent did it rise?", "", ["0.7%"], ["70%"]),
+        ("0.7", "By what percent did it rise?", "", ["0.7%", "70%"], ["7%"]),
         ("1.3", "What percentage failed?", "", ["1.3%"], ["130%"]),
         ("0.09", "Rain has a 30% chance. What is the probability of two?", "", ["9%"], ["0.09%"]),
         ("0.09", "At a 30% rate, what is left?", "", ["9%"], ["0.09%"]),

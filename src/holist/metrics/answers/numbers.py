@@ -99,8 +99,8 @@ def _percents_in_one(key: Fraction, asked: _Asked) -> list[int]:
         case Kind.RATIO:
             return [100] if key < 10 else [1]
         case Kind.PERCENTAGE:
-            # The question names the key's unit, but 0.25 is seldom a quarter of one percent.
-            may_be_fraction = key < 1 and round(key, 1) != key
+            # The question names the key's unit, but a spreadsheet saves 80% as 0.8.
+            may_be_fraction = key < 1
         case Kind.RATE:
             if key < 2 and asked.places is not None and round(key, asked.places) != key:
                 return [100]
