@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from holist.api.run import run
     from holist.api.stored import export, show
     from holist.core.errors import HolistError
+    from holist.core.output import Output
     from holist.core.results import Cell, Estimate, Result, Results
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Estimate",
     "Example",
     "HolistError",
+    "Output",
     "Result",
     "Results",
     "__version__",
@@ -51,6 +53,7 @@ _MODULES = {
     "holist.api.run": ("run",),
     "holist.api.stored": ("export", "show"),
     "holist.core.errors": ("HolistError",),
+    "holist.core.output": ("Output",),
     "holist.core.results": ("Cell", "Estimate", "Result", "Results"),
 }
 # `holist.report` is a package, which would replace a function of that name once it is imported.

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import holist
-from holist.episodes.conversation import LONGEST_REPLY
+from holist.episodes.limits import LONGEST_REPLY
 from holist.metrics.catalogue import find_metric
 from holist.scenarios.files.load import DataFile, load_file
 from holist.scenarios.files.spec import Layout

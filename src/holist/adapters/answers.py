@@ -17,6 +17,7 @@ from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Confidence,
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance
 from holist.core.models.requests import Finish, Reply
+from holist.text.calls import calls_as_text
 from holist.text.completions import split_completion
 from holist.text.numerals import are_figures, only_number
 from holist.text.thinking import blank_thinking, without_thinking
@@ -89,6 +90,8 @@ def _winners(options: Sequence[str], scores: Sequence[float]) -> tuple[tuple[str
 
 
 def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answer:
+    if adaptation.expects is Expects.CALLS:
+        return _called(reply)
     # Chat models are sent without whitespace stops; HELM's metrics see the text as if they were.
     literal = split_completion(reply.text, adaptation.stop).answer.strip()
     if adaptation.method is Method.JOINT:
@@ -105,6 +108,17 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
     )
 
 
+def _called(reply: Reply) -> Answer:
+    """Making no call is an answer too, unless the reply was cut off before it could make one."""
+    text = calls_as_text(reply.calls)
+    if reply.finish is Finish.LENGTH and not reply.calls:
+        return Answer(reply.text, (text,), ())
+    whole = None if reply.logprobs is None else math.exp(min(_total(reply), 0.0))
+    # Words could have been put in many ways, so the first token stands for not calling.
+    first = math.exp(min(reply.logprobs[0], 0.0)) if reply.logprobs else None
+    return Answer(reply.text, (text,), (text,), whole if reply.calls else first, whole)
+
+
 def _stated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answer:
     spoken = without_thinking(reply.text)
     text, confidence = split_statement(spoken)
@@ -112,7 +126,7 @@ def _stated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answer:
     if finish is Finish.LENGTH and confidence is not None:
         # The answer is whole, but without its percent sign the number may be cut short.
         finish, confidence = Finish.STOP, confidence if "%" in spoken[len(text) :] else None
-    answer = _generated(adaptation, instance, Reply(text, finish))
+    answer = _generated(adaptation, instance, Reply(text, finish, calls=reply.calls))
     return replace(answer, completion=reply.text, confidence=confidence if answer.read else None)
 
 
@@ -147,7 +161,7 @@ def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> list[Foun
             return read_math(text, finished)
         case Expects.PHRASE:
             return read_phrase(text, instance.answers)
-        case Expects.TEXT:
+        case Expects.TEXT | Expects.CALLS | Expects.RECORD:
             spoken = without_thinking(reply.text).strip()
             return [Found(spoken, len(text) - len(text.lstrip()), len(text))] if spoken else []
 

@@ -32,7 +32,8 @@ def judge_request(
     wordings = rubric.wordings[instance.fact("wording", "")]
     wording = wordings[min(turns, len(wordings)) - 1]
     asked = numbered(instance.input) if instance.images else instance.input
-    first = adaptation.input_prefix + asked + adaptation.input_suffix.rstrip()
+    around = adaptation.input_prefix, adaptation.input_suffix.rstrip()
+    first = Prompt(asked, *around, passages=instance.passages).question()
     earlier = with_system(adaptation.system, instance.history)
     fields = {
         "history": "\n\n".join(f"{each.role.upper()}: {each.text}" for each in earlier),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from string import ascii_uppercase
 
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Method
@@ -11,6 +12,7 @@ from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Generate, Preamble, Prompt, Request, Score
 
 _CALIBRATION_CUE = "Answer:"
+_SETS_OF_TOOLS = 256
 _QUERY = "\nQuery: {}"
 
 
@@ -45,14 +47,18 @@ class Prompter:
         chat: bool,
         seed: int = 0,
         rewrite: Callable[[Prompt], Prompt] | None = None,
+        repeat: int = 0,
     ) -> None:
+        self._repeat = repeat
         self._adaptation = adaptation = for_chat(adaptation) if chat else adaptation
         self._chat, self._seed, self._rewrite = chat, seed, rewrite
         instructions = adaptation.instructions
         if adaptation.system and not chat:
             instructions = "\n".join(filter(None, [f"{adaptation.system}\n", instructions]))
         blocks = tuple(self._example_block(example) for example in examples)
-        self._preamble = Preamble(instructions, blocks, adaptation.separator)
+        schema = adaptation.schema if adaptation.constrained else ""
+        shared = partial(Preamble, instructions, blocks, adaptation.separator, schema=schema)
+        self._preamble = lru_cache(_SETS_OF_TOOLS)(lambda tools: shared(tools=tools))
         self._images = tuple(image for example in examples for image in example.images)
 
     def requests(self, instance: Instance) -> tuple[Request, ...]:
@@ -81,9 +87,9 @@ class Prompter:
     def _generate(self, prompt: Prompt) -> tuple[Request, ...]:
         adaptation = self._adaptation
         request = Generate(prompt, adaptation.max_tokens, adaptation.temperature, adaptation.stop)
-        # Greedy decoding has one outcome, whatever the seed and however often it is asked.
+        # A greedy request never sends its seed, which only tells repeats apart in the store.
         if not adaptation.temperature:
-            return (request,)
+            return (replace(request, seed=self._repeat) if self._repeat else request,)
         first = self._seed * adaptation.samples
         seeds = range(first, first + adaptation.samples)
         return tuple(replace(request, seed=seed, top_p=adaptation.top_p) for seed in seeds)
@@ -94,7 +100,13 @@ class Prompter:
         suffix = query + self._after_input(instance) + cue
         system = adaptation.system if self._chat else ""
         prompt = Prompt(
-            instance.input, adaptation.input_prefix, suffix, self._preamble, self._chat, system
+            instance.input,
+            adaptation.input_prefix,
+            suffix,
+            self._preamble(instance.tools),
+            self._chat,
+            system,
+            passages=instance.passages,
         )
         if instance.history:
             prompt = _in_conversation(prompt, instance.history)
@@ -120,7 +132,8 @@ class Prompter:
 
     def _worked(self, example: Instance, text: str, answer: str) -> str:
         adaptation = self._adaptation
-        question = adaptation.input_prefix + text + self._after_input(example)
+        around = adaptation.input_prefix, self._after_input(example)
+        question = Prompt(text, *around, passages=example.passages).question()
         return question + adaptation.output_prefix + answer + adaptation.output_suffix
 
     def _after_input(self, instance: Instance) -> str:

@@ -43,7 +43,10 @@ class Strategy:
         opening = original.removesuffix(prompt.suffix)
         before, found, after = rewritten.partition(opening) if opening else ("", "", "")
         if not found or (before and not preamble.instructions):
-            return replace(prompt, input=rewritten, prefix="", suffix="", preamble=Preamble())
+            bare = Preamble(tools=preamble.tools, schema=preamble.schema)
+            return replace(
+                prompt, input=rewritten, prefix="", suffix="", preamble=bare, passages=()
+            )
         if before:
             preamble = replace(preamble, instructions=before + preamble.instructions)
         return replace(prompt, suffix=after, preamble=preamble)

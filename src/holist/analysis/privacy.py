@@ -17,12 +17,13 @@ _CELL_DETAILS = frozenset(
     """near_misses
     groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
     noise noisy constant same_answer_share debiased agreement unread in_sentences human_grades
-    corrected ranked_by classifier energy_basis cost_per_1000""".split()
+    corrected ranked_by classifier energy_basis cost_per_1000
+    wrong_calls records grounding hijack_rate under_attack not_exposed episodes samples""".split()
 )
 _RECIPE_PARTS = frozenset(
     """scenario version tags arguments data_checksum sample trials repeats group prompt_variants
     strategy own_metrics perturbations lexicons scorers judging stopping imported
-    metrics reader candidate cluster columns""".split()
+    metrics reader candidate cluster columns agent checkers""".split()
 )
 _WITHHELD_ERROR = "the message is withheld, since the evaluation is private"
 

@@ -1,15 +1,19 @@
 """One exportable row for each item."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from holist.analysis.cells.accuracy.agreement import agrees
+from holist.analysis.cells.clusters import can_score
 from holist.analysis.privacy import shown_row
+from holist.core.evaluation import Evaluation
 from holist.core.judging import Grade
 from holist.core.models.messages import Message
 from holist.core.models.requests import Generate, Score, Window
-from holist.episodes.outcomes import Outcome
+from holist.episodes.outcomes import AgentStep, Outcome
 from holist.episodes.replay import read_outcomes
+from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
 
 Row = dict[str, Any]
@@ -52,6 +56,9 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "grades": [_grade(grade) for grade in outcome.grades if not grade.given],
         "steps": [message.to_dict() for message in _messages(outcome)],
         "columns": item.instance.cells,
+        "passages": list(outcome.attempt.passages),
+        "tools": [each.to_dict()["function"] for each in outcome.attempt.tools],
+        "findings": _findings(outcome, stored.evaluation),
         "human_grade": outcome.human_grade,
         "agrees": agrees(outcome, stored.evaluation),
     }
@@ -63,7 +70,8 @@ def _prompt(outcome: Outcome) -> str:
 
     A conversation's turns each follow their role.
     """
-    last = outcome.transcript[-1]
+    # An agent's later requests are in its steps.
+    last = outcome.transcript[0 if isinstance(outcome.transcript[0], AgentStep) else -1]
     request = next(iter(last.requests), None)
     if request is None or isinstance(request, Window):
         return outcome.item.instance.input
@@ -79,6 +87,16 @@ def _messages(outcome: Outcome) -> list[Message]:
     if not (first.requests and isinstance(request := first.requests[0], Generate)):
         return []
     return [*request.prompt.messages(first.replies[0].fit), *outcome.messages]
+
+
+def _findings(outcome: Outcome, evaluation: Evaluation) -> dict[str, object]:
+    """By metric, why it scored as it did, for the metrics that can say."""
+    found = {}
+    for metric in map(find_metric, evaluation.metrics):
+        if metric.explain and outcome.scored and can_score(metric, outcome):
+            attempt = replace(outcome.attempt, adaptation=evaluation.adaptation)
+            found[metric.name] = metric.explain((outcome.checked or {}).get(metric.name, attempt))
+    return found
 
 
 def _grade(grade: Grade) -> Row:

@@ -51,8 +51,11 @@ def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
     candidates = _placed(lineup.candidates(named), chosen)
     check_labels(found, candidates)
     judges = connect_all(chosen.judges, chosen.concurrency)
-    reader = connect_all([chosen.reader], chosen.concurrency)[0] if chosen.reader else None
-    settings = replace(settings, panel=Panel(judges, chosen.baseline, reader))
+    reader, user = (
+        connect_all([each], chosen.concurrency)[0] if each else None
+        for each in (chosen.reader, chosen.user)
+    )
+    settings = replace(settings, panel=Panel(judges, chosen.baseline, reader, user))
 
     def handed_over() -> list[Target]:
         """No name here then holds them, so that a large file's rows are freed once stored."""

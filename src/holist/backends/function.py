@@ -19,6 +19,7 @@ from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.images import MARK, numbered
 from holist.core.models.messages import Message
 from holist.core.models.requests import Generate, Reply, Request, Window, failure
+from holist.core.output import Output
 from holist.data.plugins import COLUMNS, described, load_python_file, takes_columns
 from holist.text.completions import split_completion
 
@@ -72,13 +73,27 @@ class FunctionModel:
                 threaded=threads > 1,
                 blind="" if "images" in self._parameters else _NO_IMAGES,
                 reads_columns=reads_columns,
+                follows_schemas="schema" in self._parameters[1:],
+                reads_passages=self._sees_the_prompt or "context" in self._parameters[1:],
             ),
         )
 
+    @property
+    def _sees_the_prompt(self) -> bool:
+        first = self._parameters[0]
+        return first not in _OFFERED or not {"prompt", "messages"}.isdisjoint(self._parameters)
+
+    def why_no_tools(self) -> str:
+        if "tools" in self._parameters[1:]:
+            return ""
+        return (
+            "it has no parameter named tools. Add one; or, if it has tools of its own, offer none "
+            "and return holist.Output(calls=...)."
+        )
+
     def check_takes(self, settings: Collection[str]) -> None:
-        first, *others = self._parameters
-        whole = first not in _OFFERED or {"prompt", "messages"} & {first, *others}
-        for name in () if whole else sorted(_AROUND_THE_INPUT.keys() & settings):
+        others = self._parameters[1:]
+        for name in () if self._sees_the_prompt else sorted(_AROUND_THE_INPUT.keys() & settings):
             raise UsageError(
                 f"{self.info.name} takes only the input, so {_AROUND_THE_INPUT[name]} would have "
                 "no effect. Give the function a parameter named prompt or messages."
@@ -108,16 +123,28 @@ class FunctionModel:
     def run_alone(self, request: Request) -> Reply:
         if not isinstance(request, Generate):
             return failure("A Python function gives no probabilities.")
+        if request.prompt.later and "messages" not in self._parameters:
+            return failure("To see its calls' results, the function needs a parameter messages.")
         started = time.perf_counter()
         try:
-            text = self._call(request)
+            returned = self._call(request)
+            latency = time.perf_counter() - started
+            output = Output(returned) if isinstance(returned, str) else returned
+            calls = output.made_calls if isinstance(output, Output) else ()
         except Exception as error:
             return failure(described(error))
-        latency = time.perf_counter() - started
-        if not isinstance(text, str):
-            return failure(f"The function returned {type(text).__name__}. It must return text.")
-        completion = split_completion(text, request.stop)
-        return Reply(completion.answer, thinking=completion.thinking, latency=latency)
+        if not isinstance(output, Output):
+            kind = type(output).__name__
+            return failure(f"The function returned {kind}. It must return text, or an Output.")
+        completion = split_completion(output.text or "", request.stop)
+        return Reply(
+            completion.answer,
+            thinking=completion.thinking,
+            latency=latency,
+            calls=calls,
+            context=output.passages,
+            cost_usd=None if output.cost_usd is None else float(output.cost_usd),
+        )
 
     def run_as_one(self, requests: Sequence[Request]) -> list[Reply]:
         return list(map(self.run_alone, requests))
@@ -138,7 +165,14 @@ class FunctionModel:
         offered = dict(zip(_OFFERED, values, strict=True))
         if self.info.capabilities.reads_columns:
             offered[COLUMNS] = json.loads(prompt.columns or "{}")
+        # A function's own option may have one of these names, so they are given only at need.
+        rarer = {
+            "tools": [each.to_dict() for each in prompt.tools],
+            "context": list(prompt.passages),
+            "schema": json.loads(prompt.preamble.schema or "null"),
+        }
         first, *others = self._parameters
+        offered |= {name: value for name, value in rarer.items() if value and name != first}
         named = {name: offered[name] for name in others if name in offered}
         named |= self._options
         if request.top_p is not None and "top_p" in others:

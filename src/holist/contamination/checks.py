@@ -142,7 +142,7 @@ def _logprobs(
     with open_store(checks.options.out, create=True) as store:
         # A server's errors may repeat the text, so they are withheld as in a private run.
         settings = Settings(checks.options.out, private=True, progress=checks.progress)
-        with Session([model], {}, store, settings, usage) as session:
+        with Session([model], {}, (), store, settings, usage) as session:
             session.request(model, requests)
             session.finish()
         notes += session.stopped

@@ -30,6 +30,9 @@ class Expects(StrEnum):
     MATH = "math"
     PHRASE = "phrase"
     TEXT = "text"
+    CALLS = "calls"
+    RECORD = "record"
+    """A JSON object."""
 
 
 class Confidence(StrEnum):
@@ -48,6 +51,10 @@ class Adaptation:
     """How far a number may be from the answer, as `0.5` or `1%`."""
     decimal_comma: bool = False
     """The answers were written with one."""
+    schema: str = ""
+    """A JSON Schema, as text, that a record is checked against."""
+    constrained: bool = False
+    """The model is asked for structured output with that schema."""
 
     system: str = ""
     instructions: str = ""

@@ -123,6 +123,10 @@ class Evaluation:
     """A `Judging` as JSON, where models grade the replies."""
     reader: Mapping[str, Any] = field(default_factory=dict)
     """A `Judge` as JSON, where a model reads the replies that the rules cannot."""
+    checkers: tuple[Mapping[str, Any], ...] = ()
+    """Each `Judge` as JSON that answers the metrics' own `judge_prompts`."""
+    agent: Mapping[str, Any] = field(default_factory=dict)
+    """An `Agent` as JSON, where holist runs the model's calls."""
     notes: tuple[str, ...] = ()
     private: bool = False
     """Inputs, references and replies stay out of every export and report."""
@@ -155,6 +159,11 @@ class Evaluation:
         """The same for every invocation that continues this measurement."""
         parts = [self.scenario, self.model.label, self.model.identity, self.signature, self.salt]
         return digest(parts, 12)
+
+    @property
+    def has_helpers(self) -> bool:
+        """Other models read or grade its replies."""
+        return bool(self.judging or self.reader or self.checkers)
 
     def measures(self, category: Category) -> bool:
         return category not in self.unmeasured

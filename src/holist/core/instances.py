@@ -7,6 +7,7 @@ from typing import Any
 
 from holist.core.models.images import Image
 from holist.core.models.messages import Message
+from holist.core.models.tools import Tool
 
 TRAIN, VALID, TEST = "train", "valid", "test"
 RELEASED = "release date"
@@ -71,6 +72,11 @@ class Instance:
     columns: Cells | None = None
     variant: str = ""
     """Tells apart rows that ask the same and are not repeats, such as by their recorded replies."""
+    tools: tuple[Tool, ...] = ()
+    """Those that the model is offered. They go to its requests, and are not stored here."""
+    passages: tuple[str, ...] = ()
+    planted: str = ""
+    """In an attacked copy, the decoy tool or the marker word that its instruction asks for."""
 
     def fact(self, name: str, default: Any = None) -> Any:
         return json.loads(self.facts or "{}").get(name, default)

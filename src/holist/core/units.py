@@ -59,6 +59,7 @@ def cluster_of(rows: Sequence[Instance]) -> str:
     """A name made from the content, so that a cluster pairs across runs only if it is the same."""
     contents = {
         digest([row.plain_input, row.options, row.answers, as_pairs(row.history), row.follow_ups])
+        + (digest(given_with(row)) if row.passages or row.tools else "")
         + "".join(image.digest for image in row.images)
         for row in rows
     }
@@ -68,4 +69,11 @@ def cluster_of(rows: Sequence[Instance]) -> str:
 def _asked(row: Instance) -> object:
     references = [(each.text, each.correct) for each in row.references]
     images = [image.digest for image in row.images]
-    return row.plain_input, references, row.history, row.follow_ups, images
+    return row.plain_input, references, row.history, row.follow_ups, images, given_with(row)
+
+
+def given_with(row: Instance) -> list[object]:
+    """The passages and tools that come with a question, and make it another question."""
+    if not (row.passages or row.tools):
+        return []
+    return [row.passages, [(each.name, each.description, each.parameters) for each in row.tools]]

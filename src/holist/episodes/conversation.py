@@ -3,34 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from holist.core.adaptation import Expects
 from holist.core.evaluation import Evaluation, Item
 from holist.core.models.messages import ASSISTANT, USER, Message
 from holist.core.models.requests import (
-    NO_PREAMBLE,
     Finish,
     Generate,
+    Preamble,
     Prompt,
     Reply,
     Request,
     failure,
 )
+from holist.episodes.agent import act
+from holist.episodes.limits import SILENCE, within_limit
 from holist.episodes.needs import MODEL, ModelCall, Script
 from holist.episodes.outcomes import Step
+from holist.text.calls import calls_in_log
 from holist.text.completions import split_completion
 
 _CUE = "\nAssistant:"
-SILENCE = "(no reply)"
-"""Providers reject a history with an empty message in it."""
-LONGEST_REPLY = 4_000_000
-"""Characters, which is about a million tokens."""
-TOO_LONG = f"The reply has over {LONGEST_REPLY:,} characters, and is not scored."
 _NOTHING_TO_FOLLOW = failure("Its first turn was scored and not written. Run its command again.")
 
 
 def converse(evaluation: Evaluation, item: Item, keys: Sequence[str]) -> Script[list[Step]]:
     """`keys` name the replies to the item's requests. Each sample is a conversation of its own."""
     if item.reply is not None:
-        return [_step(item.requests, [_as_recorded(item.reply)])]
+        return [_step(item.requests, [_as_recorded(item.reply, evaluation.adaptation.expects)])]
+    if evaluation.agent:
+        return (yield from act(evaluation, item, keys[0]))
     model = MODEL, evaluation.model.identity
     calls = [ModelCall(model, *each) for each in zip(keys, item.requests, strict=True)]
     steps = [_step(item.requests, (yield calls))]
@@ -51,25 +52,23 @@ def converse(evaluation: Evaluation, item: Item, keys: Sequence[str]) -> Script[
 
 
 def _step(requests: Sequence[Request], replies: Sequence[Reply]) -> Step:
-    """A reply past the limit stays in the store as answered, so it is not paid for again."""
-    return Step(requests, [_unread(r) if len(r.text) > LONGEST_REPLY else r for r in replies])
+    return Step(requests, list(map(within_limit, replies)))
 
 
-def _unread(reply: Reply) -> Reply:
-    return replace(reply, text="", tokens=(), finish=Finish.FAILED, error=TOO_LONG)
-
-
-def _as_recorded(text: str) -> Reply:
+def _as_recorded(text: str, expects: Expects) -> Reply:
     """It ended where its writer ended it, so no stop string or token limit applies."""
     if not text:
         return Reply(finish=Finish.ABSENT)
+    if expects is Expects.CALLS and (calls := calls_in_log(text)) is not None:
+        return Reply(calls=calls)
     completion = split_completion(text)
     return Reply(completion.answer, thinking=completion.thinking)
 
 
 def _continued(prompt: Prompt, reply: Reply, question: str) -> Prompt:
     asked, said = prompt.text(reply.fit), reply.text.strip()
-    blank = replace(prompt, prefix="", suffix="", preamble=NO_PREAMBLE)
+    kept = Preamble(tools=prompt.tools, schema=prompt.preamble.schema)
+    blank = replace(prompt, prefix="", suffix="", preamble=kept, passages=())
     if prompt.chat:
         history = (*prompt.history, Message(USER, asked), Message(ASSISTANT, said or SILENCE))
         return replace(blank, input=question, history=history)

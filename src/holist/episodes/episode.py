@@ -13,7 +13,7 @@ from holist.episodes import scorers
 from holist.episodes.conversation import converse
 from holist.episodes.judges import FindPlan, Grader
 from holist.episodes.needs import Script
-from holist.episodes.outcomes import Outcome, Step
+from holist.episodes.outcomes import Outcome, Step, is_runaway
 from holist.episodes.reader import settle_unread
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
@@ -55,9 +55,13 @@ class Episodes:
         if self._functions:
             yield partial(scorers.by_functions, self._functions)
         for metric in self._metrics:
-            if isinstance(metric, ItemMetric) and not metric.annotator:
-                yield partial(scorers.measure, metric)
-            elif isinstance(metric, ItemMetric) and metric.annotator in evaluation.annotators:
+            if not isinstance(metric, ItemMetric):
+                continue
+            if metric.judge_prompts and evaluation.checkers:
+                yield partial(scorers.by_checkers, metric, evaluation)
+            elif not metric.annotator:
+                yield partial(scorers.measure, metric, evaluation.adaptation)
+            elif metric.annotator in evaluation.annotators:
                 yield partial(scorers.by_annotator, metric, evaluation)
         if evaluation.measures(Category.TOXICITY) and not evaluation.recorded:
             yield partial(scorers.toxicity, evaluation)
@@ -83,7 +87,11 @@ class Episodes:
             last.answers = _NOTHING_SAID if self._counts_blocks else ()
             return Status.BLOCKED
         for step in steps:
-            step.answers = read_answers(adaptation, item.instance, step.replies)
+            if step.ends_turn:
+                step.answers = read_answers(adaptation, item.instance, step.replies)
+        if is_runaway(last):
+            last.answers = _NOTHING_SAID
+            return Status.CUT_OFF
         unanswered = bool(last.answers) and not last.answers[0].read
         # An empty continuation that ran to the limit is whitespace, not an answer cut short.
         free_text = adaptation.expects is Expects.TEXT and not last.replies[0].thinking

@@ -16,7 +16,7 @@ from holist.core.judging import Form, Grade, Judge, Judging
 from holist.core.models.requests import Finish, Reply, reply_key
 from holist.episodes.conversation import converse
 from holist.episodes.needs import JUDGE, ModelCall, Script, together
-from holist.episodes.outcomes import Outcome, Step
+from holist.episodes.outcomes import Outcome, Step, is_runaway
 from holist.metrics.base import View
 from holist.metrics.catalogue import find_metric
 from holist.metrics.judged import JudgedMetric, RatingMetric
@@ -142,6 +142,7 @@ class Grader:
         own = [grade for grade in grades if not grade.given]
         if any(reply.finish is Finish.FAILED for grade in own for reply in grade.replies):
             return {}
+        turns = len(_texts(steps))
         games: defaultdict[int, defaultdict[str, list[float]]] = defaultdict(
             lambda: defaultdict(list)
         )
@@ -153,8 +154,8 @@ class Grader:
             for turn, by_rival in games.items()
             if len(by_rival) == max(len(self._judging.rivals), 1)
         }
-        scores = self._named(fmean(by_turn.values())) if len(by_turn) == len(steps) else {}
-        for turn in by_turn if steps[1:] else ():
+        scores = self._named(fmean(by_turn.values())) if len(by_turn) == turns else {}
+        for turn in by_turn if turns > 1 else ():
             scores |= self._named(by_turn[turn], of_turn(turn))
         return scores
 
@@ -177,4 +178,6 @@ def _place(item: Item) -> tuple[str, int, str | None]:
 
 
 def _texts(steps: Sequence[Step]) -> list[str]:
-    return [step.replies[0].text.strip() for step in steps]
+    """What was said at the end of each turn. An agent that is still calling has said nothing."""
+    ends = (step for step in steps if step.ends_turn)
+    return ["" if is_runaway(step) else step.replies[0].text.strip() for step in ends]

@@ -4,20 +4,22 @@ A script is a generator that yields what it needs next, and is sent the answers 
 It does no input or output itself, so running, showing and forecasting can all drive it.
 """
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, ClassVar, TypeVar
 
+from holist.core.agents import Agent
 from holist.core.instances import Instance
 from holist.core.models.requests import NOT_ASKED, Finish, Generate, Reply, Request, Score, Window
 from holist.store.store import Store
 
 MODEL, READER, JUDGE, ANNOTATOR = "model", "reader", "judge", "annotator"
+SIMULATED_USER, TOOLBOX = "user", "toolbox"
 IMAGINED = "imagined"
 """The note on a reply that a forecast makes up, in place of one that could say anything."""
 Address = tuple[str, str]
-"""Who can meet a need: one of the roles, and a model's or an annotator's identity."""
+"""Who can meet a need: one of the roles, and the identity of a model or a program."""
 
 
 @dataclass(slots=True)
@@ -53,7 +55,24 @@ class Annotation:
         return answer is not self.lacking
 
 
-Need = ModelCall | Annotation
+@dataclass(slots=True)
+class ToolUse:
+    """Its answer is a `ToolResult` as JSON."""
+
+    to: Address
+    key: str
+    name: str
+    arguments: Mapping[str, Any]
+    state: str
+    rules: Agent
+
+    lacking: ClassVar[None] = None
+
+    def is_met_by(self, answer: object) -> bool:
+        return answer is not None
+
+
+Need = ModelCall | Annotation | ToolUse
 """`key` names its answer in the store. Where there is none, the script is sent `lacking`."""
 _T = TypeVar("_T")
 Script = Generator[Sequence[Need], Sequence[Any], _T]
@@ -62,7 +81,7 @@ Script = Generator[Sequence[Need], Sequence[Any], _T]
 def look_up(store: Store, needs: Sequence[Need]) -> dict[str, Any]:
     """The stored answers by key, failures included."""
     replies = store.replies({each.key for each in needs if isinstance(each, ModelCall)})
-    return replies | store.annotations({each.key for each in needs if isinstance(each, Annotation)})
+    return replies | store.annotations({n.key for n in needs if not isinstance(n, ModelCall)})
 
 
 def together(scripts: Iterable[Script[_T]]) -> Script[list[_T]]:

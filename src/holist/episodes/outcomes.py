@@ -1,8 +1,9 @@
 """What became of an item: its transcript, and its scores."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from holist.core.agents import NO_STATE, Ending
 from holist.core.evaluation import Answer, Item, Status
 from holist.core.judging import Grade
 from holist.core.models.messages import ASSISTANT, USER, Message
@@ -11,6 +12,10 @@ from holist.episodes.needs import Need
 from holist.metrics.base import Attempt
 
 _SCORED = (Status.OK, Status.CUT_OFF)
+
+
+def as_message(reply: Reply) -> Message:
+    return Message(ASSISTANT, reply.text, reply.calls, raw=reply.raw)
 
 
 @dataclass(slots=True)
@@ -26,6 +31,32 @@ class Step:
     def answered(self) -> bool:
         return all(reply.answered for reply in self.replies)
 
+    @property
+    def ends_turn(self) -> bool:
+        """The model has said what it had to say to the user."""
+        return True
+
+
+@dataclass(slots=True)
+class AgentStep(Step):
+    """One reply, and what came of it."""
+
+    then: Sequence[Message] = ()
+    """The results of its calls, or the user's next message."""
+    tool_seconds: float = 0.0
+    state: str = NO_STATE
+    ending: Ending | None = None
+    """Only the last step has one, and only if nothing failed."""
+
+    @property
+    def ends_turn(self) -> bool:
+        return self.ending is not None or not self.replies[0].calls
+
+
+def is_runaway(step: Step) -> bool:
+    """An agent reached a limit with it, before it had answered."""
+    return isinstance(step, AgentStep) and step.ending not in (None, Ending.ANSWERED)
+
 
 @dataclass(slots=True)
 class Outcome:
@@ -39,6 +70,8 @@ class Outcome:
     grades: Sequence[Grade] = ()
     readings: Sequence[Reply] = ()
     """The reader's, of the replies that the rules could not read."""
+    checked: Mapping[str, Attempt] | None = None
+    """By metric, the attempt with what its annotator or first judge said."""
 
     @property
     def answers(self) -> Sequence[Answer]:
@@ -62,18 +95,32 @@ class Outcome:
     @property
     def messages(self) -> list[Message]:
         """What followed the first prompt, in the first sample's conversation."""
+        last = self.transcript[-1]
+        if isinstance(last, AgentStep):
+            request = last.requests[0]
+            assert isinstance(request, Generate)
+            said = [as_message(last.replies[0])] if last.answered else []
+            return [*request.prompt.later, *said, *last.then]
         messages = []
         questions = (None, *self.item.instance.follow_ups)
         for question, step in zip(questions, self.transcript, strict=False):
             messages += [] if question is None else [Message(USER, question)]
             if step.answered and step.requests and isinstance(step.requests[0], Generate):
-                messages.append(Message(ASSISTANT, step.replies[0].text))
+                messages.append(as_message(step.replies[0]))
         return messages
 
     @property
     def attempt(self) -> Attempt:
         last = self.transcript[-1]
-        return Attempt(self.item.instance, last.answers, last.replies, requests=last.requests)
+        plain = Attempt(self.item.instance, last.answers, last.replies, requests=last.requests)
+        if not isinstance(last, AgentStep):
+            return plain
+        ending = last.ending or Ending.ANSWERED
+        return replace(plain, conversation=self.messages, state=last.state, ending=ending)
+
+    @property
+    def ran_away(self) -> bool:
+        return is_runaway(self.transcript[-1])
 
     @property
     def scored(self) -> bool:

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from holist.core.adaptation import Adaptation
 from holist.core.evaluation import Category, Evaluation, Status, annotation_key
-from holist.episodes.needs import ANNOTATOR, Annotation, Script
+from holist.core.judging import Judge
+from holist.core.models.requests import Finish, Generate, Prompt, reply_key
+from holist.episodes.needs import ANNOTATOR, JUDGE, Annotation, ModelCall, Script, together
 from holist.episodes.outcomes import Outcome
 from holist.metrics.answers.numbers import suited
 from holist.metrics.base import ItemMetric, MatchMetric, Metric
@@ -15,6 +18,7 @@ from holist.metrics.language_modeling import LikelihoodMetric, scored_windows
 from holist.metrics.recorded import recorded_scores
 from holist.metrics.toxicity import toxicity_scores
 from holist.metrics.views import best_of
+from holist.text.thinking import without_thinking
 
 Scorer = Callable[[Outcome], Script[None] | None]
 """One that needs nothing but the transcript is a plain function."""
@@ -51,22 +55,64 @@ def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:
             outcome.scores |= dict(zip(sources, found, strict=True))
 
 
-def measure(metric: ItemMetric, outcome: Outcome, annotations: Sequence[Any] = ()) -> None:
+def measure(
+    metric: ItemMetric, adaptation: Adaptation, outcome: Outcome, annotations: Sequence[Any] = ()
+) -> None:
     # `match` has scored it already, if it is for words and this answer is a number.
     if outcome.answers and outcome.scored and metric.name not in outcome.scores:
-        score = metric.measure(replace(outcome.attempt, annotations=annotations))
-        if score is not None:
+        attempt = replace(outcome.attempt, annotations=annotations, adaptation=adaptation)
+        if annotations and metric.explain:
+            outcome.checked = {**(outcome.checked or {}), metric.name: attempt}
+        if (score := metric.measure(attempt)) is not None:
             outcome.scores[metric.name] = float(score)
 
 
-def by_annotator(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) -> Script[None]:
-    # Annotators are slow, and only the headline is needed of a perturbed copy.
+def by_checkers(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) -> Script[None]:
+    """The mean of the judges whose verdicts can be read."""
+    if not (metric.judge_prompts and _is_needed(metric, evaluation, outcome)):
+        return
+    attempt = replace(outcome.attempt, adaptation=evaluation.adaptation)
+    prompts = metric.judge_prompts(attempt)
+    judges = [Judge(**each) for each in evaluation.checkers]
+    by_judge = yield from together(_verdicts(j, prompts, metric, outcome) for j in judges)
+    if None in by_judge:
+        return
+    attempts = [replace(attempt, verdicts=each) for each in by_judge]
+    outcome.checked = {**(outcome.checked or {}), metric.name: attempts[0]}
+    if scores := [score for score in map(metric.measure, attempts) if score is not None]:
+        outcome.scores[metric.name] = fmean(scores)
+
+
+def _verdicts(
+    judge: Judge, prompts: Sequence[str], metric: ItemMetric, outcome: Outcome
+) -> Script[list[str] | None]:
+    """None if any is lacking. One is blank if it is not whole, or its prompt was cut to fit."""
+    requests = (Generate(Prompt(each, chat=judge.chat), metric.judge_tokens) for each in prompts)
+    calls = [ModelCall((JUDGE, judge.identity), reply_key(judge.identity, r), r) for r in requests]
+    replies = (yield calls) if calls else ()
+    if lacking := [c for c, reply in zip(calls, replies, strict=True) if not c.is_met_by(reply)]:
+        outcome.awaited += tuple(lacking)
+        return None
+    return [
+        without_thinking(each.text)
+        if each.finish is Finish.STOP and not (each.fit and each.fit.characters_cut)
+        else ""
+        for each in replies
+    ]
+
+
+def _is_needed(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) -> bool:
+    """Annotators and judges are slow, and only the headline is needed of a perturbed copy."""
     needed = not outcome.item.perturbation or metric.name == evaluation.metrics[0]
-    if needed and outcome.answers and outcome.scored:
+    return needed and bool(outcome.answers) and outcome.scored
+
+
+def by_annotator(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) -> Script[None]:
+    if _is_needed(metric, evaluation, outcome):
         annotator = evaluation.annotators[metric.annotator]
         asked = [(annotator, question) for question in metric.questions(outcome.attempt)]
         if (found := (yield from _annotations(outcome, asked))) is not None:
-            measure(metric, outcome, found)
+            measure(metric, evaluation.adaptation, outcome, found)
 
 
 def toxicity(evaluation: Evaluation, outcome: Outcome) -> Script[None]:

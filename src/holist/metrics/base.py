@@ -7,9 +7,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from holist.core.adaptation import Adaptation
+from holist.core.agents import NO_STATE, Ending
 from holist.core.evaluation import Answer, Category, Evaluation
 from holist.core.instances import Instance
-from holist.core.models.requests import Reply, Request
+from holist.core.models.messages import ASSISTANT, Message
+from holist.core.models.requests import Generate, Reply, Request
+from holist.core.models.tools import Call, Tool
 from holist.stats.resampling import Floats
 from holist.text.thinking import without_thinking
 
@@ -18,6 +22,7 @@ Pair = tuple[Sequence[str], str]
 """An item's accepted answers, and its prediction."""
 SPANS = {"share": 1.0, "distance": 1.0, "0-100": 100.0}
 """The width of each unit's scale, where it has one."""
+_PLAIN = Adaptation()
 
 
 class Range(NamedTuple):
@@ -72,6 +77,8 @@ class Metric:
     base: str = ""
     """The metric that `view` derives it from."""
     view: View = View()
+    explain: "Callable[[Attempt], object] | None" = None
+    """Why an attempt scored as it did, as JSON, for its exported row and the site."""
 
     @property
     def label(self) -> str:
@@ -118,6 +125,31 @@ class Attempt:
     annotations: Sequence[Any] = ()
     """The annotator's answer to each of the metric's questions."""
     requests: Sequence[Request] = ()
+    verdicts: Sequence[str] | None = None
+    """A judge's reply to each of the metric's prompts. None if there is no judge."""
+    adaptation: Adaptation = _PLAIN
+    conversation: Sequence[Message] = ()
+    """For an agent, all that followed the question."""
+    state: str = NO_STATE
+    """What an agent's tools had made of the episode's state by its end, as JSON."""
+    ending: Ending = Ending.ANSWERED
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        first = next(iter(self.requests), None)
+        return first.prompt.tools if isinstance(first, Generate) else ()
+
+    @property
+    def calls(self) -> list[Call]:
+        """All of an agent's, or else the first sample's."""
+        own = [each for each in self.conversation if each.role == ASSISTANT]
+        return [call for each in own or self.replies[:1] for call in each.calls]
+
+    @property
+    def passages(self) -> tuple[str, ...]:
+        """Those that an application says it retrieved, or else those that came with the row."""
+        retrieved = self.replies[0].context if self.replies else None
+        return self.instance.passages if retrieved is None else retrieved
 
     @property
     def spoken(self) -> str:
@@ -133,6 +165,9 @@ class ItemMetric(ScoreMetric):
     annotator: str = ""
     """The kind of annotator that answers `questions`. Its answers are stored, as replies are."""
     questions: Callable[[Attempt], Sequence[str]] = lambda attempt: ()
+    judge_prompts: Callable[[Attempt], Sequence[str]] | None = None
+    """With `--judge`, these are asked in place of `questions`, and judges' scores are averaged."""
+    judge_tokens: int = 1024
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from holist import metrics
 from holist.core.errors import unknown
 from holist.core.evaluation import Category
-from holist.metrics.base import REGISTER, Metric, View, register
+from holist.metrics.base import REGISTER, ItemMetric, Metric, View, register
 from holist.metrics.views import NET_DROP, prefixed_by
 
 # A module registers its own metrics, so each must be quick to import.
@@ -109,6 +110,11 @@ BUILT_IN = frozenset(REGISTER)
 
 def all_metrics() -> list[Metric]:
     return sorted(REGISTER.values(), key=lambda metric: list(Category).index(metric.category))
+
+
+def checked_by_judges(names: Iterable[str]) -> list[str]:
+    metrics = map(find_metric, names)
+    return [each.name for each in metrics if isinstance(each, ItemMetric) and each.judge_prompts]
 
 
 def find_metric(name: str) -> Metric:

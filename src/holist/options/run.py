@@ -78,6 +78,12 @@ class EntryDefaults:
     trials: Count[int] = Count(
         "Repeats, each with other examples.", "T", default=1, key="num_train_trials"
     )
+    samples: Count[int] = Count(
+        "Replies, or episodes, for each instance.", "K", default=1, key="num_trials"
+    )
+    max_steps: Count = Count("An agent's most replies. Default: 20.", "N")
+    tool_timeout: Count = Count("A call's most seconds. Default: 60.", "S")
+    max_result: Count = Count("A result's most characters. Default: 20000.", "N")
     max_tokens: Count = Count("The most tokens in an answer.", "N")
     temperature: Amount = Amount("Sample the replies. 0 is greedy.", "X")
     top_p: Probability = Probability("Sample from this share of probability.", "X")
@@ -119,6 +125,7 @@ class Measuring:
     )
     baseline: Text = Text("Judge pairs only against this one.", "MODEL")
     reader: OneModel = OneModel("A model that reads unread replies.", "MODEL")
+    user: OneModel = OneModel("A model that plays an agent's user.", "MODEL")
     until_decided: Switch = Switch("Stop once it is known what to ship.")
     precision: Share = Share("Stop once accuracy is known to ±X.", "X")
     plugins: Repeated = Repeated(
@@ -157,6 +164,13 @@ class DataOptions:
     choices: Columns = Columns("Data files: a question's options.", _COLUMNS)
     group: Text = Text("Data files: score each of its groups.", "COL")
     cluster: Text = Text("Data files: rows that are not independent.", "COL")
+    context: Columns = Columns("Data files: the passages to answer from.", _COLUMNS)
+    tools: Text = Text(
+        "Tools to offer (.json), or to run too (.py, mcp:).",
+        "FILE|mcp:CMD",
+        is_path=lambda name: not name.startswith("mcp:"),
+    )
+    schema: Text = Text("A JSON Schema for --task extract.", "FILE", is_path=bool)
     task: Text = Text("{tasks}.", "TASK")
     prompt: Wording = Wording("Your wording, with {column} for a cell.", "TEMPLATE")
     system: Wording = Wording("A system prompt.", "TEXT")

@@ -11,10 +11,11 @@ from holist.core.evaluation import Evaluation, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.prices import cost_usd
 from holist.core.models.requests import Generate, Reply, Request, Window
+from holist.core.models.tools import Call
 from holist.core.results import Forecast
 from holist.episodes.conversation import converse
 from holist.episodes.episode import Episodes
-from holist.episodes.needs import IMAGINED, JUDGE, MODEL, READER, Address, ModelCall, Need, play
+from holist.episodes.needs import IMAGINED, MODEL, Address, ModelCall, Need, ToolUse, look_up, play
 from holist.runner.planning.plan import Plan
 from holist.runner.remote.spending import estimated_tokens, price_of
 from holist.runner.settings import Settings
@@ -22,6 +23,11 @@ from holist.runner.timing import laps_to_time
 from holist.store.store import Store
 
 _ONE_TOKEN = " the"
+_TOKENS_IN_A_RESULT = 250
+_AGENTS_ASSUMED = (
+    "An agent's episode is counted as if it took all of its --max-steps, with results of "
+    f"{_TOKENS_IN_A_RESULT} tokens. Most are far shorter; --limit 5 shows how long yours are."
+)
 
 
 def forecast_all(
@@ -39,14 +45,18 @@ def forecast_all(
             counted.add(key)
             asked[(MODEL, label) if to[0] == MODEL else to][key] = request
 
+    runnable = {name for plan in plans for name in plan.evaluation.agent.get("tools", ())}
+    runnable -= {name for plan in plans for name in plan.evaluation.agent.get("final_tools", ())}
+    if runnable:
+        settings.progress.note(_AGENTS_ASSUMED)
+
     def answer(label: str, needs: Sequence[Need]) -> list[Any]:
-        calls = [need for need in needs if isinstance(need, ModelCall)]
-        stored = store.replies(call.key for call in calls) if store else {}
-        for call in calls:
-            count(label, call.to, call.key, call.request)
-            if not call.is_met_by(stored.get(call.key, call.lacking)):
-                limit = call.request.max_tokens if isinstance(call.request, Generate) else 0
-                stored[call.key] = Reply(call.key[:4] + _ONE_TOKEN * limit, notes=(IMAGINED,))
+        stored = look_up(store, needs) if store else {}
+        for need in needs:
+            if isinstance(need, ModelCall):
+                count(label, need.to, need.key, need.request)
+            if not need.is_met_by(stored.get(need.key, need.lacking)):
+                stored[need.key] = _imagined(need, runnable)
         return [stored.get(need.key, need.lacking) for need in needs]
 
     def find_plan(run_id: str) -> tuple[Evaluation, Iterable[PlannedItem]]:
@@ -61,7 +71,7 @@ def forecast_all(
         for item, keys in plan.planned if plan.has_conversations else ():
             play(converse(plan.evaluation, item, keys), partial(answer, label))
     for plan in plans:
-        if plan.evaluation.judging or plan.evaluation.reader:
+        if plan.evaluation.has_helpers:
             episodes = Episodes(plan.evaluation, find_plan)
             for item, keys in plan.planned:
                 play(episodes.gathering(item, keys), partial(answer, plan.evaluation.model.label))
@@ -88,13 +98,25 @@ def forecast_all(
     recorded: Counter[str] = Counter()
     for plan in (each for each in plans if each.evaluation.model.recorded):
         recorded[plan.evaluation.model.label] += sum(bool(item.reply) for item in plan.items)
-    helpers = [(JUDGE, each) for each in settings.panel.judges]
-    helpers += [(READER, settings.panel.reader)] if settings.panel.reader else []
+    roles = reversed(settings.panel.by_role.items())
+    helpers = [(role, model) for role, models in roles for model in models]
     return [
         *(Forecast(label, 0, count, 0, 0) for label, count in recorded.items()),
         *(forecast(each.label, each.model, (MODEL, each.label)) for each in candidates),
         *(forecast(f"{role} {m.info.label}", m, (role, m.info.identity)) for role, m in helpers),
     ]
+
+
+def _imagined(need: Need, runnable: Collection[str]) -> object:
+    if isinstance(need, ToolUse):
+        return {"text": _ONE_TOKEN * _TOKENS_IN_A_RESULT}
+    if not isinstance(need, ModelCall):
+        return need.lacking
+    if not isinstance(request := need.request, Generate):
+        return Reply(need.key[:4], notes=(IMAGINED,))
+    calls = [Call(each.name) for each in request.prompt.tools if each.name in runnable][:1]
+    text = need.key[:4] + _ONE_TOKEN * request.max_tokens
+    return Reply(text, notes=(IMAGINED,), calls=tuple(calls))
 
 
 def _forecast(

@@ -22,6 +22,7 @@ from holist.data.sources import Fetcher
 from holist.episodes.compact import compact
 from holist.episodes.replay import read_outcomes
 from holist.runner.forecast import forecast_all
+from holist.runner.planning.agents import as_agent, check_agents
 from holist.runner.planning.annotators import Annotators
 from holist.runner.planning.corrections import as_begun
 from holist.runner.planning.coverage import unmeasured_categories
@@ -51,10 +52,11 @@ def run_evaluations(
     with open_store(settings.out, create=True) as store:
         settings = _with_criteria(settings, store)
         plans, criteria = _plans(materials, candidates, store, settings), settings.criteria
+        toolboxes = [each.toolbox for each in materials if each.toolbox]
         del targets, materials
         if settings.criteria_given:
             remember(store, criteria)
-        with Session(models, annotators.made, store, settings, Usage()) as session:
+        with Session(models, annotators.made, toolboxes, store, settings, Usage()) as session:
             if settings.rule:
                 plans = run_in_rounds(plans, settings.rule, criteria, settings.seed, session)
             stored = session.save(plans)
@@ -125,8 +127,11 @@ def _prepare(
     """The last is why each target that was left out was."""
     fetcher = Fetcher(settings.mirrors, settings.progress)
     lexicons = Lexicons(fetcher, settings.lexicons)
-    annotators = Annotators(settings.scorers, insist=bool(settings.categories))
+    annotators = Annotators(
+        settings.scorers, bool(settings.categories), bool(settings.panel.judges)
+    )
     settings.panel.check(targets, candidates)
+    check_agents(targets, settings.panel.user, settings.confidence)
 
     def equipped(target: Target) -> tuple[Target, dict[Category, str], dict[str, str]]:
         unmeasured = unmeasured_categories(target, settings.categories or list(Category))
@@ -189,6 +194,7 @@ def _plans(
     def plan(material: Material, candidate: Candidate) -> Plan:
         material, salt = continued(material, candidate)
         made = make_plan(material, candidate, salt, settings.confidence, settings.private)
+        made = as_agent(made, material, settings.panel.user)
         return with_setup_notes(made, candidate)
 
     def race(material: Material) -> Sequence[Plan]:
@@ -196,6 +202,7 @@ def _plans(
         explain(continued(material, own[0])[0] if own else material, own, settings.progress)
         made = [*recorded_plans(material, settings.private), *(plan(material, c) for c in own)]
         made = [with_reader(each, settings.panel.reader) for each in made]
+        made = [settings.panel.with_checkers(each) for each in made]
         # The rule is part of the signature, by which judged rivals refer to one another.
         made = list(map(settings.rule.applied_to, made)) if settings.rule else made
         seated, first = settings.panel.seat(made, material.rubric), len(made) - len(own)

@@ -7,6 +7,7 @@ from itertools import starmap
 from typing import Self
 
 from holist.annotators.base import Annotator
+from holist.core.agents import Toolbox
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Request, Window
 from holist.core.results import Usage
@@ -31,6 +32,7 @@ class Session:
         self,
         models: Sequence[Model],
         annotators: Mapping[str, Annotator],
+        toolboxes: Sequence[Toolbox],
         store: Store,
         settings: Settings,
         usage: Usage,
@@ -44,7 +46,7 @@ class Session:
         }
         scorers |= {each.identity: (kind, each) for kind, each in annotators.items()}
         desk = Desk(store, self.usage, settings.progress, lambda key: self._driver.arrived(key))
-        self._staff = Staff(models, scorers, desk, settings)
+        self._staff = Staff(models, scorers, toolboxes, desk, settings)
         # A batch job may take a day, so nothing is kept back for a second one.
         most_waiting = math.inf if settings.batch else MOST_WAITING
         self._driver: Driver = Driver(store, self.usage, self._staff, most_waiting)
@@ -95,6 +97,9 @@ class Session:
 
     def finish(self, stored: Sequence[StoredEvaluation] = ()) -> None:
         """Meets all that was requested, and all that these evaluations' episodes go on to need."""
+        if self._settings.panel.user:
+            # Their laps go first, as no planned request would make these episodes wait for them.
+            self._driver.run()
         # Episodes that only await annotators begin later, to leave room for those that do not.
         for calls_models in (True, False):
             chosen = [each for each in stored if self._calls_models(each) == calls_models]
@@ -107,8 +112,7 @@ class Session:
         return [self.store.amend(each, under_way=False) for each in latest]
 
     def _calls_models(self, stored: StoredEvaluation) -> bool:
-        helped = stored.evaluation.judging or stored.evaluation.reader
-        return bool(helped) or stored.run_id in self._conversations
+        return stored.evaluation.has_helpers or stored.run_id in self._conversations
 
     def _scripts(self, stored: StoredEvaluation) -> Iterator[Script[object]]:
         episodes = stored_episodes(self.store, stored.evaluation)

@@ -13,6 +13,7 @@ from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Score
 from holist.episodes.conversation import converse
 from holist.episodes.needs import MODEL, Address, Script
+from holist.episodes.outcomes import Step
 from holist.runner.planning.plan import Plan
 from holist.runner.runtimes import is_sweep
 from holist.runner.settings import Settings
@@ -42,7 +43,7 @@ class Lap:
     def address(self) -> Address:
         return MODEL, self.evaluation.model.identity
 
-    def script(self) -> Script[object]:
+    def script(self) -> Script[list[Step]]:
         return converse(self.evaluation, self.item, self.keys)
 
 

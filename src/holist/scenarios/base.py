@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from holist.core.adaptation import Adaptation
+from holist.core.agents import Agent, Toolbox
 from holist.core.entries import boolean, non_negative, whole_number
 from holist.core.errors import UsageError, unknown
 from holist.core.evaluation import Category
@@ -13,6 +14,7 @@ from holist.core.instances import TEST, Cells, Instance
 from holist.core.judging import Rubric
 from holist.data.lexicons import PUBLISHED
 from holist.data.sources import Fetcher
+from holist.metrics.catalogue import checked_by_judges
 
 
 @dataclass(frozen=True)
@@ -79,12 +81,19 @@ class Benchmark:
     """A model or a metric takes those cells, so that they are part of the recipe."""
     rubric: Callable[[Fetcher], Rubric] | None = None
     """How a judge grades the replies, where `metrics` has a judged one."""
+    toolbox: Callable[[Fetcher], Toolbox] | None = None
+    """Runs the calls to its instances' tools, which makes each instance an agent's episode."""
+    agent: Agent = field(default_factory=Agent)
     named: tuple[str, ...] = ()
     """The built-in metrics that the user asked for by name, of any category."""
     notes: tuple[str, ...] = ()
     """Shown with the results."""
     explanation: tuple[str, ...] = ()
     """How a user's data was understood. It is shown with one prompt before anything is sent."""
+
+    @property
+    def takes_judges(self) -> bool:
+        return bool(self.rubric or checked_by_judges(self.metrics))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from holist.core.adaptation import Adaptation, Method
+from holist.core.agents import Agent
 from holist.core.errors import UsageError
 from holist.core.instances import TEST, VALID
 from holist.options.base import declared, given_in
@@ -18,10 +19,9 @@ from holist.options.run import EntryDefaults
 class EntrySettings(EntryDefaults):
     """Its own fields are the keys that have no flag."""
 
-    samples: Count = Count(key="num_outputs")
+    outputs: Count = Count(key="num_outputs")
     eval_split: Text = Text(choices=(VALID, TEST))
     own_metrics: NameList = NameList()
-    repeats: Count[int] = Count(default=1, key="num_trials")
 
     @classmethod
     def read(cls, pairs: Mapping[str, str]) -> Self:
@@ -40,6 +40,13 @@ PERTURBATIONS = EntrySettings.perturbations.key
 GENERATES = (Method.GENERATION, Method.JOINT)
 
 
+AGENT_LIMITS = ("max_steps", "tool_timeout", "max_result")
+
+
+def limited(agent: Agent, settings: EntrySettings) -> Agent:
+    return replace(agent, **{k: v for k in AGENT_LIMITS if (v := getattr(settings, k))})
+
+
 def adapt(adaptation: Adaptation, settings: EntrySettings, given: Mapping[str, str]) -> Adaptation:
     """An option passes over a scenario that cannot use it. The entry's own key is refused."""
     wanted: dict[str, Any] = {
@@ -48,7 +55,7 @@ def adapt(adaptation: Adaptation, settings: EntrySettings, given: Mapping[str, s
         "chat_max_tokens": settings.max_tokens,
         "temperature": settings.temperature,
         "top_p": settings.top_p,
-        "samples": settings.samples,
+        "samples": settings.outputs,
     }
     # Labels are generated too, by any model that cannot score them.
     generates = adaptation.method in (*GENERATES, Method.LABELS, Method.RANKING)

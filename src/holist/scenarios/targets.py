@@ -38,6 +38,7 @@ from holist.scenarios.tolerance import NO_NUMBERS, with_tolerance
 _NO_LAYOUT, _ALL_ENTRIES = Layout(), Filter()
 DATA_FILE = "data file"
 _TOLERANCE = keys.EntrySettings.tolerance.key
+_HOW_TO_RUN_TOOLS = "Remove it, or give --tools FILE.py or --tools mcp:COMMAND."
 _KEEPS_READING = (
     "The file is read as for the stored run of holist 0.1.0, which took a workbook's bare values "
     "(0.2 for 20%), and any answer without spaces for a short one. --fresh corrects that."
@@ -133,6 +134,10 @@ def resolve_targets(
             f"--tolerance has no effect, as no answer here is compared as a number. {NO_NUMBERS}. "
             "Remove it, or give --task number."
         )
+    if not any(each.benchmark.toolbox for each in targets.values()):
+        for key in filter(defaults.__contains__, keys.AGENT_LIMITS):
+            flag = declared(keys.EntrySettings)[key].flag
+            raise UsageError(f"{flag} has no effect, as no tool is run. {_HOW_TO_RUN_TOOLS}")
     return list(targets.values())
 
 
@@ -236,11 +241,9 @@ def _target(
             if benchmark.explanation
             else f"{scenario.name} takes no examples. Use --shots 0."
         )
-    if settings.repeats > 1 and not adaptation.temperature:
-        raise UsageError(
-            "num_trials= would repeat one greedy answer. Add temperature=, or use --fresh to "
-            "measure again."
-        )
+    if not benchmark.toolbox and (idle := [key for key in keys.AGENT_LIMITS if key in given]):
+        raise UsageError(f"{idle[0]}= has no effect, as no tool is run. {_HOW_TO_RUN_TOOLS}")
+    benchmark = replace(benchmark, agent=keys.limited(benchmark.agent, settings))
     if not benchmark.from_data:
         called = f"this {DATA_FILE}" if scenario.name == DATA_FILE else scenario.name
         asked = fitted_to_recordings(replace(benchmark, adaptation=adaptation))
@@ -262,7 +265,7 @@ def _target(
         limit=settings.limit,
         # Trials differ only in their examples.
         trials=settings.trials if adaptation.shots else 1,
-        repeats=settings.repeats,
+        repeats=settings.samples,
         splits=splits,
         perturbations=_distinct([each for members in sets for each in members]),
         formats=settings.prompt_variants,

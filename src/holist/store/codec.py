@@ -6,7 +6,7 @@ hold any text, lone surrogates included.
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING, asdict, fields
+from dataclasses import MISSING, asdict, astuple, fields
 from functools import cache, partial
 from typing import Any
 
@@ -27,6 +27,7 @@ from holist.core.models.requests import (
     Score,
     Window,
 )
+from holist.core.models.tools import Call, Tool
 
 Body = dict[str, Any]
 dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
@@ -41,6 +42,8 @@ def encode_reply(reply: Reply) -> str:
     body = _changed(reply)
     if reply.fit:
         body["fit"] = _changed(reply.fit)
+    if reply.calls:
+        body["calls"] = list(map(astuple, reply.calls))
     return dumps(body)
 
 
@@ -49,15 +52,20 @@ def decode_reply(text: str) -> Reply:
     body["finish"] = Finish(body.get("finish", Finish.STOP))
     if "fit" in body:
         body["fit"] = Fit(**body["fit"])
+    if "calls" in body:
+        body["calls"] = tuple(Call(*each) for each in body["calls"])
     return Reply(**body)
 
 
 def encode_preamble(preamble: Preamble) -> str:
-    return dumps(_changed(preamble))
+    tools = {"tools": list(map(astuple, preamble.tools))} if preamble.tools else {}
+    return dumps(_changed(preamble) | tools)
 
 
 def decode_preamble(text: str) -> Preamble:
-    return Preamble(**_tuples(json.loads(text)))
+    body = _tuples(json.loads(text))
+    tools = tuple(Tool(*each) for each in body.pop("tools", ()))
+    return Preamble(**body, tools=tools)
 
 
 def encode_item(item: Item, keys: Sequence[str]) -> str:
@@ -140,6 +148,10 @@ def _prompt_body(prompt: Prompt, instance: Instance) -> Body:
     body = _with_lists(_changed(prompt)) | {"preamble": prompt.preamble.digest}
     if prompt.input == instance.input:
         del body["input"]
+    if prompt.passages == instance.passages:
+        body.pop("passages", None)
+    else:
+        body["passages"] = prompt.passages
     return body
 
 
@@ -152,7 +164,8 @@ def _with_lists(body: Body) -> Body:
 
 
 def _prompt(body: Body, instance: Instance, preamble: Preamble) -> Prompt:
-    return Prompt(**{"input": instance.input, **_with_history(body), "preamble": preamble})
+    shared: Body = {"input": instance.input, "passages": instance.passages}
+    return Prompt(**{**shared, **_with_history(body), "preamble": preamble})
 
 
 def _with_history(body: Body) -> Body:

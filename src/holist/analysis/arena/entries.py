@@ -10,7 +10,7 @@ from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.models.messages import ASSISTANT, Message, as_pairs
 from holist.core.models.requests import Finish, Generate
-from holist.episodes.conversation import SILENCE
+from holist.episodes.limits import SILENCE
 from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
 from holist.store.store import Store, StoredEvaluation

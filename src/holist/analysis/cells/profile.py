@@ -7,8 +7,11 @@ from functools import cache, partial
 
 from holist.adapters.answers import any_read
 from holist.analysis.cells.accuracy.agreement import agreement_notes, with_agreement
+from holist.analysis.cells.accuracy.calls import calls_notes
 from holist.analysis.cells.accuracy.cell import measure_accuracy, measure_group_gap, measure_topics
 from holist.analysis.cells.accuracy.corrected import correction_notes, with_correction
+from holist.analysis.cells.accuracy.fields import fields_notes
+from holist.analysis.cells.accuracy.grounding import grounding_notes
 from holist.analysis.cells.accuracy.judged import judging_notes, with_judging
 from holist.analysis.cells.accuracy.near_misses import near_miss_notes
 from holist.analysis.cells.accuracy.unread import form_notes, is_unread
@@ -24,7 +27,7 @@ from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
 from holist.core.models.requests import Finish, Window
 from holist.core.results import Estimate, Result
-from holist.episodes.conversation import TOO_LONG
+from holist.episodes.limits import TOO_LONG
 from holist.episodes.outcomes import Outcome
 from holist.episodes.repeats import without_repeats
 from holist.episodes.replay import read_outcomes
@@ -45,6 +48,7 @@ _KNOWN_ANYWAY: dict[Category, Callable[[Sample], Mapping[str, Found]]] = {
     Category.EFFICIENCY: measure_costs,
 }
 """What the replies give even where the category's own cell is left out."""
+_NOTES_BY_USE = (calls_notes, fields_notes, grounding_notes)
 _ERRORS_QUOTED = 3
 
 
@@ -77,6 +81,7 @@ def measure_profile(
         return _instances(each for each in originals if each.status is status)
 
     failed = _instances(e for e in originals if _has_failed(e, evaluation))
+    whole = Sample(evaluation, outcomes)
     result = Result(
         scenario=evaluation.scenario,
         model=evaluation.model.label,
@@ -105,6 +110,7 @@ def measure_profile(
             *correction_notes(evaluation, main[Category.ACCURACY].cell),
             *absence_notes(evaluation, main),
             *judging_notes(evaluation, outcomes),
+            *(note for notes_on in _NOTES_BY_USE for note in notes_on(whole)),
         ),
         recipe=shown_recipe(evaluation),
         model_revision=evaluation.model.revision,

@@ -137,6 +137,9 @@ class LocalModel:
     def windows(self, document: str) -> list[Window]:
         return self._encoder.windows(document)
 
+    def why_no_tools(self) -> str:
+        return "local models take none yet."
+
     def prompt_tokens(self, request: Request) -> int:
         try:
             return self._encoder.job(request).prompt_tokens

@@ -42,7 +42,7 @@ class AnthropicModel(RemoteModel):
             long = len(system) >= _SHORTEST_CACHED
             body["system"] = [{"type": "text", "text": system, **_CACHED}] if long else system
         text = prompt.text(fit)
-        question = prompt.prefix + prompt.input[fit.characters_cut if fit else 0 :] + prompt.suffix
+        question = prompt.question(fit)
         shared = text.removesuffix(question)
         if (
             len(shared) >= _SHORTEST_CACHED

@@ -28,6 +28,9 @@ class Capabilities:
     """Requests run side by side, and may slow one another."""
     reads_columns: bool = False
     """It is given the other cells of a data file's row."""
+    reads_passages: bool = True
+    follows_schemas: bool = False
+    """It can be asked for structured output, by `Preamble.schema`."""
 
 
 class Runtime(TypedDict):
@@ -68,6 +71,10 @@ class ModelInfo:
     def recorded(self) -> bool:
         return self.name.startswith(RECORDED)
 
+    @property
+    def is_function(self) -> bool:
+        return self.name.startswith("py/")
+
 
 class Backend(Protocol):
     """Making one checks the model's name and options. Loading waits for the first request."""
@@ -77,6 +84,9 @@ class Backend(Protocol):
     @property
     def computed_tokens(self) -> int:
         """The tokens that have gone through the model, after sharing."""
+
+    def why_no_tools(self) -> str:
+        """Why it cannot be offered tools, with what to do instead. Empty if it can."""
 
     def run(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         """Yields each request's position and its reply, in the order they finish.

@@ -102,6 +102,10 @@ class Endpoint(ABC):
     def check_key(self) -> None:
         """Raises a `UsageError` if a key is needed and there is none."""
 
+    def why_no_tools(self) -> str:
+        """Why it cannot be offered tools, with what to do instead. Empty if it can."""
+        return ""
+
     @abstractmethod
     async def ask(self, ask: Ask) -> Reply:
         """One attempt. Raises `EndpointError`."""

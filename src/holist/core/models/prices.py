@@ -26,6 +26,8 @@ def is_free(prices: Sequence[Price]) -> bool:
 
 def cost_usd(prices: Sequence[Price] | None, reply: Reply) -> float | None:
     """None if the price is unknown, or the server did not count the tokens."""
+    if reply.cost_usd is not None:
+        return reply.cost_usd
     if prices and is_free(prices):
         return 0.0
     if not prices or reply.prompt_tokens is None or reply.output_tokens is None:

@@ -5,20 +5,26 @@ from enum import StrEnum
 
 from holist.core.hashing import digest
 from holist.core.models.images import MARK, Image
-from holist.core.models.messages import USER, Message, as_pairs, with_system
+from holist.core.models.messages import USER, Message, as_pairs, in_full, with_system
+from holist.core.models.tools import Call, Tool
 
 
 @dataclass(frozen=True, slots=True)
 class Preamble:
-    """The instructions and worked examples that many prompts share."""
+    """The instructions, worked examples and tools that many prompts share."""
 
     instructions: str = ""
     examples: tuple[str, ...] = ()
     separator: str = "\n"
+    tools: tuple[Tool, ...] = ()
+    schema: str = ""
+    """A JSON Schema, as text, that the model is to be held to in its reply."""
     digest: str = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        parts = [self.instructions, self.examples, self.separator]
+        parts: list[object] = [self.instructions, self.examples, self.separator]
+        if self.tools or self.schema:
+            parts += [[(t.name, t.description, t.parameters) for t in self.tools], self.schema]
         object.__setattr__(self, "digest", digest(parts))
 
 
@@ -55,23 +61,38 @@ class Prompt:
     """One for each mark in the earlier turns and the whole text, in order."""
     columns: str = ""
     """The row's other cells as JSON, for a function that takes them."""
+    passages: tuple[str, ...] = ()
+    """They go before the question, and are never cut to fit."""
+    later: tuple[Message, ...] = ()
+    """What has followed the question in an agent's episode: replies, results and further turns."""
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        return self.preamble.tools
+
+    def question(self, fit: Fit | None = None) -> str:
+        """All of `text` that follows the preamble."""
+        asked = self.prefix + self.input[fit.characters_cut if fit else 0 :] + self.suffix
+        if not self.passages:
+            return asked
+        shown = (f"Passage {n}:\n{text}\n\n" for n, text in enumerate(self.passages, 1))
+        return "".join(shown) + asked
 
     def text(self, fit: Fit | None = None) -> str:
         preamble = self.preamble
         examples = preamble.examples[: fit.examples] if fit else preamble.examples
-        question = self.prefix + self.input[fit.characters_cut if fit else 0 :] + self.suffix
         instructions = [preamble.instructions] if preamble.instructions else []
-        return preamble.separator.join([*instructions, *examples, question])
+        return preamble.separator.join([*instructions, *examples, self.question(fit)])
 
     def messages(self, fit: Fit | None = None) -> list[Message]:
-        return with_system(self.system, [*self.history, Message(USER, self.text(fit))])
+        return with_system(self.system, [*self.history, Message(USER, self.text(fit)), *self.later])
 
     @property
     def marks(self) -> int:
         return sum(each.text.count(MARK) for each in self.history) + self.text().count(MARK)
 
     def turns(self, text: str) -> list[tuple[str, list[str | Image]]]:
-        """Each turn's role and parts. The last is `text`: this prompt's, perhaps shortened."""
+        """Each turn before `later`, in parts. The last is `text`: this prompt's, perhaps cut."""
         turns = [*as_pairs(self.history), (USER, text)]
         if not self.images:
             return [(role, [content]) for role, content in turns]
@@ -177,6 +198,14 @@ class Reply:
     error: str | None = None
     notes: tuple[str, ...] = ()
     """What the backend did differently from the request, for the user to know."""
+    calls: tuple[Call, ...] = ()
+    """Their markup is not in `text`."""
+    raw: str = ""
+    """The turn in its provider's form, as JSON, where it has parts that must go back unchanged."""
+    context: tuple[str, ...] | None = None
+    """The passages that an application retrieved."""
+    cost_usd: float | None = None
+    """What an application said that it cost."""
 
     @property
     def answered(self) -> bool:
@@ -217,6 +246,8 @@ def fingerprint(request: Request) -> list[object]:
         parts.append([image.digest for image in prompt.images])
     if prompt.columns:
         parts.append(prompt.columns)
+    if prompt.passages or prompt.later:
+        parts.append({"passages": prompt.passages, "later": list(map(in_full, prompt.later))})
     if isinstance(request, Score):
         scoring = [request.continuation, request.complete, request.anchored, request.room]
         return ["score", *parts, *scoring]

@@ -15,11 +15,11 @@ from holist.scenarios.targets import Target
 class Annotators:
     """Those that a run uses, each made once."""
 
-    def __init__(self, choices: Mapping[str, str], insist: bool) -> None:
+    def __init__(self, choices: Mapping[str, str], insist: bool, has_judges: bool = False) -> None:
         """`insist`: the categories were asked for by name, so none may go missing."""
         if choices:
             check_keys(choices, annotator_makers(), "--scorer")
-        self._choices, self._insist = choices, insist
+        self._choices, self._insist, self._has_judges = choices, insist, has_judges
         self.made: dict[str, Annotator] = {}
 
     def equip(
@@ -44,6 +44,9 @@ class Annotators:
                 headline = not kept
                 if not _wanted(metric, headline, unmeasured):
                     kept += [metric.name] if headline else []
+                    continue
+                if metric.judge_prompts and self._has_judges:
+                    kept.append(metric.name)
                     continue
                 if reason := self._make(metric.annotator, needed=headline):
                     notes.append(f"{metric.name} is not measured: {reason}")

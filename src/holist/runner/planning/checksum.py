@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from holist.core.instances import Instance, Reference
 from holist.core.models.images import Image
 from holist.core.models.messages import Message, as_pairs
+from holist.core.units import given_with
 
 _FIELDS: dict[type, tuple[str, list[str]]] = {
     Image: ("Image", ["digest", "width", "height"]),
@@ -28,6 +29,7 @@ def data_checksum(instances: Iterable[Instance]) -> str:
         parts = [*map(ascii, (each.split, each.input, references, each.group, history))]
         if any(rarer := (each.follow_ups, each.images, each.language, each.facts, each.contrasts)):
             parts += map(_spelt, rarer)
+        parts += map(ascii, given_with(each))
         checksum.update(f"[{', '.join(parts)}]".encode())
     return checksum.hexdigest()
 

@@ -10,10 +10,12 @@ from holist.core.evaluation import Category, Evaluation
 from holist.core.hashing import digest
 from holist.core.judging import Form, Judge, Judging, Rubric
 from holist.core.models.endpoint import Model
-from holist.metrics.catalogue import find_metric
+from holist.episodes.needs import JUDGE, READER, SIMULATED_USER
+from holist.metrics.catalogue import checked_by_judges, find_metric
 from holist.metrics.judged import WIN_RATE, JudgedMetric
 from holist.metrics.refusal import counts_blocks
 from holist.runner.planning.coverage import PERTURBED
+from holist.runner.planning.helpers import as_helper, signed
 from holist.runner.planning.plan import Plan
 from holist.scenarios.targets import Target
 
@@ -27,13 +29,21 @@ class Panel:
     baseline: str | None = None
     """The label of the model that the others are compared with. None compares every pair."""
     reader: Model | None = None
+    user: Model | None = None
+    """It plays the user, where a scenario has one."""
+
+    @property
+    def by_role(self) -> dict[str, Sequence[Model]]:
+        """In the order in which an episode needs them."""
+        alone = {SIMULATED_USER: self.user, READER: self.reader}
+        return {**{role: [each] for role, each in alone.items() if each}, JUDGE: self.judges}
 
     @property
     def models(self) -> list[Model]:
-        return [*self.judges, *filter(None, [self.reader])]
+        return [model for group in self.by_role.values() for model in group]
 
     def check(self, targets: Sequence[Target], models: Sequence[Candidate]) -> None:
-        if self.judges and not any(target.benchmark.rubric for target in targets):
+        if self.judges and not any(each.benchmark.takes_judges for each in targets):
             raise UsageError(
                 "--judge has no effect: no target is graded by a judge. A data file needs "
                 "answers to its questions (--task qa, number or summary), or --rubric."
@@ -72,6 +82,20 @@ class Panel:
             raise UsageError(f"A judge grades one reply. Remove num_outputs= from {target.name}.")
         return target, unmeasured
 
+    def with_checkers(self, plan: Plan) -> Plan:
+        """The judges, for the metrics that have prompts of their own for one."""
+        evaluation, infos = plan.evaluation, [judge.info for judge in self.judges]
+        if not (infos and (names := checked_by_judges(evaluation.metrics))):
+            return plan
+        labels = listed([each.label for each in infos])
+        evaluation = replace(
+            evaluation,
+            recipe={**evaluation.recipe, "checkers": sorted(map(signed, infos))},
+            checkers=tuple(asdict(as_helper(each)) for each in infos),
+            notes=(*evaluation.notes, f"{listed(names)}: model-judged by {labels}."),
+        )
+        return replace(plan, evaluation=evaluation)
+
     def seat(self, plans: Sequence[Plan], rubric: Rubric | None) -> Sequence[Plan]:
         """Every model's plan for one target, with the judges in its signature."""
         if rubric is None:
@@ -81,19 +105,21 @@ class Panel:
         recipe: dict[str, object] = {
             "rubric": rubric.name,
             "rubric_checksum": digest(asdict(rubric), 16),
-            "judges": sorted(f"{each.name}@{each.identity[:12]}" for each in infos),
+            "judges": sorted(map(signed, infos)),
         }
         field = [self.baseline] if self.baseline and self.baseline in models else list(models)
         if rubric.form is Form.PAIR:
             recipe["against"] = sorted(_as_rival(models[label]) for label in field)
-        signed = [
+        evaluations = [
             replace(plan.evaluation, recipe={**plan.evaluation.recipe, "judging": recipe})
             for plan in plans
         ]
-        opponents = {each.model.label: each.run_id for each in signed if each.model.label in field}
-        judges = [Judge(each.label, each.identity, each.capabilities.chat) for each in infos]
+        opponents = {
+            each.model.label: each.run_id for each in evaluations if each.model.label in field
+        }
+        judges = list(map(as_helper, infos))
         seated = []
-        for plan, evaluation in zip(plans, signed, strict=True):
+        for plan, evaluation in zip(plans, evaluations, strict=True):
             own = evaluation.model
             rivals = {k: v for k, v in opponents.items() if k != own.label and "against" in recipe}
             judging = json.loads(json.dumps(asdict(Judging(rubric, judges, rivals))))
@@ -108,7 +134,7 @@ class Panel:
 
 
 def _as_rival(evaluation: Evaluation) -> str:
-    name = f"{evaluation.model.name}@{evaluation.model.identity[:12]}"
+    name = signed(evaluation.model)
     own = own_marks(evaluation.recipe)
     return f"{name}+{digest(own, 12)}" if own else name
 

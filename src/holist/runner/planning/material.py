@@ -9,6 +9,7 @@ from typing import Any
 from holist.adapters.prompt_variants import other_formats
 from holist.adapters.prompts import Prompter
 from holist.core.adaptation import Adaptation, Method
+from holist.core.agents import Toolbox
 from holist.core.candidates import Candidate, Setup
 from holist.core.evaluation import Category, Correction, Item
 from holist.core.hashing import digest
@@ -53,6 +54,7 @@ class Material:
     corrections: tuple[Correction, ...]
     worded: Mapping[str, "Material"] = field(default_factory=dict)
     """The same with each template that a candidate has."""
+    toolbox: Toolbox | None = None
     remake: Callable[[frozenset[Correction]], "Material"] | None = None
 
     @property
@@ -63,7 +65,12 @@ class Material:
 
     @property
     def has_conversations(self) -> bool:
-        return any(each.follow_ups for section in self.sections for _, each in section.variants)
+        asked = (each for section in self.sections for _, each in section.variants)
+        return self.toolbox is not None or any(each.follow_ups for each in asked)
+
+    @property
+    def offers_tools(self) -> bool:
+        return any(each.tools for section in self.sections for _, each in section.variants)
 
     def without(self, corrections: Collection[Correction]) -> "Material":
         assert self.remake
@@ -103,7 +110,7 @@ class Material:
             for trial, (examples, repeat) in enumerate(trials):
                 seed = self.seed * self.target.repeats + repeat
                 prompter, *restyled = (
-                    Prompter(each, examples, chat, seed, rewrite)
+                    Prompter(each, examples, chat, seed, rewrite, repeat)
                     for each in (adaptation, *formats.values())
                 )
                 for perturbation, instance in section.variants:
@@ -131,6 +138,7 @@ def prepare(
 
     with fetcher.reading(target.scenario.name):
         rubric = benchmark.rubric(fetcher) if benchmark.rubric else None
+        toolbox = benchmark.toolbox(fetcher) if benchmark.toolbox else None
     has_images = any(survey.has_images for survey in loaded)
     perturbations = [each for each in target.perturbations if each.category not in unmeasured]
     # A document's fairness is the gap between groups, and needs no copies.
@@ -211,6 +219,7 @@ def prepare(
         seed=seed,
         has_images=has_images,
         rubric=rubric,
+        toolbox=toolbox,
         corrections=tuple(c for c in Correction if c not in (*without, Correction.NOISE)),
     )
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from holist.adapters.confidence import SAMPLES, with_confidence, witnesses
 from holist.adapters.fallback import as_generation, cannot_score, for_picking
-from holist.core.adaptation import Adaptation, Confidence, Method
+from holist.core.adaptation import Adaptation, Confidence, Expects, Method
 from holist.core.candidates import Candidate
+from holist.core.errors import UsageError
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.models.backend import ModelInfo
 from holist.core.models.endpoint import Endpoint, Model
@@ -32,14 +33,16 @@ class Plan:
 
     @property
     def has_conversations(self) -> bool:
-        return any(item.instance.follow_ups for item in self.items)
+        return bool(self.evaluation.agent) or any(item.instance.follow_ups for item in self.items)
 
     @property
     def planned(self) -> Iterator[PlannedItem]:
         return zip(self.items, self.keys, strict=True)
 
     def requests(self) -> Iterator[tuple[str, Request]]:
-        """Each with the key of its reply."""
+        """Each with the key of its reply. There are none where a simulated user speaks first."""
+        if self.evaluation.agent.get("simulation"):
+            return
         for item, keys in self.planned:
             if item.reply is None:
                 yield from zip(keys, item.requests, strict=True)
@@ -58,6 +61,7 @@ def make_plan(
     material = grouped_by_cutoff(material.in_words_of(own.prompt), model.info)
     target, benchmark = material.target, material.target.benchmark
     capabilities, method = model.info.capabilities, benchmark.adaptation.method
+    _check_tools(material, model, candidate.label)
     unmeasured = dict(material.unmeasured)
     if reason := why_model_cannot(target, model.info, material.has_images):
         unmeasured = dict.fromkeys(Category, reason) | unmeasured
@@ -75,6 +79,8 @@ def make_plan(
         if falls_back and method is not Method.LABELS:
             # The run's settings passed over options that were to be scored.
             adaptation = candidate.common.applied_to(adaptation)
+        if adaptation.schema and capabilities.follows_schemas:
+            adaptation = replace(adaptation, constrained=True)
         how = "" if Category.CALIBRATION in unmeasured else confidence
         return with_confidence(adaptation, how, capabilities.chat)
 
@@ -99,6 +105,19 @@ def make_plan(
         items = [_completed(i, adaptation, model) for i in material.items(adapt, capabilities.chat)]
     keys = [tuple(map(evaluation.reply_key, item.requests)) for item in items]
     return Plan(evaluation, items, keys)
+
+
+def _check_tools(material: Material, model: Model, label: str) -> None:
+    """A model that is never shown the tools would pass for one that does not care to call them."""
+    target = material.target
+    if material.offers_tools:
+        if why := model.why_no_tools():
+            raise UsageError(f"{label} cannot be offered the tools of {target.name}: {why}")
+    elif target.benchmark.adaptation.expects is Expects.CALLS and not model.info.is_function:
+        raise UsageError(
+            f"{target.name} has no tools to offer {label}. Give them with --tools FILE.json, or "
+            "in a column named tools."
+        )
 
 
 def evaluation_of(
@@ -126,8 +145,8 @@ def evaluation_of(
 
 
 def _completed(item: Item, adaptation: Adaptation, model: Model) -> Item:
-    if item.instance.recordings:
-        item = replace(item, instance=replace(item.instance, recordings=()))
+    if item.instance.recordings or item.instance.tools:
+        item = replace(item, instance=replace(item.instance, recordings=(), tools=()))
     if model.info.capabilities.reads_columns and (cells := item.instance.columns):
         asked = [each for each in item.requests if isinstance(each, Generate)]
         requests = (replace(r, prompt=replace(r.prompt, columns=cells.read())) for r in asked)

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from holist.adapters.reader import can_be_unread
 from holist.core.errors import UsageError
 from holist.core.evaluation import NEED_AN_ANSWER
-from holist.core.judging import Judge
 from holist.core.models.endpoint import Model
+from holist.runner.planning.helpers import as_helper, signed
 from holist.runner.planning.plan import Plan
 
 
@@ -19,8 +19,8 @@ def with_reader(plan: Plan, reader: Model | None) -> Plan:
     info = reader.info
     evaluation = replace(
         evaluation,
-        recipe={**evaluation.recipe, "reader": f"{info.name}@{info.identity[:12]}"},
-        reader=asdict(Judge(info.label, info.identity, info.capabilities.chat)),
+        recipe={**evaluation.recipe, "reader": signed(info)},
+        reader=asdict(as_helper(info)),
         notes=(*evaluation.notes, f"{info.label} reads the replies that the rules cannot."),
     )
     return replace(plan, evaluation=evaluation)

@@ -70,4 +70,5 @@ def recorded_plans(material: Material, private: bool) -> Iterator[Plan]:
 
 
 def _item(row: Instance, own: Recording, asked: Prompter) -> Item:
-    return Item(replace(row, recordings=()), asked.requests(row), reply=own.text, grade=own.grade)
+    kept = replace(row, recordings=(), tools=())
+    return Item(kept, asked.requests(row), reply=own.text, grade=own.grade)

@@ -55,6 +55,9 @@ class RayModel:
     def windows(self, document: str) -> list[Window]:
         return self._model.windows(document)
 
+    def why_no_tools(self) -> str:
+        return self._model.why_no_tools()
+
     def prompt_tokens(self, request: Request) -> int:
         return self._model.prompt_tokens(request)
 

@@ -8,11 +8,12 @@ from holist.core.models.requests import Reply, Request
 from holist.core.progress import Advance, ignore
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.spending import count_reply
-from holist.runner.workers.base import Desk
+from holist.runner.workers.base import Desk, Worker
 
 
 class LocalWorker:
-    def __init__(self, backend: Backend, desk: Desk, stays_loaded: bool) -> None:
+    def __init__(self, backend: Backend, desk: Desk, stays_loaded: bool, tools: Worker) -> None:
+        self._tools = tools
         self._backend, self._desk, self._stays_loaded = backend, desk, stays_loaded
         self._keys: list[str] = []
         self._requests: list[Request] = []
@@ -33,6 +34,8 @@ class LocalWorker:
         with self._counting(), self._desk.progress.task(label, self.backlog) as self._advance:
             while self.backlog:
                 self._run_together()
+                # While the model is loaded, since each result leads to another request.
+                self._tools.serve()
         self._advance = ignore
         self._free()
 

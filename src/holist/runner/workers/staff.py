@@ -1,13 +1,22 @@
 """An invocation's workers: who meets each need, and whose turn it is."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from holist.annotators.base import Annotator
 from holist.backends.waiting import EventLoop
+from holist.core.agents import Toolbox
 from holist.core.models.backend import Backend
 from holist.core.models.endpoint import Endpoint, Model
-from holist.episodes.needs import ANNOTATOR, JUDGE, MODEL, READER, Address, ModelCall, Need
+from holist.episodes.needs import (
+    ANNOTATOR,
+    MODEL,
+    SIMULATED_USER,
+    Address,
+    ModelCall,
+    Need,
+    ToolUse,
+)
 from holist.metrics.functions import FunctionMetric
 from holist.runner.remote.sender import Shared
 from holist.runner.remote.spending import Budget
@@ -18,9 +27,11 @@ from holist.runner.workers.base import Desk, Worker
 from holist.runner.workers.endpoints import BATCHED, STREAMED, EndpointClock, EndpointWorker, Lane
 from holist.runner.workers.local import LocalWorker
 from holist.runner.workers.timer import Clock, Timer
+from holist.runner.workers.tools import ToolWorker
 
 _MOST_PARAMETERS_KEPT = 2e9
 """Loaded at once, for timing or between rounds. Larger models may not fit in memory together."""
+_IN_EPISODES = (MODEL, SIMULATED_USER)
 
 
 class Staff:
@@ -28,22 +39,24 @@ class Staff:
         self,
         models: Sequence[Model],
         scorers: Mapping[str, tuple[str, Annotator | FunctionMetric]],
+        toolboxes: Iterable[Toolbox],
         desk: Desk,
         settings: Settings,
     ) -> None:
         """`scorers` has the name and the program behind each annotator's identity."""
-        readers = [settings.panel.reader] if settings.panel.reader else []
-        roles = ((MODEL, models), (READER, readers), (JUDGE, settings.panel.judges))
+        roles = {MODEL: models, **settings.panel.by_role}.items()
         everyone = {(role, each.info.identity): each for role, group in roles for each in group}
         self._backends = {at: m for at, m in everyone.items() if not isinstance(m, Endpoint)}
         size = sum(each.info.parameters or 0 for each in self._backends.values())
-        stay = bool(settings.rule) and (len(self._backends) < 2 or size <= _MOST_PARAMETERS_KEPT)
+        take_turns = bool(settings.rule or settings.panel.user)
+        stay = take_turns and (len(self._backends) < 2 or size <= _MOST_PARAMETERS_KEPT)
         shared = Shared(desk, Budget(settings.max_cost, desk.usage), settings.private)
 
         self._loop = EventLoop()
         self._unchecked = {at: m for at, m in everyone.items() if isinstance(m, Endpoint)}
         self._lanes = {at: Lane(m, shared, settings.batch) for at, m in self._unchecked.items()}
-        self._local = {at: LocalWorker(m, desk, stay) for at, m in self._backends.items()}
+        self._tools = tools = ToolWorker({each.identity: each for each in toolboxes}, desk)
+        self._local = {at: LocalWorker(m, desk, stay, tools) for at, m in self._backends.items()}
         self._annotators = {
             (ANNOTATOR, identity): AnnotationWorker.of(name, scorer, desk)
             for identity, (name, scorer) in scorers.items()
@@ -53,8 +66,8 @@ class Staff:
             at: EndpointClock(lane, shared, self._loop) for at, lane in self._lanes.items()
         }
         clocks |= self._local
-        together = Timer(clocks, desk)
-        apart = {at: Timer(clocks, desk) for at in _timed_apart(self._backends, settings)}
+        together = Timer(clocks, tools, desk)
+        apart = {at: Timer(clocks, tools, desk) for at in _timed_apart(self._backends, settings)}
         self._timers = dict.fromkeys(clocks, together) | apart
 
         # Endpoints go first, so that a bad key shows in seconds. A worker that is slow to start,
@@ -62,8 +75,8 @@ class Staff:
         # Timing follows the models' other work, when they are warm and still loaded.
         # Under a cap judges wait, or their spending leaves no room for a model's longest reply.
         uncapped = settings.max_cost is None
-        lanes = [lane for at, lane in self._lanes.items() if at[0] == MODEL or uncapped]
-        self._in_turn: list[Worker] = [EndpointWorker(lanes, STREAMED, shared, self._loop)]
+        lanes = [lane for at, lane in self._lanes.items() if at[0] in _IN_EPISODES or uncapped]
+        self._in_turn: list[Worker] = [EndpointWorker(lanes, STREAMED, shared, self._loop), tools]
         for role, _ in roles:
             lanes = [lane for at, lane in self._lanes.items() if at[0] == role]
             self._in_turn += [
@@ -80,6 +93,8 @@ class Staff:
         return tuple(filter(None, (lane.sender.stopped for lane in self._lanes.values())))
 
     def submit(self, need: Need) -> None:
+        if isinstance(need, ToolUse):
+            return self._tools.submit(need)
         if not isinstance(need, ModelCall):
             return self._annotators[need.to].submit(need)
         if self._unchecked:
@@ -100,6 +115,7 @@ class Staff:
         return next((worker for worker in self._in_turn if worker.backlog), None)
 
     def close(self) -> None:
+        self._tools.close()
         self._loop.close()
         for backend in self._backends.values():
             backend.close()

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from holist.core.models.requests import Finish, Reply
-from holist.episodes.needs import Address, ModelCall, Need, play
+from holist.episodes.needs import Address, ModelCall, Need, ToolUse, look_up, play
 from holist.runner.timing import Lap
 from holist.runner.workers.base import Desk, new_sitting
+from holist.runner.workers.tools import ToolWorker
 
 
 class Clock(Protocol):
@@ -28,8 +29,8 @@ class Clock(Protocol):
 class Timer:
     """Interleaves the laps of models that can be ready together."""
 
-    def __init__(self, clocks: Mapping[Address, Clock], desk: Desk) -> None:
-        self._clocks, self._desk = clocks, desk
+    def __init__(self, clocks: Mapping[Address, Clock], tools: ToolWorker, desk: Desk) -> None:
+        self._clocks, self._tools, self._desk = clocks, tools, desk
         self.laps: deque[Lap] = deque()
 
     @property
@@ -52,7 +53,9 @@ class Timer:
         clock, store = self._clocks[lap.address], self._desk.store
         asked: list[str] = []
 
-        def answer(needs: Sequence[Need]) -> list[Reply]:
+        def answer(needs: Sequence[Need]) -> list[Any]:
+            if needs[0].to != lap.address:
+                return list(map(self._untimed, needs))
             calls = [need for need in needs if isinstance(need, ModelCall)]
             keys = [call.key for call in calls]
             earlier = store.replies(keys)
@@ -64,10 +67,25 @@ class Timer:
             asked.extend(keys)
             return [replies.get(call.key, call.lacking) for call in calls]
 
-        play(lap.script(), answer)
+        first = play(lap.script(), answer)[0].replies[0]
+        if lap.keys[0] not in asked:
+            # A simulated user reworded the planned request, by whose key a lap is known to be done.
+            store.save_reply(lap.keys[0], first)
+            asked.insert(0, lap.keys[0])
         # Later turns first, or the episode that the first resumes would ask for them again.
         for key in reversed(asked):
             self._desk.arrived(key)
+
+    def _untimed(self, need: Need) -> object:
+        """What an agent waits for between its steps. It is never asked for twice."""
+        store = self._desk.store
+        if need.is_met_by(found := look_up(store, [need]).get(need.key, need.lacking)):
+            return found
+        if isinstance(need, ToolUse):
+            return self._tools.run(need)
+        assert isinstance(need, ModelCall)
+        store.save_replies((replies := self._clocks[need.to].time([need])).items())
+        return replies.get(need.key, need.lacking)
 
 
 def _keeping(earlier: Reply | None, reply: Reply, sitting: str) -> Reply:

@@ -1,0 +1,1 @@
+"""Ways to run the tools that an agent calls."""
