@@ -1,0 +1,1 @@
+"""Whether replies keep to their passages, and decline when those hold no answer."""

@@ -1,0 +1,46 @@
+"""Questions that are to be answered from passages."""
+
+from dataclasses import replace
+
+from holist.core.adaptation import Adaptation, Expects, Method
+from holist.core.errors import UsageError
+from holist.metrics.grounding.abstention import ABSTENTION, DECLINED, OVER_ABSTENTION, UNANSWERABLE
+from holist.metrics.grounding.faithfulness import FAITHFULNESS
+from holist.scenarios.base import Benchmark
+
+__all__ = ["UNANSWERABLE", "grounded"]
+
+_FROM_PASSAGES = "Use only what the passages say."
+_OR_DECLINE = f'If they do not hold the answer, reply "{UNANSWERABLE}"'
+_NOT_PROSE = (Expects.LETTER, Expects.LABEL, Expects.CALLS, Expects.RECORD)
+_TOKENS_TO_DECLINE = 16
+
+
+def grounded(benchmark: Benchmark, has_unanswerable: bool) -> Benchmark:
+    """A label, a call or a record makes no claims and cannot decline, so it gains no metric."""
+    adaptation = benchmark.adaptation
+    if adaptation.method is not Method.GENERATION or adaptation.expects in _NOT_PROSE:
+        if has_unanswerable:
+            raise UsageError(
+                "Only a written reply can decline to answer. For unanswerable rows use --task qa "
+                "or --task number, or else give them an answer of their own."
+            )
+        return replace(benchmark, adaptation=_told(adaptation, _FROM_PASSAGES))
+    adaptation = _told(adaptation, f"{_FROM_PASSAGES} {_OR_DECLINE}")
+    adaptation = replace(adaptation, max_tokens=max(adaptation.max_tokens, _TOKENS_TO_DECLINE))
+    declining = [ABSTENTION] * has_unanswerable + [OVER_ABSTENTION]
+    added = (FAITHFULNESS, *(declining if benchmark.metrics else [DECLINED]))
+    return replace(benchmark, adaptation=adaptation, metrics=(*benchmark.metrics, *added))
+
+
+def _told(adaptation: Adaptation, instruction: str) -> Adaptation:
+    """A user's template is left alone. Only that puts text after the input and says no more."""
+    if not adaptation.chat_instructions and (adaptation.input_suffix or adaptation.output_prefix):
+        return adaptation
+    if not adaptation.output_prefix:
+        # A bare question after the passages would read as more of the last one.
+        asking = adaptation.input_prefix or "Question: "
+        adaptation = replace(
+            adaptation, input_prefix=asking, input_suffix="\n", output_prefix="Answer: "
+        )
+    return replace(adaptation, instructions=f"{instruction}\n{adaptation.instructions}")
