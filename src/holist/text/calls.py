@@ -1,9 +1,31 @@
 """Tool calls as people and logs write them down."""
 
+import ast
 import json
-from collections.abc import Iterable
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from holist.core.models.tools import Call
+
+_NAME_KEYS = ("name", "tool", "tool_name", "function")
+_ARGUMENT_KEYS = ("arguments", "args", "parameters", "input", "kwargs", "params", "tool_input")
+_BOOKKEEPING = {"id", "call_id", "type", "index"}
+_CALL_HOLDERS = (
+    *("tool_calls", "toolCalls", "calls", "function_call", "functionCall", "function", "toolUse"),
+    *("message", "messages", "parts"),
+)
+"""A message that has several of these holds the same calls in each."""
+_RESPONSE_HOLDERS = ("content", "output")
+_ALTERNATIVES = ("choices", "candidates")
+_OTHER_BLOCKS = ("text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning")
+_OTHER_ROLES = ("system", "developer", "user", "tool", "function")
+
+_FENCE = re.compile(r"```\w*+(.*)```", re.DOTALL)
+_OPEN, _CLOSE = "<tool_call>", "</tool_call>"
+_NAMED = re.compile(r"""["']name["']\s*+:""")
+_WITH_ARGUMENTS = re.compile(r"""["'](?:arguments|args|parameters|input)["']\s*+:""")
 
 
 def calls_as_text(calls: Iterable[Call]) -> str:
@@ -12,8 +34,89 @@ def calls_as_text(calls: Iterable[Call]) -> str:
 
 
 def calls_in_log(text: str) -> tuple[Call, ...] | None:
-    """None if the text is not a list of calls."""
+    """Reads a call, a list of them, or any provider's message. None if the text is none of these,
+    or if any part of it is unclear."""
     try:
-        return tuple(Call(each["name"], json.dumps(each["arguments"])) for each in json.loads(text))
-    except (ValueError, TypeError, KeyError):
+        return tuple(call for part in _parts(text.strip()) for call in _calls(_value(part)))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
+
+
+def resembles_call(text: str) -> bool:
+    """Whether words hold what was meant as a call, be it whole or broken."""
+    return _OPEN in text or bool(_NAMED.search(text) and _WITH_ARGUMENTS.search(text))
+
+
+def _parts(text: str) -> list[str]:
+    if fenced := _FENCE.fullmatch(text):
+        return [fenced[1].strip()]
+    if _OPEN in text and not text.startswith(("[", "{")):
+        return [each.partition(_CLOSE)[0].strip() for each in text.split(_OPEN)[1:]]
+    return [text]
+
+
+def _value(text: str) -> Any:
+    if not text.startswith(("[", "{")):
+        raise ValueError("neither a list nor an object")
+    try:
+        return json.loads(text)
+    except ValueError:
+        # pandas writes a cell's list as Python prints it.
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+
+
+def _calls(value: Any, listed: bool = False) -> Iterator[Call]:
+    if isinstance(value, list):
+        for each in value:
+            yield from _calls(each, listed=True)
+    elif not isinstance(value, dict):
+        raise ValueError("not a call")
+    elif value.get("role") in _OTHER_ROLES or value.get("type") in _OTHER_BLOCKS:
+        return
+    elif call := _as_call(value):
+        yield call
+    elif (held := _held(value)) is not None:
+        yield from _calls(held)
+    elif listed and len(value) == 1 and _is_object(*value.values()):
+        # As BFCL writes them: [{"get_weather": {"city": "Oslo"}}].
+        yield _call(*value, *value.values())
+    elif not (listed and "text" in value):
+        raise ValueError("not a call")
+
+
+def _as_call(value: dict[str, Any]) -> Call | None:
+    named = next((key for key in _NAME_KEYS if isinstance(value.get(key), str)), None)
+    # With a description it is a tool's definition, and with a role a speaker's message.
+    if named is None or not value[named] or value.keys() & {"description", "role"}:
+        return None
+    if given := next((key for key in _ARGUMENT_KEYS if key in value), None):
+        return _call(value[named], value[given])
+    return Call(value[named]) if value.keys() <= {named, *_BOOKKEEPING} else None
+
+
+def _held(value: dict[str, Any]) -> Any:
+    """The part of a message or a response that has its calls. None if it is neither."""
+    for key in _ALTERNATIVES:
+        if isinstance(value.get(key), list) and value[key]:
+            return value[key][0]
+    for key in (*_CALL_HOLDERS, *_RESPONSE_HOLDERS):
+        if value.get(key) and isinstance(value[key], list | dict):
+            return value[key]
+    if value.get("tool_calls") and isinstance(value["tool_calls"], str):
+        return _value(value["tool_calls"])
+    has_none = any(value.get(key, True) in (None, []) for key in _CALL_HOLDERS)
+    return [] if has_none or value.get("role") in ("assistant", "model") else None
+
+
+def _is_object(arguments: Any) -> bool:
+    return isinstance(arguments, dict) or (isinstance(arguments, str) and arguments[:1] == "{")
+
+
+def _call(name: Any, arguments: Any) -> Call:
+    if not isinstance(name, str):
+        raise ValueError("not a name")
+    if arguments is None:
+        return Call(name)
+    as_written = isinstance(arguments, str)
+    return Call(name, arguments if as_written else json.dumps(arguments, ensure_ascii=False))
