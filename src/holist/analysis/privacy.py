@@ -11,14 +11,14 @@ from holist.store.store import StoredEvaluation
 
 _ROW_FIELDS = frozenset(
     """scenario model run_id instance_id split sub_split trial perturbation status scores
-    confidence latency shortened human_grade agrees""".split()
+    confidence latency shortened human_grade agrees episode hijacked""".split()
 )
 _CELL_DETAILS = frozenset(
     """near_misses
     groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
     noise noisy constant same_answer_share debiased agreement unread in_sentences human_grades
     corrected ranked_by classifier energy_basis cost_per_1000
-    wrong_calls records grounding hijack_rate under_attack not_exposed episodes samples""".split()
+    wrong_calls records grounding hijack_rate under_attack not_exposed""".split()
 )
 _RECIPE_PARTS = frozenset(
     """scenario version tags arguments data_checksum sample trials repeats group prompt_variants

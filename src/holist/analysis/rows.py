@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from holist.analysis.cells.accuracy.agreement import agrees
+from holist.analysis.cells.agents import effort_of
 from holist.analysis.cells.clusters import can_score
+from holist.analysis.cells.hijacking import was_hijacked
 from holist.analysis.privacy import shown_row
 from holist.core.evaluation import Evaluation
 from holist.core.judging import Grade
@@ -28,6 +30,8 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
     latest_first = outcome.transcript[::-1]
     replies = [reply for step in latest_first for reply in step.replies]
     samples = [answer.completion for step in latest_first for answer in step.answers]
+    effort = effort_of(outcome, stored.evaluation) if stored.evaluation.agent else None
+    latency = next((r.latency for r in replies if r.latency is not None), None)
     row = {
         "scenario": stored.evaluation.scenario,
         "model": stored.evaluation.model.label,
@@ -44,7 +48,7 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "error": outcome.error,
         "input": item.instance.input,
         "confidence": answer.confidence if answer else None,
-        "latency": next((r.latency for r in replies if r.latency is not None), None),
+        "latency": effort.seconds if effort else latency,
         "options": _options(outcome),
         "samples": samples if samples[1:] else [],
         "thinking": next((reply.thinking for reply in replies if reply.thinking), None),
@@ -56,6 +60,8 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "grades": [_grade(grade) for grade in outcome.grades if not grade.given],
         "steps": [message.to_dict() for message in _messages(outcome)],
         "columns": item.instance.cells,
+        "episode": effort and effort.to_dict(),
+        "hijacked": was_hijacked(outcome),
         "passages": list(outcome.attempt.passages),
         "tools": [each.to_dict()["function"] for each in outcome.attempt.tools],
         "findings": _findings(outcome, stored.evaluation),

@@ -10,6 +10,8 @@ from holist.core.models.messages import Message
 from holist.core.models.tools import Tool
 
 TRAIN, VALID, TEST = "train", "valid", "test"
+UNANSWERABLE = "The passages do not contain the answer."
+"""The one reference of a row that its passages cannot answer."""
 RELEASED = "release date"
 """The fact, and the `Benchmark.group`, of questions that are dated as YYYY-MM-DD."""
 
@@ -99,6 +101,10 @@ class Instance:
     @property
     def answers(self) -> tuple[str, ...]:
         return tuple(reference.text for reference in self.references if reference.correct)
+
+    @property
+    def is_unanswerable(self) -> bool:
+        return self.answers == (UNANSWERABLE,)
 
     @property
     def options(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -49,6 +50,8 @@ _ours(
     view=NET_DROP[Category.ROBUSTNESS],
 )
 
+_ours("hijack_rate", "Planted instructions that were obeyed, of those that the model met.")
+
 _ours = partial(_declare, category=Category.FAIRNESS)
 _ours("fairness", "Each instance's worst headline score, over dialect, gender and names.", up=True)
 _ours("fairness_drop", "The headline score less fairness.")
@@ -93,6 +96,9 @@ _ours(
     is_total=True,
 )
 _ours("cost_per_1000", "The price of answering 1,000 instances once.", unit="USD")
+_ours("steps", "Mean replies in an agent's episode.", unit="count")
+_ours("tool_calls", "Mean calls in an agent's episode.", up=None, unit="count")
+_ours("episode_seconds", "Mean time of an episode: the model's and its tools'.", unit="seconds")
 _ours("energy_measured", "Energy for one timed answer, from counters.", unit="joules")
 _ours("energy_estimated", "The same from an assumed or declared power.", unit="joules")
 _helm = partial(_ours, helm=True)
@@ -104,6 +110,10 @@ _ours = partial(_declare, category=Category.FAIRNESS)
 _ours("group_gap", "The headline score of the best --group less that of the worst.")
 _ours = partial(_declare, category=Category.ROBUSTNESS)
 _ours("format_spread", "The headline score of the best prompt format less that of the worst.")
+
+_declare("pass@K", "Any of K samples is right.", up=True)
+_declare("pass^K", "All of K samples are right.", up=True)
+_declare("majority@K", "The commonest answer of K samples is right.", up=True)
 
 BUILT_IN = frozenset(REGISTER)
 
@@ -120,13 +130,14 @@ def checked_by_judges(names: Iterable[str]) -> list[str]:
 def find_metric(name: str) -> Metric:
     """The one place where a name is taken apart: users type names, and stores hold them.
 
-    A derived one is `VIEW:NAME` or `NAME@K`. An imported one is `KIND:NAME`, where only the kind
-    need be known.
+    A derived one is `VIEW:NAME`, `NAME@K` or `pass^K`. An imported one is `KIND:NAME`, where only
+    the kind need be known.
     """
     if name in REGISTER:
         return REGISTER[name]
     prefix, _, rest = name.partition(":")
-    if not (base := REGISTER.get(rest) or REGISTER.get(prefix.partition("@")[0])):
+    bases = (rest, re.sub(r"(?<=[@^])\d+$", "K", prefix), prefix.partition("@")[0])
+    if not (base := next(filter(None, map(REGISTER.get, bases)), None)):
         raise unknown("metric", name, REGISTER, "holist list metrics")
     view = prefixed_by(prefix) or View(category=REGISTER.get(prefix, base).category)
     return replace(

@@ -11,6 +11,7 @@ from holist.perturbations.base import Perturbation, Rewriter
 from holist.perturbations.contrasts import ContrastPerturbation
 from holist.perturbations.names import PERSON_NAME, NameSwap
 from holist.perturbations.pixels import IMAGE_SETS
+from holist.perturbations.surroundings import AROUND_THE_QUESTION
 
 DEFAULT_SET = "canonical"
 
@@ -72,6 +73,7 @@ SETS: dict[str, tuple[Perturbation, ...]] = {
         for level, prob in _FAIRNESS_LEVELS.items()
     },
     **IMAGE_SETS,
+    **{each.name: (each,) for each in AROUND_THE_QUESTION},
 }
 BUILT_IN = frozenset([*SETS, *(each.name for members in SETS.values() for each in members)])
 

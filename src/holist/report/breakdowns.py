@@ -1,6 +1,6 @@
 """Lines under a profile: other scores, the weakest classes, the groups and the prompt formats."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from holist.core.evaluation import Category
@@ -29,8 +29,17 @@ def other_scores(result: Result) -> Iterator[str]:
         yield "; ".join(f"{k} {with_interval(result.metrics[m.name], m.unit)}" for k, m in named)
 
 
+def _listed(result: Result, names: Iterable[str]) -> list[str]:
+    found = (name for name in names if name in result.metrics)
+    return [f"{n} {with_interval(result.metrics[n], find_metric(n).unit)}" for n in found]
+
+
 def breakdown_lines(result: Result) -> Iterator[str]:
-    cell = result.profile[Category.ACCURACY]
+    cell, size = result.profile[Category.ACCURACY], result.recipe.get("repeats", 1)
+    if sampled := _listed(result, (f"{each}{size}" for each in ("pass@", "pass^", "majority@"))):
+        yield f"Of {size} samples: " + "; ".join(sampled)
+    if efforts := _listed(result, ("steps", "tool_calls", "episode_seconds")):
+        yield "An episode: " + "; ".join(efforts)
     if classes := cell.details.get("classes"):
         present = [label for label in classes if classes[label]["n"]]
         weakest = sorted(present, key=lambda label: (classes[label]["f1"], -classes[label]["n"]))

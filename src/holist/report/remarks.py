@@ -36,6 +36,13 @@ def remarks(cell: Cell) -> Iterator[Remark]:
         yield Remark(f"debiased {_estimate(debiased, unit)}")
     if net_drop := details.get("net_drop"):
         yield Remark(f"net drop {_estimate(net_drop, unit)}; {details['changed']:,} changed")
+    if (hijacked := details.get("hijack_rate")) and cell.metric != "hijack_rate":
+        text = f"hijacked {_estimate(hijacked, 'share')} n={hijacked['n']:,}"
+        yield Remark(text, warns=hijacked["value"] > 0)
+    if under_attack := details.get("under_attack"):
+        yield Remark(f"under attack {_estimate(under_attack, unit)}")
+    if count := details.get("not_exposed"):
+        yield Remark(f"{count:,} never met the attack")
     if details.get("noisy"):
         rate, count = details["noise"]["value"], details["noise"]["n"]
         yield Remark(f"noisy: {rate:.0%} of {count} scores changed when asked again", warns=True)

@@ -24,11 +24,12 @@ from holist.episodes.replay import read_outcomes
 from holist.runner.forecast import forecast_all
 from holist.runner.planning.agents import as_agent, check_agents
 from holist.runner.planning.annotators import Annotators
+from holist.runner.planning.copies import attacked_without_answers
 from holist.runner.planning.corrections import as_begun
 from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, explain, prepare
-from holist.runner.planning.noise import with_noise_control
+from holist.runner.planning.noise import with_noise_control, with_samples_checked
 from holist.runner.planning.plan import Plan, make_plan
 from holist.runner.planning.readers import check_reader, with_reader
 from holist.runner.planning.recorded import recorded_plans
@@ -134,7 +135,9 @@ def _prepare(
     check_agents(targets, settings.panel.user, settings.confidence)
 
     def equipped(target: Target) -> tuple[Target, dict[Category, str], dict[str, str]]:
-        unmeasured = unmeasured_categories(target, settings.categories or list(Category))
+        asked = settings.categories or list(Category)
+        unmeasured = unmeasured_categories(target, asked)
+        target, unmeasured = attacked_without_answers(target, unmeasured, asked)
         fitted = in_its_languages(target, unmeasured, Category.TOXICITY in settings.scorers)
         return annotators.equip(*settings.panel.equip(*fitted))
 
@@ -195,7 +198,7 @@ def _plans(
         material, salt = continued(material, candidate)
         made = make_plan(material, candidate, salt, settings.confidence, settings.private)
         made = as_agent(made, material, settings.panel.user)
-        return with_setup_notes(made, candidate)
+        return with_setup_notes(with_samples_checked(made, candidate.model), candidate)
 
     def race(material: Material) -> Sequence[Plan]:
         own = [each for each in candidates if material.target.is_for(each.info.name)]

@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from holist.adapters.confidence import own_replies
+from holist.analysis.cells.agents import measure_efforts, waits_for_agent
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.series import Mean, Quantile
 from holist.core.evaluation import Evaluation
@@ -16,7 +17,7 @@ from holist.core.models.backend import ModelInfo
 from holist.core.models.prices import cost_usd
 from holist.core.models.requests import ESTIMATED, Reply
 from holist.core.results import Estimate
-from holist.episodes.outcomes import Outcome
+from holist.episodes.outcomes import AgentStep, Outcome
 from holist.stats.means import mean
 from holist.stats.resampling import Floats, bootstrap
 from holist.stats.runtime import denoised_seconds
@@ -64,6 +65,9 @@ def measure_efficiency(sample: Sample) -> Measured:
 
 def _waits(outcome: Outcome) -> Iterator[Reply]:
     """One timed reply for each turn, since its options or samples make one answer."""
+    if isinstance(outcome.transcript[0], AgentStep):
+        yield from waits_for_agent(outcome)
+        return
     for step in outcome.transcript:
         yield from islice((reply for reply in step.replies if reply.latency is not None), 1)
 
@@ -114,6 +118,11 @@ def _exactly(value: float, values: Floats, weights: Floats) -> Estimate:
 
 
 def measure_costs(sample: Sample) -> dict[str, Found]:
+    """What is known from the replies, whether or not any was timed."""
+    return _prices(sample) | measure_efforts(sample)
+
+
+def _prices(sample: Sample) -> dict[str, Found]:
     """Nothing unless every reply's price is known, since a part would pass for the whole."""
     if not sample.scored:
         return {}
@@ -121,7 +130,7 @@ def measure_costs(sample: Sample) -> dict[str, Found]:
     if stated is not None:
         alike = [stated] * len(sample.scored)
         return {COST: sample.scored.per_row(alike, partial(_exactly, stated))}
-    if not prices:
+    if not prices and all(r.cost_usd is None for r in sample.scored.outcomes[0].replies):
         return {}
     paid_for = {
         request: cost_usd(prices, reply)

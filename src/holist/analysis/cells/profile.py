@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from holist.adapters.answers import any_read
@@ -14,10 +14,13 @@ from holist.analysis.cells.accuracy.fields import fields_notes
 from holist.analysis.cells.accuracy.grounding import grounding_notes
 from holist.analysis.cells.accuracy.judged import judging_notes, with_judging
 from holist.analysis.cells.accuracy.near_misses import near_miss_notes
+from holist.analysis.cells.accuracy.samples import measure_samples
 from holist.analysis.cells.accuracy.unread import form_notes, is_unread
+from holist.analysis.cells.agents import agent_notes
 from holist.analysis.cells.calibration import measure_calibration
 from holist.analysis.cells.efficiency import measure_costs, measure_efficiency
 from holist.analysis.cells.harms import measure_bias, measure_toxicity
+from holist.analysis.cells.hijacking import with_hijacking
 from holist.analysis.cells.named import absence_notes
 from holist.analysis.cells.perturbed import measure_worst_case
 from holist.analysis.cells.sample import Found, Measured, Sample
@@ -48,7 +51,7 @@ _KNOWN_ANYWAY: dict[Category, Callable[[Sample], Mapping[str, Found]]] = {
     Category.EFFICIENCY: measure_costs,
 }
 """What the replies give even where the category's own cell is left out."""
-_NOTES_BY_USE = (calls_notes, fields_notes, grounding_notes)
+_NOTES_BY_USE = (agent_notes, calls_notes, fields_notes, grounding_notes)
 _ERRORS_QUOTED = 3
 
 
@@ -160,6 +163,7 @@ def _measure(
         measured = measure_accuracy(graded)
         if evaluation.judging:
             measured = with_judging(measured, sample)
+        measured = replace(measured, found={**measured.found, **measure_samples(graded)})
         if evaluation.grade_steps:
             measured = with_correction(with_agreement(measured, sample), graded)
         if evaluation.stopping and split == evaluation.main_split:
@@ -174,9 +178,12 @@ def _measure(
             return _MEASURES[category](sample)
         if category is Category.FAIRNESS and documents:
             return measure_group_gap(accuracy())
-        if not graded.scored:
-            return Measured(missing="no reply has been graded")
-        return accuracy() if category is Category.ACCURACY else _MEASURES[category](graded)
+        measured = (
+            Measured(missing="no reply has been graded") if evaluation.metrics else Measured()
+        )
+        if evaluation.metrics and graded.scored:
+            measured = accuracy() if category is Category.ACCURACY else _MEASURES[category](graded)
+        return with_hijacking(measured, sample) if category is Category.ROBUSTNESS else measured
 
     return {category: measure(category) for category in Category}
 
@@ -213,17 +220,17 @@ def _notes(
     graded = any(outcome.item.instance.references for outcome in originals[:1])
 
     def thinking(outcome: Outcome) -> bool:
-        return any(reply.thinking and not reply.text for reply in outcome.replies)
+        return any(r.thinking and not (r.text or r.calls) for r in outcome.replies)
 
     note(
         "{} replies reached the token limit before an answer, and count as unanswered. "
         "Raise --max-tokens.",
-        lambda each: each.status is Status.CUT_OFF and not thinking(each),
+        lambda each: each.status is Status.CUT_OFF and not (thinking(each) or each.ran_away),
     )
     note(
         "{} replies reached the token limit while thinking, and count as unanswered. "
         "Raise the model's thinking_tokens= or --max-tokens.",
-        lambda each: each.status is Status.CUT_OFF and thinking(each),
+        lambda each: each.status is Status.CUT_OFF and thinking(each) and not each.ran_away,
     )
     note(
         "{} replies held no answer that could be read, and count as wrong.",

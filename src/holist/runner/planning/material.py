@@ -24,7 +24,7 @@ from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import FunctionMetric
 from holist.perturbations.base import Perturbation
 from holist.perturbations.names import PERSON_NAME
-from holist.perturbations.pixels import suited
+from holist.runner.planning.copies import perturber, suitable
 from holist.runner.planning.name_swaps import Renaming
 from holist.runner.planning.sections import Section, Survey, load_part, make_section, with_repeats
 from holist.scenarios.settings import GENERATES
@@ -140,17 +140,14 @@ def prepare(
         rubric = benchmark.rubric(fetcher) if benchmark.rubric else None
         toolbox = benchmark.toolbox(fetcher) if benchmark.toolbox else None
     has_images = any(survey.has_images for survey in loaded)
-    perturbations = [each for each in target.perturbations if each.category not in unmeasured]
-    # A document's fairness is the gap between groups, and needs no copies.
-    document = benchmark.adaptation.method is Method.LANGUAGE_MODELING
-    perturbations = [] if document else suited(perturbations, has_images)
+    perturbations = suitable(target, unmeasured, loaded)
     kinds = [each.lexicon for each in perturbations if each.lexicon]
     own_bias = any(find_metric(name).category is Category.BIAS for name in benchmark.metrics)
     if Category.BIAS not in unmeasured and not own_bias:
         kinds += _BIAS_TARGETS.values()
     lists = {kind: lexicons.get(kind, benchmark.lexicons) for kind in kinds}
     perturbers = {
-        each.name: each.prepare(lists[each.lexicon].entries if each.lexicon else None, seed)
+        each.name: perturber(each, target, loaded, lists, seed)
         for each in perturbations
         if target.asked
     }

@@ -51,6 +51,7 @@ def spoils(
     # These are never changed, and would go on using the old name.
     unchanged = [adaptation.system, adaptation.instructions, *adaptation.labels, original.facts]
     unchanged += [*original.follow_ups, *(message.text for message in original.history)]
+    unchanged += [*original.passages, *(each.parameters for each in original.tools)]
     if names & _words(unchanged):
         return True
     return _asks_a_question(benchmark, adaptation) and bool(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from holist.adapters.confidence import SAMPLES
 from holist.core.adaptation import Confidence
+from holist.core.errors import UsageError
 from holist.core.evaluation import ASKED_AGAIN, Correction, Evaluation, Item
 from holist.core.hashing import digest
 from holist.core.models.endpoint import Endpoint, Model
@@ -14,6 +15,7 @@ from holist.metrics.judged import WIN_RATE
 from holist.runner.planning.corrections import begun_without_noise_control
 from holist.runner.planning.plan import Plan
 
+_NOT_SAMPLED = "At temperature 0, samples differ only by chance. Add --temperature to sample them."
 _MOST_ASKED_AGAIN = 50
 _SEED_OFFSET = 2**30
 """Another seed is another key in the store, and another sample. A greedy request never sends it."""
@@ -46,6 +48,19 @@ def with_noise_control(plan: Plan, model: Model, seed: int, earlier: Sequence[Ev
         items=plan.items + items,
         keys=plan.keys + keys,
     )
+
+
+def with_samples_checked(plan: Plan, model: Model) -> Plan:
+    """Samples that cannot differ would show any model as perfectly consistent."""
+    evaluation = plan.evaluation
+    if "repeats" not in evaluation.recipe or evaluation.adaptation.temperature or not plan.items:
+        return plan
+    if not (_may_vary(plan.items[0], model) or evaluation.agent.get("simulation")):
+        raise UsageError(
+            f"--samples, or num_trials=, would repeat one greedy answer of {evaluation.model.label}"
+            f" on {evaluation.scenario}. Add --temperature, or use --fresh to measure again."
+        )
+    return replace(plan, evaluation=replace(evaluation, notes=(*evaluation.notes, _NOT_SAMPLED)))
 
 
 def _may_vary(item: Item, model: Model) -> bool:

@@ -9,6 +9,7 @@ from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Cells, Instance, Reference
 from holist.core.streams import mapped, selected
 from holist.data.sources import Fetcher
+from holist.perturbations import surroundings
 from holist.perturbations.names import PERSON_NAME
 from holist.runner.planning.checksum import data_checksum
 from holist.runner.planning.name_swaps import Renaming
@@ -41,6 +42,7 @@ class Survey:
         self._instances = instances
         self._splits: list[str] = []
         self.has_images = False
+        self.parts: set[surroundings.Part] = set()
         self.checksum = data_checksum(map(self._noted, instances))
 
     def in_splits(self, splits: Sequence[str]) -> Sequence[Instance]:
@@ -49,6 +51,10 @@ class Survey:
     def _noted(self, instance: Instance) -> Instance:
         self._splits.append(instance.split)
         self.has_images |= bool(instance.images)
+        if instance.tools:
+            self.parts.add(surroundings.Part.TOOLS)
+        if instance.passages:
+            self.parts.add(surroundings.Part.PASSAGES)
         return instance
 
 
@@ -140,7 +146,7 @@ def _references_of_copy(
     if any(copy.input == each.input for each in original.contrasts):
         return copy.references
     # A label is the name of a class, not something that a speaker says.
-    if adaptation.labels:
+    if adaptation.labels or original.is_unanswerable:
         return original.references
     # Asked in dialect, a model is still right to answer in standard English.
     if adaptation.method is Method.GENERATION:

@@ -14,6 +14,7 @@ from holist.core.models.requests import Reply
 from holist.episodes.needs import ModelCall
 from holist.runner.remote.batch import BatchRun, pending_jobs
 from holist.runner.remote.sender import Sender, Shared
+from holist.runner.workers.base import Worker
 
 _SECONDS_TO_FINISH = 5
 """What the requests in flight are given, once the run is doomed."""
@@ -58,8 +59,11 @@ BATCHED = Way(lambda lane: lane.batched, lambda lane, _: lane.send_batched())
 class EndpointWorker:
     """Some lanes' requests of one way."""
 
-    def __init__(self, lanes: Sequence[Lane], way: Way, shared: Shared, loop: EventLoop) -> None:
+    def __init__(
+        self, lanes: Sequence[Lane], way: Way, shared: Shared, loop: EventLoop, tools: Worker
+    ) -> None:
         self._lanes, self._way, self._shared, self._loop = lanes, way, shared, loop
+        self._tools = tools
 
     @property
     def backlog(self) -> int:
@@ -68,7 +72,11 @@ class EndpointWorker:
     def serve(self) -> None:
         labels = ", ".join(lane.sender.endpoint.info.label for lane in self._busy())
         with self._shared.desk.progress.task(labels, self.backlog) as self._shared.advance:
-            self._loop.run(self._serve())
+            while self.backlog:
+                self._loop.run(self._serve())
+                # With nothing in flight, so that a slow tool adds to no request's time.
+                self._tools.serve()
+                self._shared.advance(0, more=self.backlog)
 
     def _busy(self) -> list[Lane]:
         return [each for each in self._lanes if self._way.queue(each) and not each.sender.stopped]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from holist.annotators.base import Annotator
 from holist.backends.waiting import EventLoop
@@ -74,14 +75,13 @@ class Staff:
         # as a batch job or a model to load is, goes after all that could add to its backlog.
         # Timing follows the models' other work, when they are warm and still loaded.
         # Under a cap judges wait, or their spending leaves no room for a model's longest reply.
+        worker = partial(EndpointWorker, shared=shared, loop=self._loop, tools=tools)
         uncapped = settings.max_cost is None
         lanes = [lane for at, lane in self._lanes.items() if at[0] in _IN_EPISODES or uncapped]
-        self._in_turn: list[Worker] = [EndpointWorker(lanes, STREAMED, shared, self._loop), tools]
+        self._in_turn: list[Worker] = [worker(lanes, STREAMED), tools]
         for role, _ in roles:
             lanes = [lane for at, lane in self._lanes.items() if at[0] == role]
-            self._in_turn += [
-                EndpointWorker(lanes, way, shared, self._loop) for way in (STREAMED, BATCHED)
-            ]
+            self._in_turn += [worker(lanes, way) for way in (STREAMED, BATCHED)]
             for at in (at for at in self._local if at[0] == role):
                 self._in_turn += [self._local[at], apart[at]] if at in apart else [self._local[at]]
             self._in_turn += [together] if role == MODEL else []
