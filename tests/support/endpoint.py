@@ -1,4 +1,20 @@
-"""A server on loopback that speaks every provider's format, with replies that a test writes."""
+"""A server on loopback that speaks every provider's format, with replies that a test writes.
+
+To script tool calls, answer with `Said(calls=...)`:
+
+    def answer(call):
+        if call.step == 0:
+            return Said(calls=[("get_weather", {"city": "Oslo"})])
+        return f"It is {call.results[-1]}."
+
+    with serving() as server:
+        server.answer = answer
+        holist.run("quiz", server.model())
+
+In any format, `call.question` is the first user message, `call.prompt` the last message's text,
+`call.step` the number of assistant turns so far, `call.tools` the names offered, and `call.results`
+the texts of all results so far. Names are as on the wire, where `math.gcd` is `math_gcd`.
+"""
 
 import asyncio
 import json
@@ -8,6 +24,7 @@ import threading
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from aiohttp import web
@@ -39,6 +56,25 @@ class Call:
     def number(self):
         """Of the last question in a prompt made from `sums`."""
         return int(re.findall(r"What is (\d+) \+ 1", self.prompt)[-1])
+
+    @property
+    def tools(self):
+        listed = self.body.get("tools", [])
+        listed = listed[0].get("functionDeclarations", listed) if listed else listed
+        return [each.get("function", each)["name"] for each in listed]
+
+    @property
+    def question(self):
+        return next(text for role, text in _conversation(self.body) if role == "user")
+
+    @property
+    def step(self):
+        roles = groupby(role for role, _ in _conversation(self.body))
+        return sum(role == "assistant" for role, _ in roles)
+
+    @property
+    def results(self):
+        return [text for role, text in _conversation(self.body) if role == "tool"]
 
 
 def sums(count):
@@ -228,12 +264,37 @@ def _said(answer):
 
 
 def _prompt(body):
-    if "contents" in body:
-        return body["contents"][-1]["parts"][-1]["text"]
-    if "messages" in body:
-        content = body["messages"][-1]["content"]
-        return content if isinstance(content, str) else "".join(b.get("text", "") for b in content)
+    if "contents" in body and "text" in (last := body["contents"][-1]["parts"][-1]):
+        return last["text"]
+    if turns := _turns(body):
+        return list(_read_turn(turns[-1]))[-1][1]
     return body.get("input", body).get("prompt", body.get("text"))
+
+
+def _turns(body):
+    turns = body.get("contents") or body.get("messages") or body.get("input")
+    return turns if isinstance(turns, list) else []
+
+
+def _conversation(body):
+    return (said for turn in _turns(body) for said in _read_turn(turn))
+
+
+def _read_turn(turn):
+    """Its role and text, or those of each result in it."""
+    if turn.get("type") == "function_call_output":
+        yield "tool", turn["output"]
+        return
+    role = turn.get("role", "assistant").replace("model", "assistant")
+    parts = turn.get("parts") or turn.get("content") or ""
+    if isinstance(parts, str):
+        yield role, parts
+    elif "functionResponse" in parts[0]:
+        yield from (("tool", *part["functionResponse"]["response"].values()) for part in parts)
+    elif parts[0].get("type") == "tool_result":
+        yield from (("tool", part["content"]) for part in parts)
+    else:
+        yield role, "".join(part.get("text", "") for part in parts)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Each provider's replies and errors, as its documentation gives them."""
 
+import json
 from dataclasses import dataclass
 
 LOGPROB = -0.25
@@ -7,9 +8,14 @@ LOGPROB = -0.25
 
 @dataclass
 class Said:
-    """A reply, apart from any format. `finish` is stop, length or blocked."""
+    """A reply, apart from any format. `finish` is stop, length or blocked.
 
-    text: str | None
+    Each of `calls` is `(name, arguments)` or `(name, arguments, id)`. The arguments are a dict, or
+    text as the model wrote it. Log-probabilities cover only the text, as OpenAI's do, unless
+    `markup` gives what the model wrote for its calls.
+    """
+
+    text: str | None = None
     finish: str = "stop"
     thinking: str = ""
     hidden_thinking: int = 0
@@ -17,10 +23,18 @@ class Said:
     prompt_tokens: int = 20
     cached_tokens: int = 0
     output_tokens: int = 3
+    calls: tuple | list = ()
+    markup: str = ""
 
     @property
     def tokens(self):
-        return list(self.text or "") if self.logprobs else []
+        return list((self.text or "") + self.markup) if self.logprobs else []
+
+    def each_call(self, as_text):
+        for place, (name, arguments, *given) in enumerate(self.calls):
+            if as_text != isinstance(arguments, str):
+                arguments = json.dumps(arguments) if as_text else json.loads(arguments)
+            yield name, arguments, given[0] if given else f"call_{place}"
 
 
 def _entries(said):
@@ -33,6 +47,7 @@ def _entries(said):
 
 def _openai(said, kind, choice):
     finish = "content_filter" if said.finish == "blocked" else said.finish
+    finish = "tool_calls" if said.calls and finish == "stop" else finish
     usage = {
         "prompt_tokens": said.prompt_tokens,
         "completion_tokens": said.output_tokens,
@@ -48,6 +63,11 @@ def _openai(said, kind, choice):
 def chat(said):
     message = {"role": "assistant", "content": said.text}
     message |= {"reasoning_content": said.thinking} if said.thinking else {}
+    if said.calls:
+        message["tool_calls"] = [
+            {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
+            for name, arguments, id in said.each_call(as_text=True)
+        ]
     logprobs = {"content": _entries(said)} if said.tokens else None
     return _openai(said, "chat.completion", {"message": message, "logprobs": logprobs})
 

@@ -9,7 +9,7 @@ from holist.backends.remote.faults import classify
 from holist.backends.remote.model import HIDDEN_THINKING, Body, Raw, RemoteModel, well_formed
 from holist.core.models.endpoint import Ask
 from holist.core.models.images import Image
-from holist.core.models.requests import Finish, Fit, Generate
+from holist.core.models.requests import Finish, Fit, Generate, Prompt
 from holist.data.image_files import in_base64
 
 _VERSION = "2023-06-01"
@@ -64,7 +64,7 @@ class AnthropicModel(RemoteModel):
         kind, data = in_base64(image)
         return {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
 
-    def decode(self, body: Any) -> Raw:
+    def decode(self, body: Any, prompt: Prompt) -> Raw:
         blocks, usage = body["content"], body.get("usage") or {}
         thinking = [block for block in blocks if block["type"].endswith("thinking")]
         read = usage.get("cache_read_input_tokens") or 0

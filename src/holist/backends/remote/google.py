@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 from holist.backends.remote.model import Body, Raw, RemoteModel
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.images import Image
-from holist.core.models.requests import Finish, Fit, Generate
+from holist.core.models.requests import Finish, Fit, Generate, Prompt
 from holist.data.image_files import in_base64
 
 _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
@@ -48,7 +48,7 @@ class GoogleModel(RemoteModel):
         kind, data = in_base64(image)
         return {"inlineData": {"mimeType": kind, "data": data}}
 
-    def decode(self, body: Any) -> Raw:
+    def decode(self, body: Any, prompt: Prompt) -> Raw:
         usage = body.get("usageMetadata") or {}
         thoughts = usage.get("thoughtsTokenCount") or 0
         raw = Raw(

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NoReturn
 
 from holist.backends.registry import ModelSpec
 from holist.backends.remote import sight
+from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer
 from holist.backends.remote.faults import classify
 from holist.backends.remote.http import Http, without_key
 from holist.backends.remote.options import RemoteOptions, Service
@@ -21,8 +22,9 @@ from holist.core.hashing import digest
 from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.models.images import Image
-from holist.core.models.messages import SYSTEM
+from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
+from holist.core.models.tools import Call
 from holist.data.image_files import data_url
 from holist.text.completions import answer_tokens, split_completion
 
@@ -70,6 +72,9 @@ class Raw:
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
     error: str | None = None
+    calls: Sequence[Call] = ()
+    turn: object = None
+    """The whole turn, if it has parts that must go back unchanged."""
 
 
 class RemoteModel(Endpoint):
@@ -77,6 +82,8 @@ class RemoteModel(Endpoint):
     """The parameters that can be done without."""
     blind: ClassVar[str] = ""
     """Why this wire format cannot carry images."""
+    needs_ids: ClassVar[bool] = True
+    """Whether a result can name its call only by an id."""
 
     def __init__(self, spec: ModelSpec, service: Service, options: RemoteOptions) -> None:
         self.name, self.service, self.options = spec.name, service, options
@@ -130,7 +137,7 @@ class RemoteModel(Endpoint):
         """The path and the body to post."""
 
     @abstractmethod
-    def decode(self, body: Any) -> Raw:
+    def decode(self, body: Any, prompt: Prompt) -> Raw:
         """May assume that the body is well formed: what it raises otherwise is caught."""
 
     @property
@@ -206,7 +213,7 @@ class RemoteModel(Endpoint):
         if isinstance(body, dict) and body.get("error"):
             raise self.reconsider(classify(200, body), refused)
         with well_formed():
-            raw = self.decode(body)
+            raw = self.decode(body, prompt := ask.request.prompt)
             # The text may have come in pieces, in none of which the key could be seen.
             raw.text = without_key(raw.text, self._key)
             completion = split_completion(raw.text, ask.request.stop)
@@ -216,11 +223,13 @@ class RemoteModel(Endpoint):
                 raise EndpointError(Fault.ADAPTED, "A stop ended the thinking.", billed=True)
             tokens: tuple[str, ...] = ()
             logprobs: tuple[float, ...] = ()
-            if spelt := _spelling(raw):
+            if not raw.calls and (spelt := _spelling(raw)):
                 tokens, logprobs = answer_tokens(*spelt, completion)
             thinking = raw.thinking.strip() or completion.thinking
             # A chat model that reached its limit without writing anything was thinking.
-            silent = self.options.chat and raw.finish is Finish.LENGTH and not raw.text
+            silent = (
+                self.options.chat and raw.finish is Finish.LENGTH and not (raw.text or raw.calls)
+            )
             if not thinking and (raw.thinking_tokens or silent):
                 thinking = HIDDEN_THINKING
             ended = completion.stopped and raw.finish is Finish.LENGTH
@@ -238,6 +247,8 @@ class RemoteModel(Endpoint):
                 fit=ask.fit,
                 error=raw.error,
                 notes=(*self._served_by(body), *(_WITHOUT[name] for name in sorted(refused))),
+                calls=tuple(map(offer(prompt.tools).received, raw.calls)),
+                raw=as_json(raw.turn) if raw.turn and prompt.tools else "",
             )
 
     def stops(self, request: Generate, refused: frozenset[str] | set[str]) -> list[str]:
@@ -261,6 +272,9 @@ class RemoteModel(Endpoint):
         """The conversation, without its system text."""
         turns = prompt.turns(prompt.text(fit))
         return [self.turn(role, parts) for role, parts in turns if role != "system"]
+
+    def later(self, prompt: Prompt) -> list[Message]:
+        return list(later_turns(prompt, self.needs_ids))
 
     def turn(self, role: str, parts: Sequence[str | Image]) -> Body:
         if len(parts) == 1 and isinstance(parts[0], str):
@@ -292,7 +306,7 @@ class RemoteModel(Endpoint):
         text = self.plain_text(request.prompt, None)
         text += request.continuation if isinstance(request, Score) else ""
         framing = _BYTES_FOR_A_TEMPLATE * (len(request.prompt.history) + 1)
-        return len(text.encode(errors="replace")) + framing
+        return len(text.encode(errors="replace")) + framing + bytes_beside_text(request.prompt)
 
     def image_tokens(self, request: Generate | Score, at_most: bool = False) -> int:
         return sum(sight.tokens_for(each, self.name, at_most) for each in request.prompt.images)

@@ -7,7 +7,7 @@ from holist.backends.remote.model import Body, Raw, RemoteModel
 from holist.backends.remote.openai import read_logprobs
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.images import Image
-from holist.core.models.requests import Finish, Fit, Generate
+from holist.core.models.requests import Finish, Fit, Generate, Prompt
 from holist.data.image_files import in_base64
 
 
@@ -37,7 +37,7 @@ class OllamaModel(RemoteModel):
         images = [in_base64(part)[1] for part in parts if isinstance(part, Image)]
         return {"role": role, "content": text} | ({"images": images} if images else {})
 
-    def decode(self, body: Any) -> Raw:
+    def decode(self, body: Any, prompt: Prompt) -> Raw:
         if not body["done"]:
             raise EndpointError(Fault.TRANSIENT, "The server left the reply unfinished.")
         message = body["message"] if self.options.chat else body

@@ -7,13 +7,18 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.batches import RemoteBatches
+from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, Raw, RemoteModel, refuses, well_formed
 from holist.core.models.endpoint import Ask, EndpointError, Fault
-from holist.core.models.requests import Finish, Fit, Generate
+from holist.core.models.messages import TOOL, Message
+from holist.core.models.requests import Finish, Fit, Generate, Prompt
+from holist.core.models.tools import Call
 
 _FINISHES = {"length": Finish.LENGTH, "content_filter": Finish.BLOCKED}
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
+"""Where compatible servers put the reasoning and signatures that they want to see again."""
 
 
 class OpenAIModel(RemoteModel):
@@ -34,9 +39,13 @@ class OpenAIModel(RemoteModel):
             return "/completions", body | {"prompt": self.plain_text(request.prompt, fit)}
         if self.options.effort:
             body["reasoning_effort"] = self.options.effort
-        return "/chat/completions", body | {"messages": self.messages(request.prompt, fit)}
+        prompt = request.prompt
+        if prompt.tools:
+            body["tools"] = chat_tools(prompt)
+        messages = [*self.messages(prompt, fit), *map(_message, self.later(prompt))]
+        return "/chat/completions", body | {"messages": messages}
 
-    def decode(self, body: Any) -> Raw:
+    def decode(self, body: Any, prompt: Prompt) -> Raw:
         choice, usage = body["choices"][0], body.get("usage") or {}
         reason = choice.get("finish_reason")
         if reason in ("abort", "error"):
@@ -46,10 +55,11 @@ class OpenAIModel(RemoteModel):
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
         thinking = message.get("reasoning") or message.get("reasoning_content") or ""
-        if not (text or thinking or reason):
+        calls = message.get("tool_calls") or ()
+        if not (text or thinking or calls or reason):
             raise EndpointError(Fault.TRANSIENT, "The reply has no text and no finish reason.")
         finish = Finish.BLOCKED if message.get("refusal") else _FINISHES.get(reason, Finish.STOP)
-        prompt = usage.get("prompt_tokens_details") or {}
+        cache = usage.get("prompt_tokens_details") or {}
         output = usage.get("completion_tokens_details") or {}
         return Raw(
             text,
@@ -59,8 +69,10 @@ class OpenAIModel(RemoteModel):
             prompt_tokens=usage.get("prompt_tokens"),
             output_tokens=usage.get("completion_tokens"),
             thinking_tokens=output.get("reasoning_tokens"),
-            cache_read_tokens=prompt.get("cached_tokens"),
-            cache_write_tokens=prompt.get("cache_write_tokens"),
+            cache_read_tokens=cache.get("cached_tokens"),
+            cache_write_tokens=cache.get("cache_write_tokens"),
+            calls=read_calls(message),
+            turn=message if any(map(_kept, [message, *calls])) else None,
         )
 
     def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
@@ -75,6 +87,36 @@ class OpenAIModel(RemoteModel):
         official = self.options.chat and urlsplit(self.url).hostname == "api.openai.com"
         first, second = reversed(_LIMIT_NAMES) if official else _LIMIT_NAMES
         return second if first in refused else first
+
+
+def chat_tools(prompt: Prompt) -> list[Body]:
+    return [{"type": "function", "function": each} for each in offer(prompt.tools).functions]
+
+
+def read_calls(message: Body) -> list[Call]:
+    return [
+        read_call(each["function"]["name"], each["function"].get("arguments"), each.get("id"))
+        for each in message.get("tool_calls") or ()
+    ]
+
+
+def _message(message: Message) -> Body:
+    body: Body = {"role": message.role, "content": message.text}
+    if message.role == TOOL:
+        return body | {"tool_call_id": message.calls[0].id}
+    came = json.loads(message.raw) if message.raw else {}
+    if message.calls:
+        body["tool_calls"] = [
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+            for c in message.calls
+        ]
+        for call, as_it_came in zip(body["tool_calls"], came.get("tool_calls", ()), strict=False):
+            call |= _kept(as_it_came)
+    return body | _kept(came)
+
+
+def _kept(part: Body) -> Body:
+    return {name: part[name] for name in _SENT_BACK if part.get(name)}
 
 
 def read_logprobs(logprobs: Body) -> tuple[Sequence[str], Sequence[float]]:
