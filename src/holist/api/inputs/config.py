@@ -24,17 +24,21 @@ _AT_THE_TOP = {
 
 
 def _keys(options: Mapping[str, AnyOption]) -> dict[str, Any]:
-    return {name: (option.toml_type | None, None) for name, option in options.items()}
+    """A field's own name has a suffix, since pydantic's models have a `schema` already."""
+    return {
+        f"{name}_": (option.toml_type | None, Field(None, alias=name))
+        for name, option in options.items()
+    }
 
 
 _READING: dict[str, Any] = {key: (bool if key == "header" else str, None) for key in READING_KEYS}
-_READING |= _keys({RunOptions.tolerance.name: RunOptions.tolerance})
+_READING[RunOptions.tolerance.name] = (RunOptions.tolerance.toml_type | None, None)
 _Data: Any = create_model(
     "Data", __base__=Strict, file=str, name=(str, ""), **_keys(_IN_DATA) | _READING
 )
 
 _Decision: Any = create_model("Decision", __base__=Strict, **_keys(declared(Deciding)))
-_IN_CANDIDATE: dict[str, Any] = _keys(declared(CandidateOptions)) | {"model": str}
+_IN_CANDIDATE = _keys(declared(CandidateOptions)) | {"model_": (str, Field(alias="model"))}
 _Candidate: Any = create_model("Candidate", __base__=Strict, **_IN_CANDIDATE)
 
 
@@ -57,7 +61,7 @@ _Evaluation = create_model("Evaluation", __base__=_Targets, **_keys(_AT_THE_TOP)
 
 def read_config(path: Path) -> tuple[list[str | DataFile], dict[str, Any]]:
     """The file's targets, and its options by their names in `run`. Paths start from the file."""
-    written = read_toml(path, _Evaluation).model_dump(exclude_none=True)
+    written = read_toml(path, _Evaluation).model_dump(exclude_none=True, by_alias=True)
     decision = written.pop("decision", {})
     for key in decision.keys() & written.keys():
         raise UsageError(f"{path} gives {key} twice. Keep the one under [decision].")
