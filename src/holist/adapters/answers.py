@@ -1,7 +1,8 @@
 """From an item's replies to its answer and the model's confidence in it."""
 
+import json
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from holist.adapters.confidence import own_replies, split_statement
@@ -13,6 +14,7 @@ from holist.adapters.reading.latex import read_math
 from holist.adapters.reading.letters import read_letters
 from holist.adapters.reading.numbers import read_number
 from holist.adapters.reading.phrases import read_phrase
+from holist.adapters.reading.records import content_spans, read_record
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Confidence, Expects, Method
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance
@@ -20,6 +22,8 @@ from holist.core.models.requests import Finish, Reply
 from holist.text.calls import calls_as_text
 from holist.text.completions import split_completion
 from holist.text.numerals import are_figures, only_number
+from holist.text.records.trees import gist_of, tree_of
+from holist.text.records.values import Conventions
 from holist.text.thinking import blank_thinking, without_thinking
 
 _TIE = 1e-9
@@ -42,7 +46,7 @@ def read_answers(
         answers = [read(adaptation, instance, reply) for reply in likeliest_first]
         if adaptation.confidence == Confidence.SAMPLED:
             samples = [_generated(adaptation, instance, reply) for reply in replies[len(own) :]]
-            return [replace(each, confidence=_agreement(each, samples)) for each in answers]
+            return [replace(a, confidence=_agreement(adaptation, a, samples)) for a in answers]
         return answers
     if adaptation.method is Method.LABELS and instance.input:
         return [_best(adaptation.labels, [_total(reply) for reply in replies])]
@@ -103,7 +107,7 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
         reply.text,
         (literal,),
         (answer.value,) if answer else (),
-        confidence=_probability(reply, answer) if answer else None,
+        confidence=_probability(adaptation, reply, answer) if answer else None,
         max_prob=None if reply.logprobs is None else math.exp(min(_total(reply), 0.0)),
     )
 
@@ -121,23 +125,32 @@ def _called(reply: Reply) -> Answer:
 
 def _stated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answer:
     spoken = without_thinking(reply.text)
+    # What a record says of confidence is one of its values.
+    records = read_record(spoken) if adaptation.expects is Expects.RECORD else []
+    if records:
+        spoken = f"{spoken[: records[0].start]}\n{spoken[records[0].end :]}"
     text, confidence = split_statement(spoken)
     finish = reply.finish
     if finish is Finish.LENGTH and confidence is not None:
         # The answer is whole, but without its percent sign the number may be cut short.
         finish, confidence = Finish.STOP, confidence if "%" in spoken[len(text) :] else None
+    text = records[0].value if records else text
     answer = _generated(adaptation, instance, Reply(text, finish, calls=reply.calls))
     return replace(answer, completion=reply.text, confidence=confidence if answer.read else None)
 
 
-def _agreement(answer: Answer, samples: Sequence[Answer]) -> float | None:
+def _agreement(adaptation: Adaptation, answer: Answer, samples: Sequence[Answer]) -> float | None:
     if not answer.read or not samples:
         return None
-    said = [[_gist(text) for text in each.read] for each in samples]
-    return said.count([_gist(text) for text in answer.read]) / len(samples)
+    said = [[answer_gist(adaptation, text) for text in each.read] for each in samples]
+    return said.count([answer_gist(adaptation, text) for text in answer.read]) / len(samples)
 
 
-def _gist(answer: str) -> object:
+def answer_gist(adaptation: Adaptation, answer: str) -> Hashable:
+    """Equal for answers that say the same."""
+    if adaptation.expects is Expects.RECORD:
+        conventions = Conventions("", adaptation.decimal_comma)
+        return gist_of(tree_of(json.loads(answer), conventions), with_units=False)
     if number := only_number(answer):
         return number.value
     return " ".join(answer.casefold().rstrip(".!").split())
@@ -161,18 +174,24 @@ def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> list[Foun
             return read_math(text, finished)
         case Expects.PHRASE:
             return read_phrase(text, instance.answers)
-        case Expects.TEXT | Expects.CALLS | Expects.RECORD:
+        case Expects.RECORD:
+            return read_record(reply.text)
+        case Expects.TEXT | Expects.CALLS:
             spoken = without_thinking(reply.text).strip()
             return [Found(spoken, len(text) - len(text.lstrip()), len(text))] if spoken else []
 
 
-def _probability(reply: Reply, answer: Found) -> float | None:
+def _probability(adaptation: Adaptation, reply: Reply, answer: Found) -> float | None:
     """The probability of the tokens that spell the answer, leaving out the words around it."""
     if not reply.logprobs or not reply.tokens:
         return None
+    whole = [(answer.start, answer.end)]
+    spells = bytearray(answer.end)
+    for start, end in content_spans(answer) if adaptation.expects is Expects.RECORD else whole:
+        spells[start:end] = b"\1" * (end - start)
     total, position = 0.0, 0
     for token, logprob in zip(reply.tokens, reply.logprobs, strict=True):
-        if position < answer.end and position + max(len(token), 1) > answer.start:
+        if any(spells[position : position + max(len(token), 1)]):
             total += logprob
         position += len(token)
     return math.exp(min(total, 0.0))

@@ -1,0 +1,1 @@
+"""JSON records: their values, their shape and their schemas."""

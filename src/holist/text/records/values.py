@@ -1,0 +1,126 @@
+"""When two values in a record are the same: text whatever its case, numbers and dates by value."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Hashable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from holist.text.dates import read_date
+from holist.text.numerals import find_numbers
+
+Scalar = str | int | float | bool
+
+_REMEMBERED = 1 << 14
+_LONGEST_AMOUNT = 64
+_CODES = """USD EUR GBP JPY CNY INR CAD AUD NZD SGD HKD MXN BRL CHF SEK NOK DKK PLN CZK ZAR KRW MYR
+    IDR THB PHP AED TRY RUB ILS""".split()
+_UNITS = {code.lower(): frozenset([code]) for code in _CODES} | {
+    sign: frozenset(codes.split())
+    for sign, codes in {
+        **{"$": "USD CAD AUD NZD SGD HKD MXN", "us$": "USD", "r$": "BRL", "€": "EUR", "£": "GBP"},
+        **{"¥": "JPY CNY", "₹": "INR", "rs": "INR", "rs.": "INR", "₩": "KRW", "rm": "MYR"},
+        **{"rp": "IDR", "kr": "SEK NOK DKK", "zł": "PLN", "%": "%"},
+    }.items()
+}
+"""What each mark beside an amount may stand for."""
+_UNIT = "|".join(map(re.escape, _UNITS))
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-(]?) ?(?P<before>{_UNIT})? ?"
+    r"(?P<figure>[-(]?(?!0\d)\.?\d(?:[\d.,' ]*\d)?\)?"
+    r"(?: (?:thousand|million|billion|trillion)|(?(before)(?:k|m|bn?)|(?!)))?)"
+    rf" ?(?P<after>{_UNIT})?(?P<close>\)?)"
+)
+"""Narrower than a numeral in prose: 007, +4420, 12E3, 3M and 1/2 are codes."""
+_ONLY_DIGITS = re.compile(r"[\d ]+|\d+(?:\.\d+){2,}")
+_IDENTIFIERS = frozenset(
+    """id ids no nr number code codes zip zipcode postcode phone telephone tel mobile fax sku isbn
+    iban account ref reference version section year""".split()
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SPACE_BY_A_MARK = re.compile(r"(?<=\W) | (?=\W)")
+_PLAIN_MARKS = str.maketrans("‘’“”−–‐", "''\"\"---")
+_COMMA_FOR_DECIMALS = re.compile(r"\d,\d\d?\D*$")
+_POINT_FOR_DECIMALS = re.compile(r"\d\.\d\d?\D*$")
+
+
+@dataclass(frozen=True, slots=True)
+class Conventions:
+    """How the keys were written, which settles 03/04/2018 and 1.250."""
+
+    date_order: str = ""
+    decimal_comma: bool = False
+
+
+class Value(NamedTuple):
+    gist: Hashable
+    """A `Fraction`, a date, or text without its case and spacing."""
+    units: frozenset[str] = frozenset()
+    is_measure: bool = False
+    """Another number could be near it. None is near a postcode."""
+
+    def accepts(self, given: "Value", tolerance: str = "") -> bool:
+        if self.units and given.units and not self.units & given.units:
+            return False
+        wanted, found = self.gist, given.gist
+        if tolerance and self.is_measure and isinstance(found, Fraction):
+            assert isinstance(wanted, Fraction)
+            share = abs(wanted) / 100 if tolerance.endswith("%") else 1
+            return abs(found - wanted) <= _size(tolerance) * share
+        return wanted == found
+
+
+@lru_cache(_REMEMBERED, typed=True)
+def value_of(written: Scalar, name: str, conventions: Conventions) -> Value | None:
+    """`name` is its field's. None if it is blank."""
+    if isinstance(written, float) and not math.isfinite(written):
+        return None
+    if isinstance(written, int | float) and not isinstance(written, bool):
+        # Fifteen digits drop what binary arithmetic adds, as in 0.30000000000000004.
+        digits = str(written) if written == int(written) else f"{written:.15g}"
+        if _is_identifier(name):
+            return Value(digits.removesuffix(".0"))
+        return Value(Fraction(digits), is_measure=True)
+    text = " ".join(unicodedata.normalize("NFKC", str(written)).translate(_PLAIN_MARKS).split())
+    if not _is_identifier(name) and any(map(str.isdigit, text[:_LONGEST_AMOUNT])):
+        if day := read_date(text, conventions.date_order):
+            return Value(day)
+        if amount := _amount(text.lower(), conventions.decimal_comma):
+            return amount
+    return Value(_SPACE_BY_A_MARK.sub("", text.casefold())) if text else None
+
+
+def decimal_mark_shown(text: str) -> str:
+    """The mark that an amount must have for decimals, as 12,50 must. Otherwise empty."""
+    if len(text) > _LONGEST_AMOUNT or not _AMOUNT.fullmatch(text.lower()) or read_date(text):
+        return ""
+    return "," if _COMMA_FOR_DECIMALS.search(text) else "." * bool(_POINT_FOR_DECIMALS.search(text))
+
+
+def _amount(text: str, decimal_comma: bool) -> Value | None:
+    if len(text) > _LONGEST_AMOUNT or not (parts := _AMOUNT.fullmatch(text)):
+        return None
+    marked = [_UNITS[mark] for mark in parts.group("before", "after") if mark]
+    units = frozenset.intersection(*marked) if marked else frozenset()
+    # The rules for $5m and ($5) know only a few currencies.
+    plain = f"{parts['sign']}{'$' * bool(marked)}{parts['figure']}{parts['close']}"
+    numbers = find_numbers(plain, "de" if decimal_comma else "")
+    if len(numbers) != 1 or numbers[0].end < len(plain) or plain[: numbers[0].start].strip("$"):
+        return None
+    if marked and not units:
+        return None
+    return Value(numbers[0].value, units, not _ONLY_DIGITS.fullmatch(text))
+
+
+@lru_cache(_REMEMBERED)
+def _is_identifier(name: str) -> bool:
+    """By the last word of a field's name, as in `invoice_no` or `zipCode`."""
+    return "".join(_WORD.findall(name)[-1:]).lower() in _IDENTIFIERS
+
+
+@lru_cache
+def _size(tolerance: str) -> Fraction:
+    return Fraction(tolerance.removesuffix("%"))
