@@ -151,6 +151,10 @@ def answer_gist(adaptation: Adaptation, answer: str) -> Hashable:
     if adaptation.expects is Expects.RECORD:
         conventions = Conventions("", adaptation.decimal_comma)
         return gist_of(tree_of(json.loads(answer), conventions), with_units=False)
+    return _gist(answer)
+
+
+def _gist(answer: str) -> Hashable:
     if number := only_number(answer):
         return number.value
     return " ".join(answer.casefold().rstrip(".!").split())
