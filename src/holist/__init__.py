@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from holist.core.errors import HolistError
     from holist.core.output import Output
     from holist.core.results import Cell, Estimate, Result, Results
+    from holist.toolboxes.marking import tool
 
 __all__ = [
     "Cell",
@@ -40,6 +41,7 @@ __all__ = [
     "scenario",
     "show",
     "strategy",
+    "tool",
     "write_report",
 ]
 
@@ -55,6 +57,7 @@ _MODULES = {
     "holist.core.errors": ("HolistError",),
     "holist.core.output": ("Output",),
     "holist.core.results": ("Cell", "Estimate", "Result", "Results"),
+    "holist.toolboxes.marking": ("tool",),
 }
 # `holist.report` is a package, which would replace a function of that name once it is imported.
 _RENAMED = {"write_report": "report"}
