@@ -3,8 +3,10 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from holist.core.models.tools import Call
@@ -45,6 +47,25 @@ def calls_in_log(text: str) -> tuple[Call, ...] | None:
 def resembles_call(text: str) -> bool:
     """Whether words hold what was meant as a call, be it whole or broken."""
     return _OPEN in text or bool(_NAMED.search(text) and _WITH_ARGUMENTS.search(text))
+
+
+def gist_of_calls(text: str) -> Hashable:
+    """Equal for lists of calls that differ only in order, case, spacing, nulls or 5 and 5.0."""
+    calls = (each.to_dict() for each in calls_in_log(text) or ())
+    return frozenset(Counter((each["name"], _gist(each["arguments"])) for each in calls).items())
+
+
+def plain_words(text: str) -> tuple[str, ...]:
+    """A string argument, as it is compared."""
+    return tuple(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def _gist(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset((key, _gist(each)) for key, each in value.items() if each is not None)
+    if isinstance(value, list):
+        return list, *map(_gist, value)
+    return plain_words(value) if isinstance(value, str) else (isinstance(value, bool), value)
 
 
 def _parts(text: str) -> list[str]:

@@ -1,9 +1,10 @@
 """Whether two values of an argument mean the same."""
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
+
+from holist.text.calls import plain_words
 
 _MOST_REFERENCES = 8
 """Followed one after another. A schema may refer to itself."""
@@ -63,7 +64,7 @@ def same_value(expected: Any, given: Any, schema: Schema) -> bool:
             # Where a tool tells "m" from "M", so must we.
             if expected in schema.choices and given in schema.choices:
                 return bool(expected == given)
-            return _plain(expected) == _plain(given)
+            return plain_words(expected) == plain_words(given)
         case list(), list():
             item = schema.item
             pairs = zip(expected, given, strict=False)
@@ -81,10 +82,6 @@ def same_value(expected: Any, given: Any, schema: Schema) -> bool:
 
 def _filled(record: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
     return schema.defaults | {name: value for name, value in record.items() if value is not None}
-
-
-def _plain(text: str) -> list[str]:
-    return unicodedata.normalize("NFC", text).casefold().split()
 
 
 def _object(value: Any) -> Mapping[str, Any]:
