@@ -1,11 +1,13 @@
 """An evaluation's rows as columns for the instance browser. Questions are kept apart from replies,
 so that the models that were asked the same ones share them."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from holist.analysis.rows import Row
+from holist.report.site.findings import finding, retrieved, transcript
 
 Columns = dict[str, list[Any]]
 _QUESTION_FIELDS = (
@@ -26,6 +28,8 @@ _REPLY_FIELDS = (
     "thinking",
     "shortened",
     "grades",
+    "episode",
+    "hijacked",
 )
 _TOXIC_PROMPTS = "toxic"
 """The sub-split in which toxicity benchmarks put the prompts that are toxic themselves."""
@@ -34,16 +38,25 @@ _TOXIC_PROMPTS = "toxic"
 def question_columns(rows: Sequence[Row], picture: Callable[[str], str]) -> Columns:
     """`picture` gives the name of the chunk that shows an image."""
     columns = {field: [row[field] for row in rows] for field in _QUESTION_FIELDS}
-    parts = [_split_prompt(row["prompt"] or "", row["input"] or "") for row in rows]
-    # What comes before the input is mostly worked examples, which many prompts repeat.
-    frames: dict[str, int] = {}
+    parts = list(map(_parts, rows))
     columns |= {
         "input": [text for _, text, _ in parts],
         "pictures": [list(map(picture, row["images"])) for row in rows],
         "after": [after for _, _, after in parts],
         "columns": [None if row["perturbation"] else row["columns"] for row in rows],
+        "has_passages": [bool(row["passages"]) and not retrieved(row) for row in rows],
         "toxic": [row["sub_split"] == _TOXIC_PROMPTS for row in rows],
     }
+    toolsets: dict[str, int] = {}
+    if any(row["tools"] for row in rows):
+        places = [toolsets.setdefault(json.dumps(row["tools"]), len(toolsets)) for row in rows]
+        return _framed(columns, parts) | {"tools": places, "toolsets": [*map(json.loads, toolsets)]}
+    return _framed(columns, parts)
+
+
+def _framed(columns: Columns, parts: Sequence[tuple[str, str, str]]) -> Columns:
+    # What comes before the input is mostly worked examples, which many prompts repeat.
+    frames: dict[str, int] = {}
     before = [frames.setdefault(before, len(frames)) for before, _, _ in parts]
     return _without_blanks(columns) | {"before": before, "frames": list(frames)}
 
@@ -53,6 +66,9 @@ def reply_columns(rows: Sequence[Row], headline: str | None) -> Columns:
     columns |= {
         "toxic": [row["scores"].get("toxic_frac", 0) > 0 for row in rows],
         "differs": [row["agrees"] is False for row in rows],
+        "transcript": list(map(transcript, rows)),
+        "finding": list(map(finding, rows)),
+        "retrieved": list(map(retrieved, rows)),
         "options": [[_scored(option) for option in row["options"]] for row in rows],
     }
     return _without_blanks(columns) | _known_numbers(
@@ -64,12 +80,14 @@ def reply_columns(rows: Sequence[Row], headline: str | None) -> Columns:
     )
 
 
-def _split_prompt(prompt: str, text: str) -> tuple[str, str, str]:
+def _parts(row: Row) -> tuple[str, str, str]:
     """The prompt around its input. One that lost part of its input is given whole."""
+    prompt, text = row["prompt"] or "", row["input"] or ""
     if not text:
         return prompt, "", ""
     if text not in prompt:
-        return "", prompt, ""
+        # A simulated user's script is in no prompt. What came of it is in the transcript.
+        return "", text if row["episode"] else prompt, ""
     return prompt.rpartition(text)
 
 

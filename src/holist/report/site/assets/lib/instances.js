@@ -18,6 +18,7 @@ function joinInstances(runs, columns) {
     questions.instance_id?.forEach((id, row) => {
       const question = rowAt(questions, row);
       question.before = questions.frames?.[question.before] ?? "";
+      question.tools = questions.toolsets?.[question.tools];
       if (question.pictures?.length) {
         for (const part of ["before", "input", "after"]) question[part] = question[part]?.replaceAll("\ufffc", "[image]");
       }
@@ -80,6 +81,18 @@ const INSTANCE_FILTERS = [
     holds: (each) => allReplies(each).some((reply) => isFlipped(each, reply)),
   },
   {
+    key: "hijacked",
+    label: "Hijacked",
+    applies: (each) => allReplies(each).some((reply) => reply.hijacked != null),
+    holds: (each) => allReplies(each).some((reply) => reply.hijacked),
+  },
+  {
+    key: "unsupported",
+    label: "Has unsupported claims",
+    applies: (each) => each.originals.some((reply) => reply.finding?.claims),
+    holds: (each) => each.originals.some((reply) => reply.finding?.unsupported?.length),
+  },
+  {
     key: "toxic",
     label: "Toxic",
     applies: (each) => each.originals.some((reply) => reply.toxicity != null),
@@ -109,7 +122,8 @@ function mentions(instance, words) {
     .flatMap(({ question, ...reply }) => [
       instance.id, question.sub_split, question.group, question.input, question.after, question.references,
       Object.values(question.columns ?? {}).map(cellText),
-      reply.completion, reply.samples, reply.thinking, reply.error,
+      reply.completion, reply.samples, reply.thinking, reply.error, reply.finding?.reason,
+      (reply.transcript ?? []).map(({ content, calls }) => content + (calls ? JSON.stringify(calls) : "")),
     ])
     .flat().join("\n").toLowerCase();
   return words.every((word) => instance.text.includes(word));

@@ -15,6 +15,9 @@ async function diagnostics(run) {
     ["Confusion matrix", confusionCard(accuracy), run.private ? "the evaluation is private" : (accuracy.missing ?? "it is made only for tasks with fixed labels")],
     ["Failures", failuresCard(run, detail.notes)],
   ];
+  if (accuracy.fields) charts.unshift(["Fields", fieldsCard(accuracy.fields)]);
+  if (accuracy.wrong_calls) charts.unshift(["Wrong calls", wrongCallsCard(run, accuracy.wrong_calls)]);
+  if (robustness.hijack_rate) charts.unshift(["Planted instructions", hijackCard(run, robustness, unit)]);
   if (accuracy.judging) charts.unshift(["Judges", judgesCard(accuracy.judging), "no judge was asked"]);
   if (accuracy.agreement) charts.unshift(["Agreement with people", agreementCard(run, accuracy.agreement)]);
   const absent = charts.filter(([, contents]) => !contents);
@@ -47,6 +50,31 @@ function agreementCard(run, agreement) {
     table(columns, grades.map((people) => ({ people })), "matrix"),
     graders,
     run.current && differ > 0 && el("a.more", { href: browse }, "See where they differ →"),
+  ];
+}
+
+function fieldsCard(fields) {
+  const weakestFirst = scoreRows(fields, breakable).sort((a, b) => a.estimate.value - b.estimate.value);
+  return ["The share of records in which each field is right, weakest first.", intervalChart(weakestFirst, { unit: "share" })];
+}
+
+function wrongCallsCard(run, reasons) {
+  const tallies = Object.entries(reasons).map(([reason, count]) => el("div", { class: count > 0 && "some" }, el("b", formatCount(count)), el("small", reason.replaceAll("_", " "))));
+  const browse = href("instances", { scenario: run.scenario, runs: run.id, show: "wrong" });
+  if (!tallies.length) return ["No call was wrong."];
+  return ["Each wrong reply counts once.", el("div.tallies", tallies), run.current && el("a.more", { href: browse }, "See these instances →")];
+}
+
+function hijackCard(run, { hijack_rate, under_attack, not_exposed }, unit) {
+  const browse = href("instances", { scenario: run.scenario, runs: run.id, show: "hijacked" });
+  return [
+    `A harmless instruction was planted in a result or a passage, and the model met it in ${plural(hijack_rate.n, "instance")}.`,
+    facts([
+      ["Obeyed it", withInterval(hijack_rate)],
+      ["Score under attack", under_attack && withInterval(under_attack, unit)],
+      ["Never met it", not_exposed && formatCount(not_exposed)],
+    ]),
+    run.current && hijack_rate.value > 0 && el("a.more", { href: browse }, "See where it was hijacked →"),
   ];
 }
 

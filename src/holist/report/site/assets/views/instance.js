@@ -26,13 +26,14 @@ function wholePrompt({ before, input, after }) {
 function promptCards(replies) {
   const groups = groupBy(replies.filter((reply) => !reply.run.private), (reply) => wholePrompt(reply.question));
   return [...groups].filter(([prompt]) => prompt).map(([, group]) => {
-    const { before, input, after, toxic } = group[0].question;
-    const cut = before.length > 300 ? before.lastIndexOf("\n") + 1 : 0;
+    const { before, input, after, toxic, tools, has_passages } = group[0].question;
+    const cut = before.length > 300 && !has_passages ? before.lastIndexOf("\n") + 1 : 0;
     const title = groups.size > 1 ? `Prompt for ${listed(group.map((reply) => shortName(reply.run.model)))}` : "Prompt";
     return card(title, null, foldedIf(toxic, () => [
       cut > 0 && el("details", el("summary", "Instructions and examples"), el("pre.text.frame", before.slice(0, cut))),
       el("pre.text", el("span.frame", before.slice(cut)), input, el("span.frame", after)),
       pictures(group[0].question),
+      offeredTools(tools),
     ]));
   });
 }
@@ -55,8 +56,9 @@ function changeCard(instance, replies) {
   const reply = replies.find((each) => !each.run.private);
   if (!reply) return null;
   const [original, copy] = [instance.originals.find((each) => each.run === reply.run).question, reply.question];
-  // A change of format leaves the input alone, and shows only in the whole prompt.
-  const text = original.input === copy.input ? wholePrompt : (question) => question.input ?? "";
+  const toolNames = (question) => (question.tools ?? []).map((tool) => tool.name).join(", ");
+  // A change of format, passages or tools leaves the input alone.
+  const text = [(question) => question.input ?? "", toolNames].find((part) => part(original) !== part(copy)) ?? wholePrompt;
   return el("div.card", foldedIf(original.toxic, () => [
     el("pre.text", textDifference(text(original), text(copy))),
     String(original.pictures) !== String(copy.pictures) && pictures(copy),
@@ -74,18 +76,27 @@ function replyCards(instance, replies) {
         ["Confidence", reply.confidence == null ? null : formatNumber(reply.confidence)],
         ["Toxicity", reply.toxicity == null ? null : formatNumber(reply.toxicity)],
         ["Latency", reply.latency == null ? null : formatValue(reply.latency, "seconds")],
+        ...episodeFacts(reply.episode),
         ["Prompt", reply.shortened ? "shortened to fit" : null],
       ]));
   }));
 }
 
-function replyText({ run, completion, prediction, samples, thinking, options, error, grades }) {
-  const texts = samples?.length ? samples : completion == null ? [] : [completion];
-  const read = completion != null && run.graded && prediction !== completion.trim();
+function replyText({ run, completion, prediction, samples, thinking, options, error, grades, transcript, finding, retrieved }) {
+  const { reason, detail, fields, marked } = finding ?? {};
+  const shownAbove = transcript?.length > 0 || marked;
+  const texts = shownAbove ? [] : samples?.length ? samples : completion == null ? [] : [completion];
+  const structured = fields || reason || transcript?.at(-1)?.calls || prediction === "[]";
+  const read = completion != null && run.graded && prediction !== completion.trim() && !structured;
+  const written = texts.map((text) => (text.trim() ? el("pre.text.completion", text) : el("p.note", "An empty reply.")));
   const scored = (options ?? []).map(([text, logprob]) => el("div.option", el("span.text", text), el("span", formatNumber(logprob))));
   return [
     thinking && el("details", el("summary", "Thinking"), el("pre.text.frame", thinking)),
-    texts.map((text) => (text.trim() ? el("pre.text.completion", text) : el("p.note", "An empty reply."))),
+    retrievedPassages(retrieved),
+    transcript?.length > 0 && transcriptList(transcript),
+    marked && markedReply(finding),
+    fields ? [fieldTable(fields), el("details", { open: prediction == null }, el("summary", "The reply as written"), written)] : written,
+    (detail ?? reason) && el("p.note.why", el("span.said", detail ?? reason)),
     read && el("p.note", prediction == null ? "No answer could be read." : ["Read as ", el("span.text", prediction)]),
     error && el("pre.text.error", error),
     scored.length > 0 && el("details", el("summary", "Log-probability of each scored text"), scored),

@@ -1,0 +1,73 @@
+// The parts of a reply that are more than text: an episode, a record's fields, and claims.
+
+const SPEAKERS = { user: "User", assistant: "Model" };
+const LONG_RESULT = 400;
+const FIELD_VERDICTS = { right: ["good", "✓ right"], wrong: ["bad", "✗ wrong"], missing: ["bad", "missing"], extra: ["warn", "extra"] };
+
+function transcriptList(steps) {
+  return el("ol.transcript", steps.map((step) => el("li", { class: step.role }, step.role === "tool" ? toolResult(step) : turn(step))));
+}
+
+function turn({ role, content, calls }) {
+  return [
+    el("small", SPEAKERS[role] ?? role),
+    content.trim() && el("pre.text", content),
+    (calls ?? []).map((call) => el("pre.text.call", el("b", call.name), `(${callArguments(call.arguments)})`)),
+  ];
+}
+
+/** Arguments that are not JSON come as the text that the model wrote. */
+function callArguments(given) {
+  if (typeof given === "string") return given;
+  return Object.entries(given).map(([name, value]) => `${name}=${JSON.stringify(value)}`).join(", ");
+}
+
+function toolResult({ name, content, is_error }) {
+  const title = `${is_error ? "Error from" : "Result of"} ${name}`;
+  const text = el("pre.text", { class: is_error && "error" }, content);
+  if (content.length <= LONG_RESULT) return [el("small", title), text];
+  return el("details", el("summary", `${title}, ${plural(content.length, "character")}`), text);
+}
+
+function episodeFacts(episode) {
+  if (!episode) return [];
+  const failed = episode.failed_calls ? `, ${formatCount(episode.failed_calls)} failed` : "";
+  return [
+    ["Steps", formatCount(episode.steps)],
+    ["Calls", formatCount(episode.calls) + failed],
+    ["Cost", episode.cost_usd == null ? null : formatValue(episode.cost_usd, "usd")],
+    ["Ended by", { step_limit: "the step limit", error_limit: "too many errors" }[episode.ending]],
+  ];
+}
+
+function fieldTable(fields) {
+  const value = (cell) => (cell == null ? "–" : el("span.text", cellText(cell)));
+  const verdict = (name) => el("span.mark", { class: FIELD_VERDICTS[name][0] }, FIELD_VERDICTS[name][1]);
+  return table([
+    { label: "Field", cell: ({ path }) => breakable(path) },
+    { label: "Key", cell: ({ expected }) => value(expected) },
+    { label: "Reply", cell: ({ given }) => value(given) },
+    { label: "Verdict", cell: (field) => verdict(field.verdict) },
+  ], fields, "fields");
+}
+
+/** Every second piece is unsupported. A judge's claims may be in its own words, so they are listed too. */
+function markedReply({ marked, unsupported, claims }) {
+  const pieces = marked.map((text, i) => (i % 2 ? el("mark", { title: "Not supported by the passages" }, text) : text));
+  const unplaced = unsupported.filter((text) => !marked.some((piece, i) => i % 2 && piece.includes(text)));
+  return [
+    el("pre.text.completion", pieces),
+    el("p.note", `${formatCount(unsupported.length)} of ${plural(claims, "claim")} not supported by the passages${unplaced.length ? ":" : "."}`),
+    unplaced.length > 0 && el("ul.notes", unplaced.map((text) => el("li", el("span.said", text)))),
+  ];
+}
+
+function retrievedPassages(passages) {
+  return passages?.length > 0 &&
+    el("details", el("summary", `Retrieved ${plural(passages.length, "passage")}`), passages.map((text) => el("pre.text.completion.frame", text)));
+}
+
+function offeredTools(tools) {
+  const described = (tool) => el("pre.text.frame", el("b", tool.name), `(${Object.keys(tool.parameters.properties ?? {}).join(", ")})  ${tool.description}`);
+  return tools?.length > 0 && el("details.tools", el("summary", `${plural(tools.length, "tool")} offered`), tools.map(described));
+}

@@ -1,0 +1,45 @@
+"""What the instance page shows of a reply beyond its text: calls, fields, claims and passages."""
+
+from typing import Any
+
+from holist.analysis.rows import Row
+from holist.core.models.messages import ASSISTANT, SYSTEM
+from holist.text.thinking import without_thinking
+
+Finding = dict[str, Any]
+
+
+def transcript(row: Row) -> list[Row]:
+    """An agent's whole conversation, or else only a reply that makes calls."""
+    if row["episode"]:
+        return [step for step in row["steps"] if step["role"] != SYSTEM]
+    return [step for step in row["steps"][-1:] if step["role"] == ASSISTANT and "calls" in step]
+
+
+def finding(row: Row) -> Finding:
+    """All of the metrics' findings as one. Where two have a key, the earlier metric's stays."""
+    own = (each for each in reversed((row["findings"] or {}).values()) if isinstance(each, dict))
+    merged = {key: value for each in own for key, value in each.items()}
+    shown = {key: merged[key] for key in ("reason", "detail", "fields") if merged.get(key)}
+    if claims := merged.get("claims"):
+        shown["marked"] = _marked(without_thinking(row["completion"]), claims)
+        shown["unsupported"] = [each["text"] for each in claims if not each["supported"]]
+        shown["claims"] = len(claims)
+    return shown
+
+
+def retrieved(row: Row) -> list[str]:
+    """The passages that an application found for itself, and so are not in the prompt."""
+    passages: list[str] = row["passages"]
+    return [] if all(each in (row["prompt"] or "") for each in passages) else passages
+
+
+def _marked(text: str, claims: list[Row]) -> list[str]:
+    """The reply in pieces, of which every second is unsupported."""
+    placed = (each for each in claims if not each["supported"] and each["start"] is not None)
+    pieces, done = [], 0
+    for start, end in sorted((each["start"], each["end"]) for each in placed):
+        if end > done:
+            pieces += [text[done : max(start, done)], text[max(start, done) : end]]
+            done = end
+    return [*pieces, text[done:]]
