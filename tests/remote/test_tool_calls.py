@@ -41,7 +41,9 @@ def doubling(call):
     return Said(calls=[(call.tools[0], {"n": n})])
 
 
-@pytest.mark.parametrize("name", ["openai/m"])
+@pytest.mark.parametrize(
+    "name", ["openai/m", "openai/m,api=responses", "anthropic/m", "google/m", "ollama/m"]
+)
 def test_an_episode(server, name):
     agent_quiz()
     server.answer = doubling

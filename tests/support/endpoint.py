@@ -99,6 +99,9 @@ class Server:
         """Requests beyond so many at once get a 429."""
         self.tokenise = lambda text: [(t, -1.0) for t in re.findall(r" ?\w+|\W", text)]
         self.calls, self.answered = [], []
+        self.probes = []
+        """The requests that check whether it drops tools. They are not among `calls`."""
+        self.drops_tools = False
         self.in_flight = self.most_in_flight = 0
         self.jobs, self.files, self.predictions = {}, {}, {}
         self.jobs_ready = True
@@ -112,6 +115,7 @@ class Server:
         app = web.Application(client_max_size=2**28)
         for path, wire in {
             "/v1/chat/completions": wires.chat,
+            "/v1/responses": wires.responses,
             "/v1/completions": wires.completion,
             "/v1/messages": wires.anthropic,
             "/v1beta/models/{model}:generateContent": wires.google,
@@ -139,6 +143,8 @@ class Server:
         async def handle(request):
             body = await request.json()
             call = Call(request.path, body, dict(request.headers), _prompt(body))
+            if str(call.prompt).startswith("Call the tool named check."):
+                return web.json_response(wire(self._answer_probe(call)))
             self.calls.append(call)
             if self.capacity and self.in_flight >= self.capacity:
                 return web.json_response(wires.openai_error("Slow down", "slow_down"), status=429)
@@ -174,6 +180,11 @@ class Server:
             return web.Response(text="<html><h1>Welcome</h1></html>", content_type="text/html")
         self.answered.append(call)
         return web.json_response(wire(_said(answer)))
+
+    def _answer_probe(self, call):
+        self.probes.append(call)
+        seen = call.prompt + ("" if self.drops_tools else json.dumps(call.body.get("tools")))
+        return Said("No.", prompt_tokens=len(seen.split()))
 
     def _echo(self, call):
         tokens = [("<s>", None), *self.tokenise(call.prompt)]
@@ -225,13 +236,15 @@ class Server:
 
     def _openai_results(self, file):
         name, kind = file.split(".")
+        route = self.jobs[name]["order"]["endpoint"]
+        wire = wires.responses if route == "/v1/responses" else wires.chat
         return [
             {
                 "custom_id": key,
                 "error": None,
                 "response": {"status_code": answer.status, "body": answer.body}
                 if kind == "errors"
-                else {"status_code": 200, "body": wires.chat(_said(answer))},
+                else {"status_code": 200, "body": wire(_said(answer))},
             }
             for key, answer in self.jobs[name]["answers"].items()
             if answer != DROP and isinstance(answer, Refusal) == (kind == "errors")

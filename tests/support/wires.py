@@ -72,6 +72,42 @@ def chat(said):
     return _openai(said, "chat.completion", {"message": message, "logprobs": logprobs})
 
 
+def responses(said):
+    output = []
+    if said.thinking or said.hidden_thinking:
+        summary = [{"type": "summary_text", "text": said.thinking}] if said.thinking else []
+        output += [{"type": "reasoning", "id": "rs", "summary": summary, "encrypted_content": "e"}]
+    if said.text:
+        part = {"type": "output_text", "text": said.text, "annotations": []}
+        message = {"type": "message", "id": "msg", "role": "assistant", "status": "completed"}
+        output += [message | {"content": [part | {"logprobs": _entries(said)}]}]
+    output += [
+        {"type": "function_call", "id": f"fc_{id}", "call_id": id, "name": name, "arguments": text}
+        for name, text, id in said.each_call(as_text=True)
+    ]
+    reason = {"length": "max_output_tokens", "blocked": "content_filter"}.get(said.finish)
+    return {
+        "id": "resp",
+        "object": "response",
+        "created_at": 1,
+        "model": "m",
+        "error": None,
+        "status": "incomplete" if reason else "completed",
+        "incomplete_details": reason and {"reason": reason},
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": said.prompt_tokens,
+            "input_tokens_details": {"cached_tokens": said.cached_tokens, "cache_write_tokens": 0},
+            "output_tokens": said.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": said.hidden_thinking},
+            "total_tokens": said.prompt_tokens + said.output_tokens,
+        },
+    }
+
+
 def completion(said):
     logprobs = [LOGPROB] * len(said.tokens)
     scores = {"tokens": said.tokens, "token_logprobs": logprobs} if said.tokens else None
@@ -83,12 +119,17 @@ def anthropic(said):
     thinks = said.thinking or said.hidden_thinking
     text = [{"type": "text", "text": said.text}]
     reasons = {"stop": "end_turn", "length": "max_tokens", "blocked": "refusal"}
+    reasons["stop"] = "tool_use" if said.calls else "end_turn"
+    calls = [
+        {"type": "tool_use", "id": id, "name": name, "input": arguments}
+        for name, arguments, id in said.each_call(as_text=False)
+    ]
     return {
         "id": "msg",
         "type": "message",
         "role": "assistant",
         "model": "m",
-        "content": (thinking if thinks else []) + (text if said.text else []),
+        "content": (thinking if thinks else []) + (text if said.text else []) + calls,
         "stop_reason": reasons[said.finish],
         "usage": {
             "input_tokens": said.prompt_tokens - said.cached_tokens,
@@ -100,9 +141,16 @@ def anthropic(said):
 
 def google(said):
     parts = [{"text": said.thinking, "thought": True}] if said.thinking else []
+    written = [{"text": said.text}] if said.text else []
+    calls = [
+        {"functionCall": {"name": name, "args": arguments} | ({"id": id} if id else {})}
+        for name, arguments, id in said.each_call(as_text=False)
+    ]
+    if said.thinking and (calls or written):
+        (calls or written)[0]["thoughtSignature"] = "c2lnbmVk"
     reasons = {"stop": "STOP", "length": "MAX_TOKENS", "blocked": "SAFETY"}
     candidate = {
-        "content": {"role": "model", "parts": parts + ([{"text": said.text}] if said.text else [])},
+        "content": {"role": "model", "parts": parts + written + calls},
         "finishReason": reasons[said.finish],
         "logprobsResult": {
             "chosenCandidates": [{"token": t, "logProbability": LOGPROB} for t in said.tokens]
@@ -118,8 +166,14 @@ def google(said):
 
 
 def ollama(said):
+    message = {"role": "assistant", "content": said.text or "", "thinking": said.thinking}
+    if said.calls:
+        message["tool_calls"] = [
+            {"id": id, "function": {"name": name, "arguments": arguments}}
+            for name, arguments, id in said.each_call(as_text=False)
+        ]
     return {
-        "message": {"role": "assistant", "content": said.text or "", "thinking": said.thinking},
+        "message": message,
         "response": said.text or "",
         "done": True,
         "done_reason": said.finish,

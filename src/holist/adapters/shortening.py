@@ -14,10 +14,15 @@ def shorter(prompt: Prompt, fit: Fit | None) -> Fit | None:
     examples = fit.examples if fit else len(prompt.preamble.examples)
     if 0 < examples <= _FEW_EXAMPLES:
         return Fit(examples - 1)
+    # Beside these the question is short, and what was left of it would be another question.
+    cuttable = not (prompt.tools or prompt.passages or prompt.later)
     length = len(prompt.text(fit))
     for share in _SHARES_TO_KEEP:
         with suppress(PromptTooLongError):
             found = fit_prompt(prompt, lambda text: [0] * len(text), int(length * share) - 1, 0).fit
+            if not (found and found.characters_cut):
+                return found
             # Whether the input fits whole has to be tried before any of it goes.
-            return Fit(0) if found and found.characters_cut and examples else found
+            if examples or cuttable:
+                return Fit(0) if examples else found
     return None

@@ -1,14 +1,19 @@
 """Anthropic's messages and message batches."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
 from holist.backends.remote.batches import RemoteBatches
+from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import HIDDEN_THINKING, Body, Raw, RemoteModel, well_formed
+from holist.backends.remote.schemas import for_anthropic
 from holist.core.models.endpoint import Ask
 from holist.core.models.images import Image
+from holist.core.models.messages import ASSISTANT, TOOL, USER, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt
 from holist.data.image_files import in_base64
 
@@ -22,6 +27,10 @@ _FINISHES = {
 _SHORTEST_CACHED = 3000
 """Characters. The provider caches nothing under about a thousand tokens."""
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+_PARTLY_ENFORCED = (
+    "Anthropic refuses some of the schema's keywords, such as limits on numbers. They were sent as "
+    "descriptions, and replies were not held to them."
+)
 
 
 class AnthropicModel(RemoteModel):
@@ -58,7 +67,24 @@ class AnthropicModel(RemoteModel):
         elif self.options.effort:
             body["thinking"] = {"type": "adaptive"}
             body["output_config"] = {"effort": self.options.effort}
+        if prompt.later:
+            turns += _later_turns(self.later(prompt))
+        if prompt.tools:
+            body["tools"] = [
+                {
+                    "name": f["name"],
+                    "description": f["description"],
+                    "input_schema": f["parameters"],
+                }
+                for f in offer(prompt.tools).functions
+            ]
+        if schema := self.schema(prompt):
+            form = {"type": "json_schema", "schema": for_anthropic(schema)[0]}
+            body.setdefault("output_config", {})["format"] = form
         return "/v1/messages", body
+
+    def unenforced(self, schema: str) -> str:
+        return _PARTLY_ENFORCED if for_anthropic(schema)[1] else ""
 
     def image(self, image: Image) -> Body:
         kind, data = in_base64(image)
@@ -77,7 +103,44 @@ class AnthropicModel(RemoteModel):
             output_tokens=usage.get("output_tokens"),
             cache_read_tokens=read,
             cache_write_tokens=written,
+            calls=[
+                read_call(block["name"], block.get("input"), block.get("id"))
+                for block in blocks
+                if block["type"] == "tool_use"
+            ],
+            turn=blocks if thinking else None,
         )
+
+
+def _later_turns(messages: Sequence[Message]) -> list[Body]:
+    """All of a turn's results go in one message. Each step caches what the next will repeat."""
+    turns: list[Body] = [
+        {"role": role, "content": [block for each in group for block in _blocks(each)]}
+        for role, group in groupby(messages, lambda m: ASSISTANT if m.role == ASSISTANT else USER)
+    ]
+    turns[-1]["content"][-1] |= _CACHED
+    return turns
+
+
+def _blocks(message: Message) -> Iterator[Body]:
+    if message.role == TOOL:
+        # An error with no content is refused.
+        text = message.text or ("Error" if message.is_error else "")
+        result = {"type": "tool_result", "tool_use_id": message.calls[0].id, "content": text}
+        yield result | {"is_error": message.is_error}
+        return
+    calls = (
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed}
+        for call in message.calls
+    )
+    for block in (
+        json.loads(message.raw) if message.raw else [{"type": "text", "text": message.text}]
+    ):
+        if block["type"] == "tool_use":
+            yield block | next(calls)
+        elif block["type"] != "text" or block["text"].strip():
+            yield block
+    yield from calls
 
 
 class AnthropicBatches(RemoteBatches):

@@ -35,7 +35,7 @@ class RemoteBatches(Batches):
 
     def _read(self, ask: Ask, result: Any, refused: frozenset[str]) -> Reply | EndpointError:
         if isinstance(result, EndpointError):
-            return self.model.reconsider(result, refused)
+            return self.model.diagnose(result, ask, refused)
         try:
             return self.model.reply(ask, result, refused, batched=True)
         except EndpointError as error:

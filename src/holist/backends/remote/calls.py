@@ -15,6 +15,7 @@ from holist.core.models.tools import Call, Tool
 
 _LONGEST_NAME = 64
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+_WORD = re.compile(r"\w+")
 _BYTES_FOR_OFFERING = 800
 """What a provider may write into the prompt to explain tools."""
 _BYTES_FOR_FRAMING = 96
@@ -83,6 +84,18 @@ def read_call(name: object, arguments: object, id: object = None) -> Call:
     if not isinstance(arguments, str):
         arguments = as_json({} if arguments is None else arguments)
     return Call(str(name or ""), arguments, str(id or ""))
+
+
+def spells(text: str, calls: Sequence[Call]) -> bool:
+    """Whether the text has each call's name and its arguments' names, in whatever markup."""
+    position = 0
+    for call in calls:
+        if not call.name or (position := text.find(call.name, position)) < 0:
+            return False
+        position += len(call.name)
+    written = set(_WORD.findall(text))
+    names = (name for call in calls for name in call.parsed or () if name.isascii())
+    return all(written.issuperset(_WORD.findall(name)) for name in names)
 
 
 def as_json(value: object) -> str:

@@ -1,6 +1,7 @@
 """What all remote models share: identity, the key, refused parameters and finishing a reply."""
 
 import asyncio
+import json
 import math
 import os
 import re
@@ -11,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn
 
 from holist.backends.registry import ModelSpec
-from holist.backends.remote import sight
-from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer
+from holist.backends.remote import sight, tool_checks
+from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer, spells
 from holist.backends.remote.faults import classify
 from holist.backends.remote.http import Http, without_key
 from holist.backends.remote.options import RemoteOptions, Service
@@ -26,7 +27,7 @@ from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
 from holist.core.models.tools import Call
 from holist.data.image_files import data_url
-from holist.text.completions import answer_tokens, split_completion
+from holist.text.completions import END_THINK, Completion, answer_tokens, split_completion
 
 Body = dict[str, Any]
 HIDDEN_THINKING = "[hidden thinking]"
@@ -41,6 +42,7 @@ _UNSUPPORTED = re.compile(
     re.IGNORECASE,
 )
 _IN_AN_ERROR = {
+    "encrypted_content": "encrypted.content",
     "logprobs": "logprobs",
     "temperature": "temperature",
     "seed": r"\bseed\b",
@@ -55,6 +57,11 @@ _WITHOUT = {
     "max_tokens": "The server refused max_tokens, so max_completion_tokens was sent.",
     "max_completion_tokens": "The server refused max_completion_tokens, so max_tokens was sent.",
 }
+_SCHEMA_LEFT_OUT = (
+    "Decoding was not held to the schema where tools were offered, since some servers then allow "
+    "no call."
+)
+_SCHEMA_IGNORED = "The server did not hold every reply to the schema: some are not JSON."
 
 
 @dataclass(slots=True)
@@ -82,6 +89,8 @@ class RemoteModel(Endpoint):
     """The parameters that can be done without."""
     blind: ClassVar[str] = ""
     """Why this wire format cannot carry images."""
+    toolless: ClassVar[str] = ""
+    """Why it cannot carry tools. It then cannot carry a schema either."""
     needs_ids: ClassVar[bool] = True
     """Whether a result can name its call only by an id."""
 
@@ -106,9 +115,11 @@ class RemoteModel(Endpoint):
         # The check is not counted against a cap, so it is only for servers that have no price.
         unknown = options.images is None and self.url != service.url and not prices
         self._ignores_images: bool | None = None if unknown else False
+        self._drops_tools = None if options.tools is None and self.url != service.url else False
         self._checking = asyncio.Lock()
         where = [spec.provider, spec.name, self.url, options.revision]
         how = [options.chat, options.system, self.thinking_tokens, options.effort, options.window]
+        how += [options.api] if options.api else []
         self.info = ModelInfo(
             label=spec.label,
             name=f"{spec.provider}/{spec.name}",
@@ -121,6 +132,7 @@ class RemoteModel(Endpoint):
                 batches=own_server,
                 scores_labels=not options.chat,
                 blind=self._why_blind(),
+                follows_schemas=options.chat and options.structured and not self.toolless,
             ),
             access=self._access(),
             prices=prices,
@@ -156,16 +168,57 @@ class RemoteModel(Endpoint):
         if not self._key and self.url == self.service.url:
             raise UsageError(f"{self.info.label} needs a key. Set {variable}.")
 
+    def why_no_tools(self) -> str:
+        if self.options.tools is False:
+            return "it was given tools=false. Leave it out of this run."
+        if not self.options.chat:
+            return "tools cannot be sent with chat=false. Remove that option."
+        return self.toolless
+
     async def ask(self, ask: Ask) -> Reply:
         assert isinstance(ask.request, Generate)
-        if ask.request.prompt.images and self._ignores_images is not False:
+        prompt = ask.request.prompt
+        if prompt.images and self._ignores_images is not False:
             await self._check_images()
+        if prompt.tools and self._drops_tools:
+            raise tool_checks.tools_dropped()
+        reply = await self._exchange(ask)
+        if reply.calls:
+            self._drops_tools = False
+        elif prompt.tools and self._drops_tools is not False:
+            await self._check_tools(ask.request, reply)
+        return reply
+
+    async def _exchange(self, ask: Ask) -> Reply:
+        assert isinstance(ask.request, Generate)
         refused = frozenset(self.refused)
         try:
             body = await self.send(*self.encode(ask.request, ask.fit))
         except EndpointError as error:
-            raise self.reconsider(error, refused) from None
+            if ask.request.prompt.tools and tool_checks.is_unreadable_call(error):
+                return Reply(calls=(Call("", str(error)),), fit=ask.fit)
+            raise self.diagnose(error, ask, refused) from None
         return self.reply(ask, body, refused)
+
+    async def _check_tools(self, request: Generate, reply: Reply) -> None:
+        """A chat template with no place for tools leaves them out, and the server says nothing."""
+        text_bytes = self.prompt_bytes(request) - bytes_beside_text(request.prompt)
+        async with self._checking:
+            unknown = self._drops_tools is None
+            if unknown and tool_checks.may_lack_tools(reply, request.prompt, text_bytes):
+                self._drops_tools = await tool_checks.drops_tools(self._probe_tools)
+        if self._drops_tools:
+            raise tool_checks.tools_dropped()
+
+    async def _probe_tools(self, request: Generate) -> Reply | None:
+        try:
+            return await self._exchange(Ask(request))
+        except EndpointError as error:
+            if error.fault in (Fault.THROTTLED, Fault.UNREACHABLE, Fault.ADAPTED):
+                # The reply that led to the check is lost with it.
+                error.billed = True
+                raise
+            return None
 
     async def _check_images(self) -> NoReturn:
         """Some servers take images for any model, and answer without having seen them."""
@@ -178,18 +231,18 @@ class RemoteModel(Endpoint):
         raise EndpointError(Fault.ADAPTED, "The server takes images.")
 
     async def _prompt_tokens(self, request: Generate) -> int | None:
-        refused = frozenset(self.refused)
         try:
-            body = await self.send(*self.encode(request, None))
-        except EndpointError as raised:
-            error = self.reconsider(raised, refused)
+            return (await self._exchange(Ask(request))).prompt_tokens
+        except EndpointError as error:
             if error.fault in (Fault.REJECTED, Fault.BLOCKED, Fault.OVERFLOW):
                 return None
-            raise error from None
-        return self.reply(Ask(request), body, refused).prompt_tokens
+            raise
 
     async def send(self, path: str, body: Body) -> Any:
         return await self.http.post(path, body)
+
+    def diagnose(self, error: EndpointError, ask: Ask, refused: frozenset[str]) -> EndpointError:
+        return tool_checks.refusal(error, ask.request.prompt) or self.reconsider(error, refused)
 
     def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
         """Drops a parameter that the error turns down. `refused` is what the request lacked."""
@@ -211,7 +264,7 @@ class RemoteModel(Endpoint):
     def reply(self, ask: Ask, body: Any, refused: frozenset[str], batched: bool = False) -> Reply:
         assert isinstance(ask.request, Generate)
         if isinstance(body, dict) and body.get("error"):
-            raise self.reconsider(classify(200, body), refused)
+            raise self.diagnose(classify(200, body), ask, refused)
         with well_formed():
             raw = self.decode(body, prompt := ask.request.prompt)
             # The text may have come in pieces, in none of which the key could be seen.
@@ -223,7 +276,9 @@ class RemoteModel(Endpoint):
                 raise EndpointError(Fault.ADAPTED, "A stop ended the thinking.", billed=True)
             tokens: tuple[str, ...] = ()
             logprobs: tuple[float, ...] = ()
-            if not raw.calls and (spelt := _spelling(raw)):
+            if raw.calls:
+                tokens, logprobs = _spelling_of_calls(raw)
+            elif spelt := _spelling(raw):
                 tokens, logprobs = answer_tokens(*spelt, completion)
             thinking = raw.thinking.strip() or completion.thinking
             # A chat model that reached its limit without writing anything was thinking.
@@ -233,6 +288,12 @@ class RemoteModel(Endpoint):
             if not thinking and (raw.thinking_tokens or silent):
                 thinking = HIDDEN_THINKING
             ended = completion.stopped and raw.finish is Finish.LENGTH
+            notes = [
+                *self._served_by(body),
+                *(_WITHOUT[n] for n in sorted(refused) if n in _WITHOUT),
+            ]
+            if prompt.preamble.schema:
+                notes += self._notes_on_schema(prompt, raw, completion.answer)
             return Reply(
                 text=completion.answer,
                 finish=Finish.STOP if ended else raw.finish,
@@ -246,10 +307,25 @@ class RemoteModel(Endpoint):
                 batched=batched,
                 fit=ask.fit,
                 error=raw.error,
-                notes=(*self._served_by(body), *(_WITHOUT[name] for name in sorted(refused))),
+                notes=tuple(notes),
                 calls=tuple(map(offer(prompt.tools).received, raw.calls)),
                 raw=as_json(raw.turn) if raw.turn and prompt.tools else "",
             )
+
+    def schema(self, prompt: Prompt) -> str:
+        """The one to send. Servers of open models apply it to the whole reply, calls and all."""
+        hosted = self.url == self.service.url and not self.service.open_weights
+        return prompt.preamble.schema if hosted or not prompt.tools else ""
+
+    def unenforced(self, schema: str) -> str:
+        """A note, if the provider is known not to hold replies to all of the schema."""
+        return ""
+
+    def _notes_on_schema(self, prompt: Prompt, raw: Raw, answer: str) -> list[str]:
+        if not (schema := self.schema(prompt)):
+            return [_SCHEMA_LEFT_OUT]
+        ignored = raw.finish is Finish.STOP and not raw.calls and not _is_json(answer)
+        return list(filter(None, [self.unenforced(schema), _SCHEMA_IGNORED if ignored else ""]))
 
     def stops(self, request: Generate, refused: frozenset[str] | set[str]) -> list[str]:
         """Those for the server. It would fire them inside thinking, and a chat model needs none."""
@@ -355,6 +431,27 @@ def count(value: object) -> int | None:
 
 def is_logprob(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value) and value > _NOT_A_PROBABILITY
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _spelling_of_calls(raw: Raw) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The tokens after the thinking and the text. Some servers list none for the calls."""
+    spelt, start = "".join(raw.tokens), 0
+    for before in (raw.thinking.strip(), END_THINK, raw.text.strip()):
+        if (found := spelt.find(before, start)) >= 0:
+            start = found + len(before)
+    rest = Completion("", spelt[start:], start)
+    tokens, logprobs = answer_tokens(raw.tokens, raw.logprobs, rest)
+    if not (spells(rest.answer, raw.calls) and all(map(is_logprob, logprobs))):
+        return (), ()
+    return tokens, tuple(min(float(each), 0.0) for each in logprobs)
 
 
 def _spelling(raw: Raw) -> tuple[list[str], list[float]] | None:

@@ -10,6 +10,7 @@ from holist.backends.remote.batches import RemoteBatches
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, Raw, RemoteModel, refuses, well_formed
+from holist.backends.remote.schemas import for_openai
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.messages import TOOL, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt
@@ -19,6 +20,10 @@ _FINISHES = {"length": Finish.LENGTH, "content_filter": Finish.BLOCKED}
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 """Where compatible servers put the reasoning and signatures that they want to see again."""
+_NOT_STRICT = (
+    "The schema is outside OpenAI's strict subset, in which every field is required. OpenAI takes "
+    "such a schema as a guide, and does not hold replies to it."
+)
 
 
 class OpenAIModel(RemoteModel):
@@ -42,6 +47,8 @@ class OpenAIModel(RemoteModel):
         prompt = request.prompt
         if prompt.tools:
             body["tools"] = chat_tools(prompt)
+        if schema := self.schema(prompt):
+            body["response_format"] = {"type": "json_schema", "json_schema": for_openai(schema)}
         messages = [*self.messages(prompt, fit), *map(_message, self.later(prompt))]
         return "/chat/completions", body | {"messages": messages}
 
@@ -74,6 +81,9 @@ class OpenAIModel(RemoteModel):
             calls=read_calls(message),
             turn=message if any(map(_kept, [message, *calls])) else None,
         )
+
+    def unenforced(self, schema: str) -> str:
+        return _NOT_STRICT if self.service.url and not for_openai(schema)["strict"] else ""
 
     def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
         sent = self._limit_name(refused)

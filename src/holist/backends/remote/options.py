@@ -12,7 +12,8 @@ from holist.core.models.endpoint import Limits
 from holist.core.models.prices import Price
 
 _COMMON = """base_url api_key_env system thinking_tokens concurrency requests_per_minute
-    tokens_per_minute timeout input_price output_price revision images label""".split()
+    tokens_per_minute timeout input_price output_price revision images tools structured
+    label""".split()
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,12 @@ class RemoteOptions:
     price: Price | None
     images: bool | None
     """Whether it sees images. None leaves that to the server."""
+    tools: bool | None
+    """The same for tools."""
+    structured: bool
+    """Whether it is asked for structured output, where there is a schema."""
+    api: str
+    """Which of OpenAI's interfaces it is asked by. Empty leaves that to each request."""
 
 
 def parse_options(
@@ -65,9 +72,16 @@ def parse_options(
     def number(key: str, minimum: int = 1) -> int | None:
         return whole_number(key, given[key], minimum) if key in given else None
 
+    def switch(key: str) -> bool | None:
+        return boolean(key, given[key]) if key in given else None
+
     chat = boolean("chat", given.get("chat", "true"))
     if given.get("system") and not chat:
         raise UsageError("system= needs a chat model. Remove it, or chat=false.")
+    if (api := given.get("api", "")) not in ("", "chat", "responses"):
+        raise UsageError(f"api must be chat or responses, not '{api}'.")
+    if api and not chat:
+        raise UsageError("api= needs a chat model. Remove it, or chat=false.")
     timeout = non_negative("timeout", given["timeout"]) if "timeout" in given else None
     if timeout == 0:
         raise UsageError("timeout must be more than 0 seconds.")
@@ -89,7 +103,10 @@ def parse_options(
         window=number("window"),
         revision=given.get("revision"),
         price=token_price(given),
-        images=boolean("images", given["images"]) if "images" in given else None,
+        images=switch("images"),
+        tools=switch("tools"),
+        structured=switch("structured") is not False,
+        api=api,
     )
 
 

@@ -20,6 +20,7 @@ _ENDED = ("succeeded", "failed", "canceled", "aborted")
 
 class ReplicateModel(RemoteModel):
     blind = "each Replicate model takes images in its own way, so none are sent"
+    toolless = "Replicate has no common form for tools. Reach the model through another provider."
 
     def __init__(self, spec: ModelSpec, service: Service, options: RemoteOptions) -> None:
         if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(:\w+)?", spec.name):

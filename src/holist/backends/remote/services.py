@@ -11,6 +11,7 @@ from holist.backends.remote.ollama import OllamaModel
 from holist.backends.remote.openai import OpenAIBatches, OpenAIModel
 from holist.backends.remote.options import Service, parse_options
 from holist.backends.remote.replicate import ReplicateModel
+from holist.backends.remote.responses import ResponsesModel
 from holist.backends.remote.scoring import SglangModel, VllmModel
 
 _OPEN_THINKERS = r"(?i)qwen3(?!.*(instruct|coder))|qwq|deepseek-r1|gpt-oss|thinking|reason"
@@ -29,12 +30,12 @@ _FOR_A_FEW = replace(
 
 SERVICES: dict[str, tuple[type[RemoteModel], Service]] = {
     "openai": (
-        OpenAIModel,
+        ResponsesModel,
         Service(
             url="https://api.openai.com/v1",
             url_variable="OPENAI_BASE_URL",
             key_variables=("OPENAI_API_KEY",),
-            options=("chat", "effort"),
+            options=("chat", "effort", "api"),
             thinkers=rf"{_OPEN_THINKERS}|^o\d|^gpt-[5-9]",
             price_list="openai",
         ),

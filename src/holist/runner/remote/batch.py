@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from typing import Any, TypedDict, TypeVar
 
 from holist.core.models.endpoint import Ask, EndpointError, Fault
@@ -77,7 +78,10 @@ class BatchRun:
             if self._budget.try_to_hold(held := self._worst_case(ask)):
                 affordable[key], self._held[key] = ask, held
         everything = len(affordable) == len(self._waiting)
-        for asks in self._split(affordable):
+        # A job has one route, and requests with tools may take another.
+        with_tools = {key: ask for key, ask in affordable.items() if ask.request.prompt.tools}
+        others = {key: ask for key, ask in affordable.items() if key not in with_tools}
+        for asks in chain(self._split(others), self._split(with_tools)):
             refused = sorted(self._endpoint.refused)
             # After any other fault the job may exist, and a second one would be paid for too.
             safe = (Fault.THROTTLED, Fault.UNREACHABLE)
