@@ -1,7 +1,6 @@
 """One exportable row for each item."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from holist.analysis.cells.accuracy.agreement import agrees
@@ -100,8 +99,8 @@ def _findings(outcome: Outcome, evaluation: Evaluation) -> dict[str, object]:
     found = {}
     for metric in map(find_metric, evaluation.metrics):
         if metric.explain and outcome.scored and can_score(metric, outcome):
-            attempt = replace(outcome.attempt, adaptation=evaluation.adaptation)
-            found[metric.name] = metric.explain((outcome.checked or {}).get(metric.name, attempt))
+            attempt = (outcome.checked or {}).get(metric.name, outcome.attempt)
+            found[metric.name] = metric.explain(attempt)
     return found
 
 

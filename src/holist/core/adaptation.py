@@ -51,6 +51,8 @@ class Adaptation:
     """How far a number may be from the answer, as `0.5` or `1%`."""
     decimal_comma: bool = False
     """The answers were written with one."""
+    date_order: str = ""
+    """`dmy` or `mdy`, where the answers show how to read a date such as 03/04/2018."""
     schema: str = ""
     """A JSON Schema, as text, that a record is checked against."""
     constrained: bool = False

@@ -18,6 +18,8 @@ class ToolResult:
     state: str | None = None
     """The episode's state after the call, as JSON, if the call changed it."""
     seconds: float = 0.0
+    dropped: int = 0
+    """Characters after `text` that the toolbox did not keep."""
 
 
 class Toolbox(Protocol):
@@ -55,6 +57,7 @@ class Simulation:
     """A message of its own that holds any of them ends the episode."""
     agent_sees_greeting: bool = False
     max_tokens: int = 512
+    temperature: float = 0.0
 
 
 @dataclass(frozen=True)

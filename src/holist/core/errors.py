@@ -5,7 +5,12 @@ import importlib.util
 from collections.abc import Iterable, Sequence
 
 _MOST_NAMES_LISTED = 12
-_EXTRA_MODULES = {"local": ("torch", "transformers"), "math": ("math_verify",), "ray": ("ray",)}
+_EXTRA_MODULES = {
+    "local": ("torch", "transformers"),
+    "math": ("math_verify",),
+    "mcp": ("mcp",),
+    "ray": ("ray",),
+}
 
 
 class HolistError(Exception):

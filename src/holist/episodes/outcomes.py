@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from holist.core.adaptation import Adaptation
 from holist.core.agents import NO_STATE, Ending
 from holist.core.evaluation import Answer, Item, Status
 from holist.core.judging import Grade
@@ -72,6 +73,7 @@ class Outcome:
     """The reader's, of the replies that the rules could not read."""
     checked: Mapping[str, Attempt] | None = None
     """By metric, the attempt with what its annotator or first judge said."""
+    adaptation: Adaptation = field(default_factory=Adaptation)
 
     @property
     def answers(self) -> Sequence[Answer]:
@@ -112,7 +114,13 @@ class Outcome:
     @property
     def attempt(self) -> Attempt:
         last = self.transcript[-1]
-        plain = Attempt(self.item.instance, last.answers, last.replies, requests=last.requests)
+        plain = Attempt(
+            self.item.instance,
+            last.answers,
+            last.replies,
+            requests=last.requests,
+            adaptation=self.adaptation,
+        )
         if not isinstance(last, AgentStep):
             return plain
         ending = last.ending or Ending.ANSWERED

@@ -23,7 +23,9 @@ def read_outcomes(store: Store, stored: StoredEvaluation) -> Iterator[Outcome]:
     episodes = stored_episodes(store, stored.evaluation)
     scripts = starmap(episodes.scored, store.planned(stored.run_id))
     while outcomes := play(together(islice(scripts, _AT_ONCE)), answer):
-        yield from outcomes
+        for outcome in outcomes:
+            outcome.adaptation = stored.evaluation.adaptation
+            yield outcome
 
 
 def stored_episodes(store: Store, evaluation: Evaluation) -> Episodes:

@@ -75,7 +75,7 @@ def check_rule(rule: StopRule, races: Sequence[Sequence[Plan]], criteria: Criter
     if not any(plan.evaluation.stopping for race in races for plan in race):
         raise UsageError(
             "Stopping early needs accuracy with a score from 0 to 1 for each instance, and no "
-            "target has that. Use --limit instead."
+            "target has that. Use --limit instead, or for extraction --metrics all,record_f1."
         )
 
 

@@ -10,7 +10,7 @@ from holist.core.adaptation import Adaptation, Confidence, Expects, Method
 from holist.core.candidates import Candidate
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
-from holist.core.models.backend import ModelInfo
+from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Generate, Request
 from holist.perturbations.surroundings import OF_PASSAGES
@@ -20,6 +20,7 @@ from holist.runner.planning.material import Material
 from holist.scenarios.base import no_prose
 
 _CONVERSES = "later turns follow from what the model writes"
+_CONSTRAINED = "Structured output was asked for, with the schema."
 _CONFIDENCE_NOTES: dict[str, str] = {
     Confidence.STATED: "Confidence is what the model stated, in the same reply as its answer.",
     Confidence.SAMPLED: f"Confidence is the share of {SAMPLES} samples that give the same answer.",
@@ -80,9 +81,9 @@ def make_plan(
         if falls_back and method is not Method.LABELS:
             # The run's settings passed over options that were to be scored.
             adaptation = candidate.common.applied_to(adaptation)
-        if adaptation.schema and capabilities.follows_schemas:
-            adaptation = replace(adaptation, constrained=True)
         how = "" if Category.CALIBRATION in unmeasured else confidence
+        if adaptation.schema and not _why_unconstrained(material, capabilities, how):
+            adaptation = replace(adaptation, constrained=True)
         return with_confidence(adaptation, how, capabilities.chat)
 
     def adapt(adaptation: Adaptation) -> Adaptation:
@@ -93,6 +94,9 @@ def make_plan(
     why = _CONVERSES if material.has_conversations else f"this model cannot score the {scored}"
     notes = [f"Answers were generated and read, since {why}."] if falls_back else []
     notes += [_CONFIDENCE_NOTES[adaptation.confidence]] if adaptation.confidence else []
+    if adaptation.schema:
+        why = _why_unconstrained(material, capabilities, adaptation.confidence)
+        notes += [f"The schema is only in the prompt, since {why}." if why else _CONSTRAINED]
     recipe = own.signed(recipe_of(material, adapt), recipe_of(plain, fit))
     evaluation = replace(
         evaluation_of(material, candidate.info, recipe, adaptation),
@@ -109,6 +113,14 @@ def make_plan(
         items = [each for each in items if each.perturbation not in OF_PASSAGES]
     keys = [tuple(map(evaluation.reply_key, item.requests)) for item in items]
     return Plan(evaluation, items, keys)
+
+
+def _why_unconstrained(material: Material, capabilities: Capabilities, confidence: str) -> str:
+    if not capabilities.follows_schemas:
+        return "this model has no structured output"
+    if material.toolbox:
+        return "many servers make no calls under structured output"
+    return "a stated confidence must follow the JSON" if confidence == Confidence.STATED else ""
 
 
 def _check_tools(material: Material, model: Model, label: str) -> None:

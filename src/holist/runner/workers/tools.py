@@ -33,7 +33,8 @@ class ToolWorker:
         toolbox, most = self._toolboxes[need.to[1]], need.rules.max_result
         toolbox.start()
         result = toolbox.call(need.name, need.arguments, need.state, need.rules.tool_timeout)
-        if (size := len(result.text)) > most:
+        most = min(most, len(result.text))
+        if (size := len(result.text) + result.dropped) > most:
             cut = f"{result.text[:most]}\n[Cut to the first {most:,} of {size:,} characters.]"
             result = replace(result, text=cut)
         self._desk.store.save_annotation(need.key, answer := asdict(result))

@@ -21,9 +21,9 @@ _CODES = """USD EUR GBP JPY CNY INR CAD AUD NZD SGD HKD MXN BRL CHF SEK NOK DKK 
 _UNITS = {code.lower(): frozenset([code]) for code in _CODES} | {
     sign: frozenset(codes.split())
     for sign, codes in {
-        **{"$": "USD CAD AUD NZD SGD HKD MXN", "us$": "USD", "r$": "BRL", "€": "EUR", "£": "GBP"},
-        **{"¥": "JPY CNY", "₹": "INR", "rs": "INR", "rs.": "INR", "₩": "KRW", "rm": "MYR"},
-        **{"rp": "IDR", "kr": "SEK NOK DKK", "zł": "PLN", "%": "%"},
+        "$": "USD CAD AUD NZD SGD HKD MXN", "us$": "USD", "r$": "BRL", "€": "EUR", "£": "GBP",
+        "¥": "JPY CNY", "₹": "INR", "rs": "INR", "rs.": "INR", "₩": "KRW", "rm": "MYR",
+        "rp": "IDR", "kr": "SEK NOK DKK", "zł": "PLN", "%": "%",
     }.items()
 }
 """What each mark beside an amount may stand for."""

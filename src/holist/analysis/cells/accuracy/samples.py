@@ -6,7 +6,7 @@ from functools import partial
 from math import comb
 from statistics import fmean
 
-from holist.adapters.answers import _gist as gist
+from holist.adapters.answers import answer_gist
 from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.sample import Found, Sample
 from holist.core.adaptation import Expects
@@ -45,7 +45,10 @@ def _all_of(k: int, metric: str, samples: Sequence[Outcome]) -> float:
 def _majority(metric: str, samples: Sequence[Outcome]) -> float:
     """Answers that tie share the credit. A reply with no answer has no vote."""
     voters = [each for each in samples if each.answers and each.answers[0].read]
-    votes = [tuple(map(gist, each.answers[0].read)) for each in voters]
+    votes = [
+        tuple(answer_gist(each.adaptation, text) for text in each.answers[0].read)
+        for each in voters
+    ]
     counts = Counter(votes)
     most = max(counts.values(), default=0)
     winners = [each for each, vote in zip(voters, votes, strict=True) if counts[vote] == most]
