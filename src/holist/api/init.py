@@ -44,7 +44,7 @@ def write_config(name: str, layout: Layout, models: Sequence[str], to: Path | No
             return path
         return Path(os.path.relpath(path, to.parent)).as_posix()
 
-    options = with_paths_moved(given_in(layout, DataOptions), relative)
+    options = with_paths_moved(given_in(layout, DataOptions), relative, Path())
     data = {"file": relative(file.path), **options, **file.keys}
     if "header" in data:
         data["header"] = boolean("header", data["header"])

@@ -8,8 +8,8 @@ from holist.core.example import Example
 from holist.data.plugins import described
 from holist.data.tables.records import table_of_records
 from holist.scenarios.base import Benchmark
+from holist.scenarios.files.assembly import benchmark_of
 from holist.scenarios.files.guess import complete_layout
-from holist.scenarios.files.load import benchmark_of
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.tasks import task_named
 

@@ -1,5 +1,7 @@
 """An evaluation file: a run's targets, models and options, in TOML."""
 
+import os
+import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from holist.options.kinds import Models
 from holist.options.run import CandidateOptions, DataOptions, Deciding, RunOptions
 from holist.scenarios.files.load import READING_KEYS, DataFile, as_data_file
 from holist.scenarios.files.spec import Layout
+from holist.toolboxes.opening import MCP
 
 _IN_DATA = declared(DataOptions)
 _AT_THE_TOP = {
@@ -87,7 +90,7 @@ def read_config(path: Path) -> tuple[list[str | DataFile], dict[str, Any]]:
     for data in written.pop("data"):
         file, name = data.pop("file"), data.pop("name")
         keys = {key: str(data.pop(key)) for key in _READING if key in data}
-        layout = Layout(**with_paths_moved(data, located))
+        layout = Layout(**with_paths_moved(data, located, path.parent))
         targets.append(DataFile(located(file), keys, layout, name or file))
     if not targets:
         raise UsageError(f"{path} names nothing to run. Add targets = [...] or a [[data]] section.")
@@ -98,11 +101,17 @@ def read_config(path: Path) -> tuple[list[str | DataFile], dict[str, Any]]:
     for name, value in written.items():
         if isinstance(_AT_THE_TOP[name], Models):
             written[name] = list(map(model, value))
-    return targets, with_paths_moved(written, located) | {"candidates": candidates}
+    return targets, with_paths_moved(written, located, path.parent) | {"candidates": candidates}
 
 
-def with_paths_moved(options: Mapping[str, Any], move: Callable[[str], str]) -> dict[str, Any]:
+def with_paths_moved(
+    options: Mapping[str, Any], move: Callable[[str], str], folder: Path
+) -> dict[str, Any]:
+    """`folder` is where they start from now."""
+
     def moved(option: AnyOption, value: object) -> object:
+        if option is DataOptions.tools and str(value).startswith(MCP):
+            return MCP + _command_moved(str(value).removeprefix(MCP), move, folder)
         if isinstance(value, list | tuple):
             return [moved(option, each) for each in value]
         if isinstance(value, dict):
@@ -110,3 +119,30 @@ def with_paths_moved(options: Mapping[str, Any], move: Callable[[str], str]) -> 
         return move(value) if isinstance(value, str) and option.is_path(value) else value
 
     return {name: moved(declared(RunOptions)[name], value) for name, value in options.items()}
+
+
+def _command_moved(command: str, move: Callable[[str], str], folder: Path) -> str:
+    """A word is a path if it names something in the folder, as may the value of `--name=value`."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        # It is refused, with the reason, when it is run.
+        return command
+
+    def moved(before: str | None, word: str) -> str:
+        flag, equals, name = word.partition("=") if word.startswith("-") else ("", "", word)
+        # A bare program is looked for on PATH, and Python's -m takes a module.
+        is_a_name = before == "-m" or (before is None and "/" not in name)
+        # Unlike Path.exists, this takes a word that is too long to be a path.
+        if (
+            is_a_name
+            or not name
+            or Path(name).is_absolute()
+            or not os.access(folder / name, os.F_OK)
+        ):
+            return word
+        place = move(name)
+        return f"./{place}" if before is None and "/" not in place else f"{flag}{equals}{place}"
+
+    changed = list(map(moved, [None, *words], words))
+    return command if changed == words else shlex.join(changed)

@@ -138,7 +138,18 @@ def _parquet_records(file: Any, scan: Scan) -> Iterator[dict[str, Any]]:
             for column, names in labels.items():
                 # The hub marks a withheld label with -1.
                 record[column] = names.get(record[column])
-            yield record
+            yield _without_nulls(record) if scan.reading.as_json else record
+
+
+def _without_nulls(value: Any) -> Any:
+    """Parquet gives each object the fields of all the others in its column, as nulls."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    if not isinstance(value, list):
+        return value
+    # pyarrow gives a map as its pairs.
+    is_a_map = value and isinstance(value[0], tuple)
+    return _without_nulls(dict(value)) if is_a_map else list(map(_without_nulls, value))
 
 
 def _widened(values: Any) -> Any:

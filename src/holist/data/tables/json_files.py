@@ -7,14 +7,14 @@ from typing import Any
 from holist.core.errors import UsageError
 from holist.data.json_values import InvalidJsonError, json_values
 from holist.data.tables.header import known_names
-from holist.data.tables.records import record_rows
+from holist.data.tables.records import Numeral, record_rows
 from holist.data.tables.table import Rows, Scan
 from holist.data.tables.text import TableText
 
 _USUAL_KEYS = ("data", "rows", "examples", "items", "records", "test")
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         keys = [key for key, _ in pairs]
@@ -23,21 +23,22 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-# Numbers stay text, so that 1.10 and long ids reach the prompt as they were written.
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_object,
-    parse_float=str,
-    parse_int=str,
-    parse_constant=lambda name: None if name == "NaN" else name,
-    strict=False,
-)
+def _decoder(number: type[str]) -> json.JSONDecoder:
+    """Numbers stay text, so that 1.10 and long ids reach the prompt as they were written."""
+    return json.JSONDecoder(
+        object_pairs_hook=distinct_keys,
+        parse_float=number,
+        parse_int=number,
+        parse_constant=lambda name: None if name == "NaN" else name,
+        strict=False,
+    )
 
 
 def json_rows(text: TableText, scan: Scan) -> Rows:
     blocks = text.blocks()
     if "\n" not in text.start:
         blocks = (block.replace("\r", "\n") for block in blocks)
-    values = json_values(blocks, _DECODER)
+    values = json_values(blocks, _decoder(Numeral if scan.reading.as_json else str))
     try:
         first = list(islice(values, 2))
         if len(first) == 1 and (records := _whole_table(*first[0], scan)) is not None:

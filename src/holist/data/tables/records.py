@@ -1,8 +1,9 @@
 """From JSON-like records to a table."""
 
 import datetime
+import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from functools import cache
 
@@ -24,6 +25,12 @@ class TooDeepError(Exception):
     pass
 
 
+class Numeral(str):
+    """A JSON number, as it was written."""
+
+    __slots__ = ()
+
+
 def table_of_records(name: str, records: Iterable[tuple[str, object]]) -> Table:
     scan = Scan(name)
     return scan.table(record_rows(records, scan))
@@ -33,6 +40,7 @@ def record_rows(records: Iterable[tuple[str, object]], scan: Scan) -> Rows:
     """Takes each record with its place. A nested object's fields become columns such as `a.b`."""
     name, needs = scan.name, scan.reading.needs
     by_key: dict[str, str] = {}
+    scan.of_records = True
 
     @cache
     def column_of(field: str) -> str | None:
@@ -52,7 +60,7 @@ def record_rows(records: Iterable[tuple[str, object]], scan: Scan) -> Rows:
             )
         cells: dict[str, Cell] = {}
         try:
-            for field, value in _flattened(record, "", 0):
+            for field, value in _flattened(record, "", 0, scan.reading.as_json):
                 if (column := column_of(field)) in cells:
                     raise UsageError(
                         f"{name}, {place}: two fields are named '{column}'. Rename one."
@@ -75,13 +83,17 @@ def _length(cell: Cell) -> int:
     return sum(map(_length, cell.values() if isinstance(cell, dict) else cell))
 
 
-def _flattened(record: dict[object, object], prefix: str, depth: int) -> list[tuple[str, object]]:
+def _flattened(
+    record: dict[object, object], prefix: str, depth: int, whole: Collection[str]
+) -> list[tuple[str, object]]:
     if depth > MOST_NESTING:
         raise TooDeepError
-    fields = []
+    fields: list[tuple[str, object]] = []
     for key, value in record.items():
-        if isinstance(value, dict):
-            fields += _flattened(value, f"{prefix}{key}.", depth + 1)
+        if whole and isinstance(value, dict | list) and name_key(f"{prefix}{key}") in whole:
+            fields.append((f"{prefix}{key}", as_json(value)))
+        elif isinstance(value, dict):
+            fields += _flattened(value, f"{prefix}{key}.", depth + 1, whole)
         else:
             fields.append((f"{prefix}{key}", value))
     return fields
@@ -89,7 +101,7 @@ def _flattened(record: dict[object, object], prefix: str, depth: int) -> list[tu
 
 def as_cell(value: object, depth: int = 0) -> Cell:
     if isinstance(value, str):
-        return value
+        return str(value)
     if depth > MOST_NESTING:
         raise TooDeepError
     if isinstance(value, list | tuple):
@@ -97,6 +109,25 @@ def as_cell(value: object, depth: int = 0) -> Cell:
     if isinstance(value, Mapping):
         return {str(key): as_cell(each, depth + 1) for key, each in value.items()}
     return as_text(value)
+
+
+def as_json(value: object, depth: int = 0) -> str:
+    if depth > MOST_NESTING:
+        raise TooDeepError
+    match value:
+        case Mapping():
+            pairs = (f"{as_json(str(k))}: {as_json(v, depth + 1)}" for k, v in value.items())
+            return f"{{{', '.join(pairs)}}}"
+        case list() | tuple():
+            return f"[{', '.join(as_json(each, depth + 1) for each in value)}]"
+        case float() if not math.isfinite(value):
+            return "null"
+        case Numeral() | Decimal():
+            return str(value)
+        case None | int() | float():
+            return json.dumps(value)
+        case _:
+            return json.dumps(as_text(value), ensure_ascii=False)
 
 
 def as_text(value: object) -> str:

@@ -34,6 +34,8 @@ class Reading:
     """The keys of column names to expect, which tell a header from a title above it."""
     needs: Callable[[str], bool] | None = None
     """Whether a column is of any use. A reader may leave out the cells of the others."""
+    as_json: Collection[str] = ()
+    """The keys of fields whose values are wanted whole and with their types, as JSON text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Table:
     separator: str | None = None
     remarks: list[str] = field(default_factory=list)
     """What had to be guessed or skipped, for the user to check."""
+    of_records: bool = False
+    """Its values had types, and a column such as `a.b` may be a field of an object."""
 
     def column(self, wanted: str, option: str) -> str:
         """The column of this name, whatever its case and spacing."""
@@ -96,10 +100,11 @@ class Scan:
     columns: list[str] = field(default_factory=list)
     separator: str | None = None
     remarks: list[str] = field(default_factory=list)
+    of_records: bool = False
 
     def table(self, rows: Iterable[tuple[str, Mapping[str, Cell]]] = ()) -> Table:
         held = stored_rows(rows)
-        return Table(self.name, self.columns, held, self.separator, self.remarks)
+        return Table(self.name, self.columns, held, self.separator, self.remarks, self.of_records)
 
 
 def stored_rows(rows: Iterable[tuple[str, Mapping[str, Cell]]]) -> Sequence[Row]:

@@ -80,6 +80,10 @@ def answers_in(cell: Cell, separator: str | None = None) -> list[str]:
     return list_of(cell, separator)
 
 
+def role_of(message: dict[str, Cell]) -> str | None:
+    return _ROLES.get(text_of(message.get("role", message.get("from", ""))).strip().lower())
+
+
 def conversation(cell: Cell) -> list[Message] | None:
     """The turns of a list of chat messages, or None if the cell is not one."""
     messages = structured(cell)
@@ -89,8 +93,7 @@ def conversation(cell: Cell) -> list[Message] | None:
     for message in messages:
         if not isinstance(message, dict):
             return None
-        role = _ROLES.get(text_of(message.get("role", message.get("from", ""))).strip().lower())
-        content = message.get("content", message.get("value"))
+        role, content = role_of(message), message.get("content", message.get("value"))
         if role is None or content is None:
             return None
         if isinstance(content, list) and any(

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from statistics import fmean
 
-from holist.core.streams import stored
-from holist.data.tables.table import Table, name_key
+from holist.core.streams import selected, stored
+from holist.data.tables.table import Row, Table, name_key
 from holist.scenarios.files.cells import answers_in, text_of
+from holist.scenarios.files.passages import lacks_an_answer
 from holist.scenarios.files.spec import Layout
 
 _MOST_WORDS_IN_A_LABEL = 6
@@ -36,7 +37,7 @@ class Clues:
         """Repeated rows would make any answers look like labels."""
         layout = self.layout
         return self.whole.distinct_in(
-            [*layout.input, *layout.target, *layout.choices, *layout.image]
+            [*layout.input, *layout.target, *layout.choices, *layout.image, *layout.context]
         )
 
     @property
@@ -45,7 +46,15 @@ class Clues:
 
     @cached_property
     def answers(self) -> Sequence[str]:
-        return values_in(self.table, self.layout.target)
+        table, layout = self.table, self.layout
+        if layout.context:
+            table = replace(table, rows=selected(table.rows, map(self._is_answered, table.rows)))
+        return values_in(table, layout.target)
+
+    def _is_answered(self, row: Row) -> bool:
+        cells = (row.cells.get(column, "") for column in self.layout.target)
+        answers = [each for cell in cells for each in answers_in(cell)]
+        return not lacks_an_answer(self.table, row, self.layout, answers)
 
     @property
     def answer_words(self) -> float:

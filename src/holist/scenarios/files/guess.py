@@ -21,10 +21,10 @@ _INPUTS = """messages conversation conversations turns prompt input text questio
 _OF_ONE_TASK = list(
     dict.fromkeys(n for task in TASKS.values() for names in task.answer_columns for n in names)
 )
-_ANSWERS = """answer answers answers.text target targets reference references expected gold ideal
+ANSWERS = """answer answers answers.text target targets reference references expected gold ideal
     expected_output expected_answer correct_answer ground_truth correct answerkey answer_key
     answer_idx gold_label""".split()
-_OUTPUTS = "output solution".split()
+OUTPUTS = "output solution".split()
 SAME_ANSWER = ("answerkey", "answer_key", "answer_idx")
 _CHOICE_LISTS = "choices options endings choices.text question.choices".split()
 _CHOICE_COLUMN = re.compile(r"(?:(?:option|choice|answer|ans|ending)s?[_.]?)?([a-z]|\d\d?)")
@@ -33,7 +33,7 @@ _NUMBERED_ANSWER = re.compile(r"(?:answer|reference)_?\d")
 IDS = "id uid idx key".split()
 _BOOKKEEPING = re.compile(r"(.*_)?(id|uid|idx|index|date|time|timestamp)|unnamed.*|split|notes?")
 KNOWN_NAMES = frozenset(
-    [*_CONTEXTS, *_INPUTS, *_OF_ONE_TASK, *_ANSWERS, *_OUTPUTS, *_CHOICE_LISTS, *IDS]
+    [*_CONTEXTS, *_INPUTS, *_OF_ONE_TASK, *ANSWERS, *OUTPUTS, *_CHOICE_LISTS, *IDS]
 )
 
 
@@ -49,7 +49,8 @@ def complete_layout(table: Table, given: Layout) -> Layout:
     cluster = given.cluster and table.column(given.cluster, "--cluster")
 
     def free() -> list[str]:
-        return [column for column in table.columns if column not in (*inputs, *targets, *choices)]
+        taken = (*inputs, *targets, *choices, *given.given_with_the_input, given.answerable)
+        return [column for column in table.columns if column not in taken]
 
     if not choices and (task is None or task.has_choices):
         choices = _choice_columns(table, free())
@@ -116,9 +117,9 @@ def _target_columns(
     # In a log, a label is as likely to be a grade of the reply.
     gold = ["gold_answer"] if is_a_log else []
     # Beside an answer, a category is something to group by; beside a label, so is a topic.
-    groups: list[Sequence[str]] = [_ANSWERS, gold, ["label"], _OUTPUTS, _OF_ONE_TASK]
+    groups: list[Sequence[str]] = [ANSWERS, gold, ["label"], OUTPUTS, _OF_ONE_TASK]
     if task and task.answer_columns:
-        groups = [*task.answer_columns, _ANSWERS, _OUTPUTS]
+        groups = [*task.answer_columns, ANSWERS, OUTPUTS]
     for names in groups:
         found = named(columns, names)
         found = [column for column in found if name_key(column) not in SAME_ANSWER] or found
@@ -139,7 +140,7 @@ def _choice_columns(table: Table, columns: Sequence[str]) -> list[str]:
     sequence = "".join(marks[column] for column in ordered)
     in_sequence = any(full.startswith(sequence) for full in _SEQUENCES)
     # Without a column that says which is right, answer1 and answer2 are both accepted answers.
-    has_key = named(columns, [*_ANSWERS, "label"])
+    has_key = named(columns, [*ANSWERS, "label"])
     return ordered if len(ordered) > 1 and in_sequence and has_key else []
 
 

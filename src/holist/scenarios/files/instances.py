@@ -3,19 +3,23 @@
 import json
 import re
 import unicodedata
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from holist.core.errors import suggestion
 from holist.core.instances import Instance, Reference
 from holist.core.models.messages import ASSISTANT, USER, Message
-from holist.core.streams import are_first, fingerprint, mapped, stored
+from holist.core.streams import are_first, fingerprint, mapped, selected, stored
 from holist.data.tables.table import Row, Table, abbreviated, name_key
+from holist.scenarios.families.grounded import UNANSWERABLE
 from holist.scenarios.files.cells import conversation, list_of, structured, text_of, tidy
 from holist.scenarios.files.guess import IDS, named
+from holist.scenarios.files.passages import HOW_TO_MARK, LABEL, lacks_an_answer, passages_in
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.tasks import References, Task, task_named
 from holist.scenarios.files.template import Template
@@ -36,7 +40,15 @@ def read_references(table: Table, layout: Layout) -> References:
     """A classification's are as written; `with_labels` settles their spelling."""
     task = task_named(layout.task)
     answers = stored(_checked_answers(table, layout, task))
-    return task.references(table, layout, answers)
+    if not (layout.context and task.has_answers):
+        return task.references(table, layout, answers)
+    # The rows that have no answer are kept from the checks on those that have.
+    answered = bytes(map(bool, answers))
+    own = replace(table, rows=selected(table.rows, answered))
+    found = task.references(own, layout, selected(answers, answered)) if own.rows else ()
+    none = (Reference(LABEL if task.has_labels else UNANSWERABLE),)
+    counts = array("I", accumulate(answered))
+    return mapped(lambda given, count: found[count - 1] if given else none, answers, counts)
 
 
 def read_instances(
@@ -47,7 +59,13 @@ def read_instances(
     def instance(row: Row, accepted: tuple[Reference, ...], name: str, group: str) -> Instance:
         text, history, follow_ups, _ = ask(row)
         return Instance(
-            text, accepted, id=name, group=group, history=history, follow_ups=follow_ups
+            text,
+            accepted,
+            id=name,
+            group=group,
+            history=history,
+            follow_ups=follow_ups,
+            passages=passages_in(table, row, layout.context) if layout.context else (),
         )
 
     return mapped(instance, table.rows, references, row_ids(table), groups_in(table, layout.group))
@@ -125,6 +143,7 @@ def _last_question(table: Table, row: Row, turns: list[Message]) -> _Question:
 
 
 def _checked_answers(table: Table, layout: Layout, task: Task) -> Iterator[list[str]]:
+    """None for a row that its passages cannot answer."""
     ask = _asking(table, layout, Template.listing(layout.input))
     targets, separator = layout.target, layout.answer_separator
 
@@ -133,13 +152,19 @@ def _checked_answers(table: Table, layout: Layout, task: Task) -> Iterator[list[
         given = [text for cell in cells for text in task.read_cell(cell, separator)]
         return given or list(ask(row).answers)
 
+    def is_unanswerable(row: Row, given: list[str]) -> bool:
+        return bool(layout.context) and lacks_an_answer(table, row, layout, given)
+
     for row in (rows := iter(table.rows)):
         given = answers(row) if task.has_answers else []
-        if task.has_answers and not given:
-            more = sum(not answers(other) for other in rows)
+        if task.has_answers and is_unanswerable(row, given):
+            given = []
+        elif task.has_answers and not given:
+            more = sum(not answers(other) and not is_unanswerable(other, []) for other in rows)
             others = f", like {more} more rows" if more else ""
             column = " or ".join(layout.target) or "final answer"
-            raise table.error(row, f"it has no {column}{others}. Fill it in or remove the row.")
+            fix = f"{task.if_blank} {HOW_TO_MARK}" if layout.context else task.if_blank
+            raise table.error(row, f"it has no {column}{others}. {fix}")
         if error := next(filter(_SPREADSHEET_ERROR.fullmatch, given), None):
             raise table.error(row, f"the answer is the spreadsheet error {error}. Mend it.")
         yield given

@@ -20,3 +20,11 @@ class Layout(DataOptions):
     """Without `Correction.READING`."""
     reads_columns: bool = False
     """A function model or a metric takes each row's other cells."""
+    tools_column: str | None = None
+    answerable: str | None = None
+    """The column that says whether a row's passages hold its answer."""
+
+    @property
+    def given_with_the_input(self) -> tuple[str, ...]:
+        """The columns of passages and tools, which make a question another question."""
+        return (*self.context, *filter(None, [self.tools_column]))

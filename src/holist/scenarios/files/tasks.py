@@ -9,11 +9,16 @@ from holist.core.entries import one_of
 from holist.core.instances import Reference
 from holist.core.streams import mapped
 from holist.data.tables.table import Cell, Table
+from holist.scenarios.families.calls import CALL_METRICS, CALLING
+from holist.scenarios.families.extraction import RECORD_METRICS, extracting
 from holist.scenarios.files.cells import answers_in
 from holist.scenarios.files.choices import read_choices
 from holist.scenarios.files.clues import Clues, Sign, look_like_labels
 from holist.scenarios.files.number_cells import is_number, read_numbers
 from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.structured.records import json_in, read_records
+from holist.scenarios.files.structured.schemas import read_schema
+from holist.scenarios.files.tools.expected import read_calls
 from holist.text.lengths import word_count
 
 CLASS_COLUMNS = "label category class intent sentiment topic queue department".split()
@@ -45,6 +50,8 @@ class Task:
     """The accepted answers in a cell, given any `answer_separator`."""
     references: Callable[[Table, Layout, Answers], References] = _as_written
     """Checks the whole column of answers, and gives what replies are compared with."""
+    if_blank: str = "Fill it in or remove the row."
+    """What to do about a row with no answer."""
     has_labels: bool = False
     has_choices: bool = False
 
@@ -177,6 +184,37 @@ SUMMARY = Task(
     answer_columns=(_SUMMARY_COLUMNS,),
 )
 
+
+def _for_records(task: Task, layout: Layout, answers: Sequence[str]) -> Task:
+    schema = read_schema(layout.schema) if layout.schema else ""
+    return replace(task, adaptation=extracting(answers, schema))
+
+
+# This and the next have no signs: `structured.recognition` knows them before columns are guessed.
+EXTRACT = Task(
+    name="extract",
+    description="A JSON object, scored field by field.",
+    adaptation=Adaptation(expects=Expects.RECORD),
+    metrics=RECORD_METRICS,
+    fit=_for_records,
+    read_cell=json_in,
+    references=lambda table, layout, answers: _as_written(
+        table, layout, read_records(table, layout, answers)
+    ),
+)
+
+TOOLS = Task(
+    name="tools",
+    description="The right calls to the tools that are offered, or none.",
+    adaptation=CALLING,
+    metrics=CALL_METRICS,
+    read_cell=json_in,
+    references=lambda table, layout, answers: _as_written(
+        table, layout, read_calls(table, layout, answers)
+    ),
+    if_blank="Fill in the expected calls, or write [] where no call is right.",
+)
+
 OPEN = Task(
     name="open",
     description="Any reply, with no answer to compare it with.",
@@ -184,7 +222,7 @@ OPEN = Task(
     metrics=(),
 )
 
-TASKS = {task.name: task for task in (CLASSIFY, QA, NUMBER, CHOICE, SUMMARY, OPEN)}
+TASKS = {task.name: task for task in (CLASSIFY, QA, NUMBER, CHOICE, SUMMARY, EXTRACT, TOOLS, OPEN)}
 
 
 def task_named(name: str | None) -> Task:

@@ -1,4 +1,4 @@
-"""A row's other cells: all but its input, answer, options, images, replies and grades."""
+"""A row's other cells: all but its input, answer and whatever else has a role."""
 
 import json
 from collections.abc import Collection
@@ -17,6 +17,7 @@ class OtherColumns:
 
     def __init__(self, table: Table, layout: Layout) -> None:
         taken = {*layout.input, *layout.target, *layout.choices, *layout.image}
+        taken.update(layout.given_with_the_input)
         self._table = table
         self._names = [
             c for c in table.columns if c not in taken and name_key(c) not in SAME_ANSWER

@@ -1,0 +1,1 @@
+"""Answers that are JSON: how they are recognised, and read as records."""
