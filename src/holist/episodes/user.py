@@ -10,6 +10,7 @@ from holist.core.models.messages import ASSISTANT, USER, Message
 from holist.core.models.requests import NOT_ASKED, Generate, Prompt, Reply, failure, reply_key
 from holist.episodes.limits import SILENCE, within_limit
 from holist.episodes.needs import SIMULATED_USER, ModelCall, Script
+from holist.text.thinking import without_thinking
 
 
 class SimulatedUser:
@@ -34,7 +35,10 @@ class SimulatedUser:
         return (Message(ASSISTANT, self._simulation.greeting),) if seen else ()
 
     def open(self) -> Script[Reply]:
-        return self.answer(self._simulation.greeting)
+        said = yield from self.answer(self._simulation.greeting)
+        if said.text in self._simulation.stops:
+            return failure("The simulated user left before it had asked for anything.")
+        return said
 
     def answer(self, text: str) -> Script[Reply]:
         """Whatever goes wrong with it is a failure, and is never held against the agent."""
@@ -46,10 +50,12 @@ class SimulatedUser:
         reply = within_limit(reply)
         if reply is NOT_ASKED:
             return NOT_ASKED
-        if not reply.answered or not reply.text.strip():
+        # Its thinking could give its instruction away.
+        said = without_thinking(reply.text).strip()
+        if not (reply.answered and said):
             return failure(f"The simulated user gave no message. {reply.error or ''}".strip())
-        self._history += (Message(USER, text), Message(ASSISTANT, reply.text.strip()))
-        return replace(reply, text=reply.text.strip())
+        self._history += (Message(USER, text), Message(ASSISTANT, said))
+        return replace(reply, text=said)
 
     def has_left(self, said: Reply) -> bool:
         return any(stop in said.text for stop in self._simulation.stops)

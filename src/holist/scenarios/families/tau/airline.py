@@ -1,6 +1,5 @@
 """The airline's tools."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from holist.scenarios.families.tau.arithmetic import calculate
@@ -126,8 +125,8 @@ def search_direct_flight(
     db: Database, origin: Airport, destination: Airport, date: Day
 ) -> list[Record]:
     """Finds the nonstop flights on a route that can be booked on a day."""
-    offers = (_offer(each, date) for each in _from(db, origin))
-    return [each for each in offers if each and each["destination"] == destination]
+    flights = _on_sale(db, origin, date)
+    return [_on(date, each) for each in flights if each["destination"] == destination]
 
 
 def search_onestop_flight(
@@ -135,13 +134,15 @@ def search_onestop_flight(
 ) -> list[list[Record]]:
     """Finds the pairs of connecting flights on a route that can be booked, leaving on a day."""
     pairs = []
-    for first in filter(None, (_offer(each, date) for each in _from(db, origin))):
+    for first in _on_sale(db, origin, date):
         lands = first["scheduled_arrival_time_est"]
-        next_date = f"2024-05-{int(date[-2:]) + 1}" if "+1" in lands else date
+        then = f"2024-05-{int(date[-2:]) + 1}" if "+1" in lands else date
+        # The benchmark shows the first day's seats and prices for a next day's flight too.
         pairs += [
-            [first | {"date": date}, second | {"date": next_date}]
-            for second in search_direct_flight(db, first["destination"], destination, next_date)
-            if lands <= second["scheduled_departure_time_est"]
+            [_on(date, first) | {"date": date}, _on(date, second) | {"date": then}]
+            for second in _on_sale(db, first["destination"], then)
+            if second["destination"] == destination
+            and lands <= second["scheduled_departure_time_est"]
         ]
     return pairs
 
@@ -235,16 +236,18 @@ TOOLS = (
 )
 
 
-def _from(db: Database, origin: str) -> Iterator[Record]:
-    return (each for each in db["flights"].values() if each["origin"] == origin)
+def _on_sale(db: Database, origin: str, date: str) -> list[Record]:
+    return [
+        each
+        for each in db["flights"].values()
+        if each["origin"] == origin and each["dates"].get(date, {}).get("status") == "available"
+    ]
 
 
-def _offer(flight: Record, date: str) -> Record | None:
-    """The flight with that day's seats and prices, if it can be booked."""
-    day = flight["dates"].get(date, {})
-    if day.get("status") != "available":
-        return None
-    return {name: value for name, value in (flight | day).items() if name != "dates"}
+def _on(date: str, flight: Record) -> Record:
+    """The flight with one day's status, seats and prices."""
+    merged = flight | flight["dates"][date]
+    return {name: value for name, value in merged.items() if name != "dates"}
 
 
 def _flight_and_day(leg: Record) -> tuple[str, str]:
@@ -263,9 +266,10 @@ def _priced(db: Database, leg: Record, cabin: str, seats: int) -> Record:
     """Booking a seat leaves as many on sale as before."""
     name, date = _flight_and_day(leg)
     flight = db["flights"].find(name, f"flight {name} not found")
-    if not (offer := _offer(flight, date)):
-        lack = "available" if date in flight["dates"] else "found"
-        raise ValueError(f"flight {name} not {lack} on date {date}")
+    if not (offer := flight["dates"].get(date)):
+        raise ValueError(f"flight {name} not found on date {date}")
+    if offer["status"] != "available":
+        raise ValueError(f"flight {name} not available on date {date}")
     if offer["available_seats"][cabin] < seats:
         raise ValueError(f"not enough seats on flight {name}")
     return _at_price(leg, offer["prices"][cabin], flight)
