@@ -1,7 +1,8 @@
 """The tools of tools.py, as an MCP server."""
 
-import tools
 from mcp.server.mcpserver import MCPServer
+
+import tools
 
 server = MCPServer("kitchen-shop", version="1.0")
 # MCP knows nothing of episodes, so all of them share this.
