@@ -5,7 +5,7 @@ from dataclasses import replace
 from holist.core.adaptation import Expects
 from holist.scenarios.base import Benchmark
 
-NO_NUMBERS = "It is for gsm, mgsm and data files with numbers for answers"
+NO_NUMBERS = "It is for gsm, mgsm and data files with numbers for answers, or JSON objects"
 _NUMBER_MATCH = "number_match"
 _MIXED = (
     f"Answers that are numbers are compared as numbers. {_NUMBER_MATCH} is the score on those "
@@ -18,7 +18,7 @@ def with_tolerance(benchmark: Benchmark, tolerance: str | None) -> Benchmark:
     if tolerance is None:
         return benchmark
     adaptation = replace(benchmark.adaptation, tolerance=tolerance)
-    if adaptation.expects is Expects.NUMBER:
+    if adaptation.expects in (Expects.NUMBER, Expects.RECORD):
         return replace(benchmark, adaptation=adaptation)
     if adaptation.expects not in (Expects.PHRASE, Expects.TEXT) or not benchmark.has_figures():
         return benchmark

@@ -8,13 +8,14 @@ import numpy as np
 from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.series import CalibrationError
-from holist.core.adaptation import Confidence, Method
+from holist.core.adaptation import Confidence, Expects, Method
 from holist.core.results import Estimate
 from holist.episodes.outcomes import Outcome
 from holist.metrics.base import MatchMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.language_modeling import scored_windows
 from holist.metrics.ranking import verdict_claims
+from holist.metrics.records.scores import whole_answer
 from holist.stats import calibration
 from holist.stats.calibration import Forecasts
 from holist.stats.debiased import debiased_calibration_error
@@ -27,7 +28,9 @@ def measure_calibration(sample: Sample) -> Measured:
         errors = calibration.expected_calibration_error(tokens), calibration.brier_score(tokens)
         return Measured(_summary(tokens, *errors), "ece", forecasts=tokens)
 
-    helm_metrics = {} if _ranks(sample) else _helm_metrics(sample.scored)
+    # HELM's are against exact_match, which JSON fails for its spacing alone.
+    structured = sample.evaluation.adaptation.expects in (Expects.RECORD, Expects.CALLS)
+    helm_metrics = {} if _ranks(sample) or structured else _helm_metrics(sample.scored)
     if not (claims := _confident_claims(sample)):
         return Measured(helm_metrics, missing=_why_no_confidence(sample))
     positions, confidences, correct = zip(*claims, strict=True)
@@ -49,15 +52,13 @@ def measure_calibration(sample: Sample) -> Measured:
 def _confident_claims(sample: Sample) -> list[tuple[int, float, float]]:
     """Each answer that has a confidence: its outcome's place among the scored, that confidence,
     and how right it was. A ranking has one for its verdict on each retrieved passage."""
-    claims = []
+    claims, scored_by = [], whole_answer(sample.headline.name)
     for position, outcome in enumerate(sample.scored.outcomes):
         if _ranks(sample):
             claims += [(position, *claim) for claim in verdict_claims(outcome.attempt)]
         elif outcome.answers and (confidence := outcome.answers[0].confidence) is not None:
             # A corpus metric such as BLEU has no score for one answer.
-            name = (
-                sample.headline.name if sample.headline.name in outcome.scores else "answer_match"
-            )
+            name = scored_by if scored_by in outcome.scores else "answer_match"
             claims.append((position, confidence, _score(name, outcome)))
     return claims
 

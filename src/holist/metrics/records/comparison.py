@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from holist.metrics.records.pairing import comparable, pair_items
 from holist.text.records.trees import Leaf, Tree, tree_of
 from holist.text.records.values import Conventions, Scalar
 
+_LONGEST_NAME = 100
 _NEEDS_QUOTES = re.compile(r'[.\[\]"]|^$')
 
 
@@ -26,15 +27,22 @@ class Place(NamedTuple):
     """Such as `items[].price`. A list of plain values is one field, with no brackets."""
     path: str = ""
     """Such as `items[2].price`, numbered as in the key."""
+    within: tuple[str, ...] = ()
+    """The fields that hold it."""
 
     def named(self, name: str) -> "Place":
+        name = name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
         step = json.dumps(name, ensure_ascii=False) if _NEEDS_QUOTES.search(name) else name
-        return (
-            Place(f"{self.field}.{step}", f"{self.path}.{step}") if self.path else Place(step, step)
-        )
+        return self._below(f".{step}", f".{step}") if self.path else Place(step, step)
 
     def numbered(self, number: int) -> "Place":
-        return Place(f"{self.field}[]", f"{self.path}[{number}]")
+        return self._below("[]", f"[{number}]")
+
+    def _below(self, field: str, path: str) -> "Place":
+        return Place(self.field + field, self.path + path, (*self.within, self.field))
+
+
+_TOP = Place()
 
 
 class Finding(NamedTuple):
@@ -44,23 +52,35 @@ class Finding(NamedTuple):
     verdict: Verdict
 
 
-class Counts(NamedTuple):
-    """Of values. A wrong one is among both the given and the expected."""
+class Tally(NamedTuple):
+    """Of the values in one record."""
 
     right: int
-    given: int
-    expected: int
+    wrong: int
+    missing: int
+    extra: int
+    faulty: tuple[str, ...]
+    """The fields that are not right, and those that hold them."""
 
     @classmethod
-    def of(cls, findings: Sequence[Finding]) -> "Counts":
-        verdicts, total = Counter(each.verdict for each in findings), len(findings)
-        missing, extra = verdicts[Verdict.MISSING], verdicts[Verdict.EXTRA]
-        return cls(verdicts[Verdict.RIGHT], total - missing, total - extra)
+    def of(cls, findings: Sequence[Finding]) -> "Tally":
+        verdicts = Counter(each.verdict for each in findings)
+        faults = (each.place for each in findings if each.verdict is not Verdict.RIGHT)
+        faulty = {name for place in faults for name in (place.field, *place.within)}
+        right, wrong, missing, extra = (verdicts[each] for each in Verdict)
+        return cls(right, wrong, missing, extra, tuple(faulty))
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        """The right, the given and the expected. A wrong value is both given and expected."""
+        paired = self.right + self.wrong
+        return self.right, paired + self.extra, paired + self.missing
 
     @property
     def f1(self) -> float:
         """Nothing, where nothing was to be found, is right."""
-        return 2 * self.right / total if (total := self.given + self.expected) else 1.0
+        right, given, expected = self.counts
+        return 2 * right / (given + expected) if given + expected else 1.0
 
 
 def compare_records(
@@ -69,8 +89,8 @@ def compare_records(
     """Against the accepted key that suits it best. With no record, the first key is all missing."""
     given = tree_of(json.loads(record), conventions) if record else None
     trees = (tree_of(json.loads(key), conventions) for key in keys[: None if record else 1])
-    found = [list(_findings(each, given, Place(), tolerance)) for each in trees]
-    return max(found, key=lambda each: Counts.of(each).f1) if found[1:] else found[0]
+    found = [list(_findings(each, given, _TOP, tolerance)) for each in trees]
+    return max(found, key=lambda each: Tally.of(each).f1) if found[1:] else found[0]
 
 
 def _findings(
@@ -106,3 +126,15 @@ def _side_by_side(
         yield each, given[pairs[row]] if row in pairs else None
     taken = set(pairs.values())
     yield from ((None, each) for column, each in enumerate(given) if column not in taken)
+
+
+def places_in(written: Any, place: Place = _TOP) -> Iterator[tuple[Place, bool]]:
+    """Each field of a key, and whether it has a value. Those that are null are fields too."""
+    if not (written and isinstance(written, dict | list)):
+        yield place, written not in (None, "", [], {})
+    elif isinstance(written, dict):
+        for name, each in written.items():
+            yield from places_in(each, place.named(name))
+    else:
+        for each in written:
+            yield from places_in(each, place.numbered(0) if isinstance(each, dict | list) else place)

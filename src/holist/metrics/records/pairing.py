@@ -66,16 +66,16 @@ def _gains(expected: Sequence[Tree], given: Sequence[Tree], tolerance: str) -> l
 
 def _right(expected: Tree | None, given: Tree | None, tolerance: str) -> int:
     """How many values would be right, were these two paired."""
+    if type(expected) is not type(given):
+        expected, given = comparable(expected, given)
     if isinstance(expected, Leaf) and isinstance(given, Leaf):
         return expected.value.accepts(given.value, tolerance)
-    expected, given = comparable(expected, given)
     if isinstance(expected, dict) and isinstance(given, dict):
         return sum(_right(each, given.get(name), tolerance) for name, each in expected.items())
     if isinstance(expected, list) and isinstance(given, list):
         gains = _gains(expected, given, tolerance)
         return sum(gains[row][column] for row, column in best_pairs(np.array(gains, float)))
-    both_leaves = isinstance(expected, Leaf) and isinstance(given, Leaf)
-    return _right(expected, given, tolerance) if both_leaves else 0
+    return 0
 
 
 def _greedy(expected: Sequence[Tree], given: Sequence[Tree]) -> Pairs:

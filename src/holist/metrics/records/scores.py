@@ -7,22 +7,24 @@ from functools import lru_cache, partial
 import numpy as np
 
 from holist.metrics.base import Attempt, ItemMetric, TallyMetric, register
-from holist.metrics.records.comparison import Counts, Finding, compare_records
+from holist.metrics.records.comparison import Tally, compare_records
 from holist.stats.resampling import Floats
 from holist.text.records.schemas import follows_schema
 from holist.text.records.values import Conventions
 
-FIELD_F1, RECORD_MATCH = "field_f1", "record_match"
+FIELD_F1, RECORD_MATCH, PARSE_RATE = "field_f1", "record_match", "parse_rate"
+_OTHER_F1S = ("record_f1", "kleister_f1")
 _REMEMBERED = 1 << 16
 _Case = tuple[tuple[str, ...], str | None, Conventions, str]
 
 
+def whole_answer(headline: str) -> str:
+    """The metric that says of one answer whether it is right, which an F1 of fields does not."""
+    return RECORD_MATCH if headline.startswith("field_") or headline in _OTHER_F1S else headline
+
+
 def record_in(attempt: Attempt) -> str | None:
     return next(iter(attempt.answers[0].read), None)
-
-
-def findings_of(attempt: Attempt) -> list[Finding]:
-    return compare_records(*_case(attempt))
 
 
 def _case(attempt: Attempt) -> _Case:
@@ -31,14 +33,14 @@ def _case(attempt: Attempt) -> _Case:
     return attempt.instance.answers, record_in(attempt), conventions, adaptation.tolerance
 
 
-def _counts(attempt: Attempt) -> Counts:
-    return _counted(_case(attempt))
+def tally_of(attempt: Attempt) -> Tally:
+    return _tally(_case(attempt))
 
 
 @lru_cache(_REMEMBERED)
-def _counted(case: _Case) -> Counts:
-    """Every metric here, and each of its views, rests on the same counts."""
-    return Counts.of(compare_records(*case))
+def _tally(case: _Case) -> Tally:
+    """Every metric here, and each of its views, rests on the same one."""
+    return Tally.of(compare_records(*case))
 
 
 def f1_of_sums(sums: Floats) -> Floats:
@@ -49,12 +51,12 @@ def f1_of_sums(sums: Floats) -> Floats:
 def _explain(attempt: Attempt) -> dict[str, object]:
     fields = [
         {"path": place.path, "expected": expected, "given": given, "verdict": verdict.value}
-        for place, expected, given, verdict in findings_of(attempt)
+        for place, expected, given, verdict in compare_records(*_case(attempt))
     ]
     return {"parsed": record_in(attempt) is not None, "fields": fields}
 
 
-_pooled = partial(TallyMetric, counts=_counts)
+_pooled = partial(TallyMetric, counts=lambda attempt: tally_of(attempt).counts)
 register(
     _pooled(
         name=FIELD_F1,
@@ -97,7 +99,7 @@ def _record_metric(beside_headline: bool = True) -> Callable[[_Measure], _Measur
 @_record_metric(beside_headline=False)
 def record_f1(attempt: Attempt) -> float:
     """The mean of each record's own F1, so that long records weigh no more than short ones."""
-    return _counts(attempt).f1 if record_in(attempt) else 0.0
+    return tally_of(attempt).f1 if record_in(attempt) else 0.0
 
 
 @_record_metric()

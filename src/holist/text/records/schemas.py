@@ -19,7 +19,7 @@ def check_schema(schema: str) -> None:
             raise UsageError('The schema is not a JSON object. Start it with {"type": "object".')
         _validator(schema).check_schema(parsed)
         _check_references(parsed)
-        follows_schema({}, schema, guarded=False)
+        _validator(schema).is_valid({})
     except SchemaError as error:
         place = error.json_path
         raise UsageError(f"The schema is not valid at {place}: {error.message}.") from error
@@ -35,13 +35,11 @@ def check_schema(schema: str) -> None:
         )
 
 
-def follows_schema(record: Any, schema: str, guarded: bool = True) -> bool:
+def follows_schema(record: Any, schema: str) -> bool:
     try:
         return _validator(schema).is_valid(record)
     except (RecursionError, OverflowError):
-        if guarded:
-            return False
-        raise
+        return False
 
 
 @lru_cache(16)

@@ -18,13 +18,10 @@ _REMEMBERED = 1 << 14
 _LONGEST_AMOUNT = 64
 _CODES = """USD EUR GBP JPY CNY INR CAD AUD NZD SGD HKD MXN BRL CHF SEK NOK DKK PLN CZK ZAR KRW MYR
     IDR THB PHP AED TRY RUB ILS""".split()
+_SIGNS = """$=USD,CAD,AUD,NZD,SGD,HKD,MXN us$=USD r$=BRL €=EUR £=GBP ¥=JPY,CNY ₹=INR rs=INR rs.=INR
+    ₩=KRW rm=MYR rp=IDR kr=SEK,NOK,DKK zł=PLN %=%""".split()
 _UNITS = {code.lower(): frozenset([code]) for code in _CODES} | {
-    sign: frozenset(codes.split())
-    for sign, codes in {
-        "$": "USD CAD AUD NZD SGD HKD MXN", "us$": "USD", "r$": "BRL", "€": "EUR", "£": "GBP",
-        "¥": "JPY CNY", "₹": "INR", "rs": "INR", "rs.": "INR", "₩": "KRW", "rm": "MYR",
-        "rp": "IDR", "kr": "SEK NOK DKK", "zł": "PLN", "%": "%",
-    }.items()
+    sign: frozenset(codes.split(",")) for sign, codes in (each.split("=") for each in _SIGNS)
 }
 """What each mark beside an amount may stand for."""
 _UNIT = "|".join(map(re.escape, _UNITS))

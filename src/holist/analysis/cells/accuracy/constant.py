@@ -1,7 +1,9 @@
 """What one answer to everything would score, and whether a model does any better."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,13 @@ import numpy as np
 from holist.adapters.prompts import option_letter
 from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.series import Drop, Series
-from holist.core.adaptation import Method
+from holist.core.adaptation import Expects, Method
 from holist.core.evaluation import Answer, Category
+from holist.core.models.requests import Reply
 from holist.core.results import Result
 from holist.metrics.answers.numbers import suited
 from holist.metrics.answers.statements import STATED
-from holist.metrics.base import SPANS, Attempt, MatchMetric, Metric, PooledMetric
+from holist.metrics.base import SPANS, CorpusMetric, ItemMetric, MatchMetric, Metric, PooledMetric
 from holist.metrics.catalogue import find_metric
 
 TRIVIAL = "is not shown to beat a constant answer"
@@ -22,6 +25,8 @@ NEARLY_ALL = 0.9
 _FEWEST_INSTANCES = 10
 """Among fewer, the commonest answer is an accident."""
 _COMMONEST_TRIED = 3
+_SHARES_TRIED = (0.5, 0.2)
+_NO_CALLS = "[]"
 _NO_ONE_ANSWER = (Method.RANKING, Method.LANGUAGE_MODELING)
 _BESIDES_ACCURACY = frozenset(Category) - {Category.ACCURACY, Category.EFFICIENCY}
 
@@ -34,7 +39,7 @@ def constant_details(scored: Clusters, metric: Metric, own: Series) -> dict[str,
     details: dict[str, Any] = {}
     # For an answer on its own, the two are the same.
     metric = find_metric("answer_match") if metric.name == STATED else metric
-    if isinstance(metric, MatchMetric | PooledMetric) and metric.higher_is_better:
+    if _scores_any_answer(metric, scored) and metric.higher_is_better:
         tried = {name: _series(scored, metric, texts) for name, texts in _candidates(scored)}
         if not tried:
             return {}
@@ -59,8 +64,24 @@ def is_trivial(result: Result, category: str) -> bool:
     return category in _BESIDES_ACCURACY and bool(constant and not constant["beaten"])
 
 
+def _scores_any_answer(metric: Metric, scored: Clusters) -> bool:
+    """Without asking a judge or an annotator."""
+    if scored.evaluation.adaptation.expects not in (Expects.CALLS, Expects.RECORD):
+        return isinstance(metric, MatchMetric | PooledMetric)
+    if isinstance(metric, ItemMetric):
+        complete = all(metric.name in each.scores for each in scored.outcomes)
+        return complete and not (metric.annotator or metric.judge_prompts)
+    return isinstance(metric, MatchMetric | CorpusMetric)
+
+
 def _candidates(scored: Clusters) -> Iterator[tuple[str, list[str]]]:
     """The commonest right answers, and right places among options, as each outcome's answer."""
+    expects = scored.evaluation.adaptation.expects
+    if expects is Expects.CALLS:
+        yield _NO_CALLS, [_NO_CALLS] * len(scored)
+        return
+    if expects is Expects.RECORD:
+        yield from ((text, [text] * len(scored)) for text in _usual_records(scored))
     texts: Counter[str] = Counter()
     places: Counter[int] = Counter()
     weights = scored.instances.weights[scored.owners] / scored.sizes[scored.owners]
@@ -78,13 +99,30 @@ def _candidates(scored: Clusters) -> Iterator[tuple[str, list[str]]]:
         yield option_letter(place), ["".join(each[place : place + 1]) for each in options]
 
 
-def _series(scored: Clusters, metric: MatchMetric | PooledMetric, texts: Sequence[str]) -> Series:
+def _usual_records(scored: Clusters) -> list[str]:
+    """Each field's commonest value, for the fields where that is often right."""
+    values: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for outcome in scored.outcomes:
+        for name, value in json.loads(outcome.item.instance.answers[0]).items():
+            values[name][json.dumps(value, sort_keys=True)] += 1
+    usual = [(name, *counts.most_common(1)[0]) for name, counts in values.items()]
+    records = (
+        {name: json.loads(value) for name, value, count in usual if count >= share * len(scored)}
+        for share in _SHARES_TRIED
+    )
+    return list(dict.fromkeys(json.dumps(each, ensure_ascii=False) for each in records))
+
+
+def _series(scored: Clusters, metric: Metric, texts: Sequence[str]) -> Series:
     attempts = [
-        Attempt(outcome.item.instance, [Answer(text, (text,), (text,))])
+        replace(outcome.attempt, answers=[Answer(text, (text,), (text,))], replies=[Reply(text)], conversation=())
         for outcome, text in zip(scored.outcomes, texts, strict=True)
     ]
-    if isinstance(metric, PooledMetric):
+    if isinstance(metric, CorpusMetric):
         return scored.series(metric, metric.rows(attempts))
+    if isinstance(metric, ItemMetric):
+        return scored.series(metric, np.array([metric.measure(each) or 0.0 for each in attempts]))
+    assert isinstance(metric, MatchMetric)
     scores = [
         (suited(metric, each.instance, scored.evaluation.adaptation) or metric).score(
             each.instance.answers, each.answers[0]

@@ -17,6 +17,7 @@ from holist.core.results import Cell
 from holist.episodes.outcomes import Outcome
 from holist.metrics.answers.statements import STATED, answer_stated
 from holist.metrics.base import MatchMetric
+from holist.metrics.records.scores import PARSE_RATE
 
 UNREAD, IN_SENTENCES = "unread", "in_sentences"
 _ITEM_METRICS_THAT_READ = (STATED, "math_symbolic")
@@ -46,9 +47,10 @@ def _unread(sample: Sample) -> dict[str, Any] | None:
 
 
 def is_unread(outcome: Outcome) -> bool:
-    """One that `answer_stated` credits has been read, if by other rules."""
+    """One that `answer_stated` credits has been read, if by other rules. Invalid JSON is a
+    fault of its own, which no reader should mend."""
     lacks = outcome.status is Status.OK and bool(outcome.answers) and not outcome.answers[0].read
-    return lacks and not outcome.scores.get(STATED)
+    return lacks and not outcome.scores.get(STATED) and PARSE_RATE not in outcome.scores
 
 
 def _in_sentences(sample: Sample) -> int:
