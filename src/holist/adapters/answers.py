@@ -19,7 +19,7 @@ from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Confidence,
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance
 from holist.core.models.requests import Finish, Reply
-from holist.text.calls import calls_as_text
+from holist.text.calls import calls_as_text, gist_of_calls
 from holist.text.completions import split_completion
 from holist.text.numerals import are_figures, only_number
 from holist.text.records.trees import gist_of, tree_of
@@ -148,6 +148,8 @@ def _agreement(adaptation: Adaptation, answer: Answer, samples: Sequence[Answer]
 
 def answer_gist(adaptation: Adaptation, answer: str) -> Hashable:
     """Equal for answers that say the same."""
+    if adaptation.expects is Expects.CALLS:
+        return gist_of_calls(answer)
     if adaptation.expects is Expects.RECORD:
         conventions = Conventions("", adaptation.decimal_comma)
         return gist_of(tree_of(json.loads(answer), conventions), with_units=False)

@@ -137,4 +137,6 @@ def places_in(written: Any, place: Place = _TOP) -> Iterator[tuple[Place, bool]]
             yield from places_in(each, place.named(name))
     else:
         for each in written:
-            yield from places_in(each, place.numbered(0) if isinstance(each, dict | list) else place)
+            yield from places_in(
+                each, place.numbered(0) if isinstance(each, dict | list) else place
+            )

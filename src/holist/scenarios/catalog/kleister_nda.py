@@ -51,7 +51,9 @@ def _load(fetcher: Fetcher) -> list[Instance]:
     keys = read_text(fetcher.fetch("Kleister-NDA", _KEYS)).splitlines()
     # The last of a row's four texts is the makers' choice among their readings of the PDF.
     return [
-        Instance(re.sub(r"\\[nft\\]", lambda found: _ESCAPES[found[0]], row[-1]), accepting(_record(key)))
+        Instance(
+            re.sub(r"\\[nft\\]", lambda found: _ESCAPES[found[0]], row[-1]), accepting(_record(key))
+        )
         for row, key in zip(rows, keys, strict=True)
     ]
 

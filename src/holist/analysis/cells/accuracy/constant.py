@@ -104,7 +104,8 @@ def _usual_records(scored: Clusters) -> list[str]:
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for outcome in scored.outcomes:
         for name, value in json.loads(outcome.item.instance.answers[0]).items():
-            values[name][json.dumps(value, sort_keys=True)] += 1
+            if value not in (None, "", []):
+                values[name][json.dumps(value, sort_keys=True)] += 1
     usual = [(name, *counts.most_common(1)[0]) for name, counts in values.items()]
     records = (
         {name: json.loads(value) for name, value, count in usual if count >= share * len(scored)}
@@ -115,7 +116,12 @@ def _usual_records(scored: Clusters) -> list[str]:
 
 def _series(scored: Clusters, metric: Metric, texts: Sequence[str]) -> Series:
     attempts = [
-        replace(outcome.attempt, answers=[Answer(text, (text,), (text,))], replies=[Reply(text)], conversation=())
+        replace(
+            outcome.attempt,
+            answers=[Answer(text, (text,), (text,))],
+            replies=[Reply(text)],
+            conversation=(),
+        )
         for outcome, text in zip(scored.outcomes, texts, strict=True)
     ]
     if isinstance(metric, CorpusMetric):

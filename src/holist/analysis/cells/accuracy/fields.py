@@ -54,7 +54,9 @@ def fields_notes(sample: Sample) -> Iterator[str]:
 
 def _extracts(sample: Sample) -> bool:
     evaluation = sample.evaluation
-    return evaluation.adaptation.expects is Expects.RECORD and evaluation.measures(Category.ACCURACY)
+    return evaluation.adaptation.expects is Expects.RECORD and evaluation.measures(
+        Category.ACCURACY
+    )
 
 
 def _details(scored: Clusters) -> dict[str, Any]:
