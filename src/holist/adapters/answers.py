@@ -151,12 +151,7 @@ def answer_gist(adaptation: Adaptation, answer: str) -> Hashable:
     if adaptation.expects is Expects.CALLS:
         return gist_of_calls(answer)
     if adaptation.expects is Expects.RECORD:
-        conventions = Conventions("", adaptation.decimal_comma)
-        return gist_of(tree_of(json.loads(answer), conventions), with_units=False)
-    return _gist(answer)
-
-
-def _gist(answer: str) -> Hashable:
+        return gist_of(tree_of(json.loads(answer), Conventions.of(adaptation)), with_units=False)
     if number := only_number(answer):
         return number.value
     return " ".join(answer.casefold().rstrip(".!").split())

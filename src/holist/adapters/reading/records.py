@@ -10,7 +10,7 @@ from holist.adapters.reading.common import Found
 from holist.data.tables.table import MOST_NESTING
 from holist.text.thinking import blank_thinking
 
-_OPENS = re.compile(r"""\{\s*+(?:["'“}]|/[/*]|[\w-]++\s*+:|\Z)""")
+_OPENS = re.compile(r"""\{\s*+(?:["'“}]|/[/*]|\w[\w -]*+:|\Z)""")
 """What is meant for an object, valid or not, unlike `{name}` in prose."""
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _STRUCTURE = re.compile(rf"{_STRING}|[{{}}\[\]]", re.DOTALL)
@@ -71,7 +71,8 @@ def _parsed(text: str) -> Any:
 
 def _without_rivals(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
-    if len(fields) < len(pairs) and any(fields[name] != value for name, value in pairs):
+    # By their text, since Python takes 1 for true.
+    if len(fields) < len(pairs) and len(fields) < len({(k, repr(each)) for k, each in pairs}):
         raise ValueError("a field has two values")
     return fields
 

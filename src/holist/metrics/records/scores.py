@@ -29,7 +29,7 @@ def record_in(attempt: Attempt) -> str | None:
 
 def _case(attempt: Attempt) -> _Case:
     adaptation = attempt.adaptation
-    conventions = Conventions("", adaptation.decimal_comma)
+    conventions = Conventions.of(adaptation)
     return attempt.instance.answers, record_in(attempt), conventions, adaptation.tolerance
 
 

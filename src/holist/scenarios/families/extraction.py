@@ -1,19 +1,24 @@
 """Tasks whose answer is a JSON object, with fields to be filled from a text."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from holist.adapters.presets import generation
 from holist.core.adaptation import Adaptation, Expects
+from holist.text.dates import order_shown
 from holist.text.records.schemas import check_schema
 from holist.text.records.shapes import Shape
+from holist.text.records.values import decimal_mark_shown
 
 RECORD_METRICS = (
     *("field_f1", "field_precision", "field_recall", "record_match", "record_f1"),
     *("parse_rate", "schema_valid"),
 )
 """`schema_valid` has a value only where there is a schema."""
+_NEARLY_ALL = 0.9
 _ROUNDED_TO = 128
 _ROOM_FOR_PROSE = 128
 
@@ -23,9 +28,14 @@ def extracting(answers: Sequence[str], schema: str = "") -> Adaptation:
     if schema:
         check_schema(schema)
     shape, longest = Shape(), 0
+    orders: Counter[str] = Counter()
+    marks: Counter[str] = Counter()
     for answer in answers:
         shape.add(record := json.loads(answer))
         longest = max(longest, _most_tokens(record))
+        texts = list(_texts(record))
+        orders.update(filter(None, map(order_shown, texts)))
+        marks.update(filter(None, map(decimal_mark_shown, texts)))
     if schema:
         form = json.dumps(json.loads(schema), ensure_ascii=False)
         wanted = f"that follows this JSON Schema:\n{form}\n"
@@ -33,7 +43,8 @@ def extracting(answers: Sequence[str], schema: str = "") -> Adaptation:
         form = str(shape)
         wanted = f"of this form:\n{form}\nUse null for what the text does not give.\n"
     # A reply may spell out, as null, each field that its key leaves out.
-    return asking_for_records(wanted, longest + len(form.encode(errors="replace")) // 2, schema)
+    asked = asking_for_records(wanted, longest + len(form.encode(errors="replace")) // 2, schema)
+    return replace(asked, date_order=_usual(orders), decimal_comma=_usual(marks) == ",")
 
 
 def asking_for_records(wanted: str, tokens: int, schema: str = "") -> Adaptation:
@@ -51,6 +62,19 @@ def asking_for_records(wanted: str, tokens: int, schema: str = "") -> Adaptation
         chat_instructions="Reply with one JSON object, for the last text only.",
         chat_max_tokens=2 * limit + _ROOM_FOR_PROSE,
     )
+
+
+def _texts(written: Any) -> Iterator[str]:
+    if isinstance(written, str):
+        yield written.strip()
+    elif isinstance(written, dict | list):
+        for each in written.values() if isinstance(written, dict) else written:
+            yield from _texts(each)
+
+
+def _usual(shown: Counter[str]) -> str:
+    """Empty where the keys mix their ways of writing, or never show which they have."""
+    return next((way for way, count in shown.items() if count >= _NEARLY_ALL * shown.total()), "")
 
 
 def _most_tokens(record: Any) -> int:

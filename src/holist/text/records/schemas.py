@@ -17,9 +17,9 @@ def check_schema(schema: str) -> None:
         parsed = json.loads(schema)
         if not isinstance(parsed, dict):
             raise UsageError('The schema is not a JSON object. Start it with {"type": "object".')
-        _validator(schema).check_schema(parsed)
+        validator_of(schema).check_schema(parsed)
         _check_references(parsed)
-        _validator(schema).is_valid({})
+        validator_of(schema).is_valid({})
     except SchemaError as error:
         place = error.json_path
         raise UsageError(f"The schema is not valid at {place}: {error.message}.") from error
@@ -37,13 +37,13 @@ def check_schema(schema: str) -> None:
 
 def follows_schema(record: Any, schema: str) -> bool:
     try:
-        return _validator(schema).is_valid(record)
+        return validator_of(schema).is_valid(record)
     except (RecursionError, OverflowError):
         return False
 
 
 @lru_cache(16)
-def _validator(schema: str) -> "Validator":
+def validator_of(schema: str) -> "Validator":
     from jsonschema.validators import Draft202012Validator, validator_for
     from referencing import Registry
 

@@ -7,8 +7,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
+from holist.core.adaptation import Adaptation
 from holist.text.dates import read_date
 from holist.text.numerals import find_numbers
 
@@ -33,10 +35,13 @@ _AMOUNT = re.compile(
 )
 """Narrower than a numeral in prose: 007, +4420, 12E3, 3M and 1/2 are codes."""
 _ONLY_DIGITS = re.compile(r"[\d ]+|\d+(?:\.\d+){2,}")
-_IDENTIFIERS = frozenset(
-    """id ids no nr number code codes zip zipcode postcode phone telephone tel mobile fax sku isbn
-    iban account ref reference version section year""".split()
+_DOTTED = frozenset("code codes version section".split())
+"""Where 1.10 is not 1.1."""
+_IDENTIFIERS = _DOTTED | frozenset(
+    """id ids no nr number zip zipcode postcode phone telephone tel mobile fax sku isbn iban account
+    ref reference year""".split()
 )
+_ENDS_IN_ZERO = re.compile(r"\d+\.\d*0")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SPACE_BY_A_MARK = re.compile(r"(?<=\W) | (?=\W)")
 _PLAIN_MARKS = str.maketrans("‘’“”−–‐", "''\"\"---")
@@ -50,6 +55,10 @@ class Conventions:
 
     date_order: str = ""
     decimal_comma: bool = False
+
+    @classmethod
+    def of(cls, adaptation: Adaptation) -> "Conventions":
+        return cls(adaptation.date_order, adaptation.decimal_comma)
 
 
 class Value(NamedTuple):
@@ -75,18 +84,18 @@ def value_of(written: Scalar, name: str, conventions: Conventions) -> Value | No
     """`name` is its field's. None if it is blank."""
     if isinstance(written, float) and not math.isfinite(written):
         return None
+    noun = _noun(name)
     if isinstance(written, int | float) and not isinstance(written, bool):
         # Fifteen digits drop what binary arithmetic adds, as in 0.30000000000000004.
         digits = str(written) if written == int(written) else f"{written:.15g}"
-        if _is_identifier(name):
-            return Value(digits.removesuffix(".0"))
-        return Value(Fraction(digits), is_measure=True)
+        return Value(Fraction(digits), is_measure=noun not in _IDENTIFIERS)
     text = " ".join(unicodedata.normalize("NFKC", str(written)).translate(_PLAIN_MARKS).split())
-    if not _is_identifier(name) and any(map(str.isdigit, text[:_LONGEST_AMOUNT])):
+    is_code = noun in _DOTTED and _ENDS_IN_ZERO.fullmatch(text)
+    if not is_code and any(map(str.isdigit, text[:_LONGEST_AMOUNT])):
         if day := read_date(text, conventions.date_order):
             return Value(day)
         if amount := _amount(text.lower(), conventions.decimal_comma):
-            return amount
+            return amount._replace(is_measure=False) if noun in _IDENTIFIERS else amount
     return Value(_SPACE_BY_A_MARK.sub("", text.casefold())) if text else None
 
 
@@ -113,9 +122,10 @@ def _amount(text: str, decimal_comma: bool) -> Value | None:
 
 
 @lru_cache(_REMEMBERED)
-def _is_identifier(name: str) -> bool:
-    """By the last word of a field's name, as in `invoice_no` or `zipCode`."""
-    return "".join(_WORD.findall(name)[-1:]).lower() in _IDENTIFIERS
+def _noun(name: str) -> str:
+    """What a field holds, by its name: the last word of `zipCode`, and `cost` of `cost_per_year`."""
+    words = list(takewhile(lambda word: word != "per", map(str.lower, _WORD.findall(name))))
+    return words[-1] if words else ""
 
 
 @lru_cache

@@ -6,7 +6,7 @@ from typing import Any
 from holist.core.errors import UsageError
 from holist.data.tables.table import abbreviated
 from holist.scenarios.files.structured.json_cells import read_json_file
-from holist.text.records.schemas import _validator, check_schema, follows_schema
+from holist.text.records.schemas import validator_of, check_schema, follows_schema
 
 _LONGEST_MESSAGE = 160
 _OF_OBJECTS = {"type", "properties", "required", "$ref", "allOf", "anyOf", "oneOf"}
@@ -50,7 +50,7 @@ def how_it_breaks(record: Any, schema: str) -> str:
     if not schema or follows_schema(record, schema):
         return ""
     try:
-        error = best_match(_validator(schema).iter_errors(record))
+        error = best_match(validator_of(schema).iter_errors(record))
     except (RecursionError, OverflowError):
         return "it cannot be checked"
     path = ".".join(map(str, error.absolute_path))
