@@ -75,7 +75,8 @@ def test_the_field_metrics_are_sklearns(receipts):
         for records in (KEYS, replies)
     )
     found, cell = scores(result), result.profile["accuracy"]
-    assert cell.metric == "field_f1" and cell.ci[0] < cell.value < cell.ci[1]
+    assert cell.metric == "field_f1"
+    assert cell.ci[0] < cell.value < cell.ci[1]
     ours = [found[f"field_{name}"] for name in ("precision", "recall", "f1")]
     assert ours == pytest.approx(by_sklearn(*pairs))
     both = list(zip(KEYS, replies, strict=True))
@@ -174,8 +175,10 @@ def test_a_tolerance_reaches_every_metric_with_no_new_request(receipts, model):
     [exact] = run(file)
     model.asked.clear()
     [near] = run(file, tolerance="1%")
-    assert scores(exact)["record_match"] == 0 and "total 0.000" in " ".join(exact.notes)
-    assert scores(near)["field_f1"] == scores(near)["record_match"] == 1 and not model.asked
+    assert scores(exact)["record_match"] == 0
+    assert "total 0.000" in " ".join(exact.notes)
+    assert scores(near)["field_f1"] == scores(near)["record_match"] == 1
+    assert not model.asked
 
 
 def test_calibration_is_against_the_whole_record(receipts):
@@ -190,9 +193,8 @@ def test_a_constant_record_is_the_score_to_beat(receipts):
     [result] = run(receipts([{"paid": "card"}] * 20))
     cell = result.profile["accuracy"]
     assert cell.value == pytest.approx(2 * 20 / (20 + 65))
-    assert (
-        cell.details["constant"]["value"] >= cell.value and not cell.details["constant"]["beaten"]
-    )
+    assert cell.details["constant"]["value"] >= cell.value
+    assert not cell.details["constant"]["beaten"]
     [result] = run(receipts(KEYS), out="other")
     assert result.profile["accuracy"].details["constant"]["beaten"]
 
@@ -233,7 +235,8 @@ def test_rows_explain_themselves_unless_they_are_private(receipts, capsys, tmp_p
     cli(capsys, "export", "holist-results", "--to", "rows.jsonl")
     rows = map(json.loads, (tmp_path / "rows.jsonl").read_text().splitlines())
     found = next(row for row in rows if row["input"].endswith("#0"))["findings"]["field_f1"]
-    assert found["parsed"] and [tuple(each.values()) for each in found["fields"]] == [
+    assert found["parsed"]
+    assert [tuple(each.values()) for each in found["fields"]] == [
         ("shop", "Shop 0", "shop 0", "right"),
         ("total", 10, 11, "wrong"),
         ("tip", 2, None, "missing"),
@@ -277,6 +280,7 @@ def test_real_receipts_match_a_reply_in_iso_dates_and_plain_numbers(receipts):
         for form in [*(order + year for order in orders for year in ("%Y", "%y")), "%d %b %Y"]:
             with suppress(ValueError):
                 return datetime.strptime(text.replace("-", "/"), form).date()
+        return None
 
     def tidied(key, day_first):
         day = day_of(key["date"], day_first)
@@ -308,4 +312,5 @@ def test_kleisters_f1_is_over_the_makers_own_pairs(model):
     [result] = run("kleister_nda", mirror=str(MIRROR))
     official = by_sklearn([line.upper().split() for line in lines], given)[2]
     assert (result.instances, scores(result)["field_f1"]) == (83, 1)
-    assert scores(result)["kleister_f1"] == pytest.approx(official) and official < 0.95
+    assert scores(result)["kleister_f1"] == pytest.approx(official)
+    assert official < 0.95

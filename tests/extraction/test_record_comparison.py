@@ -68,7 +68,8 @@ def same(key, reply, name="value", **options):
     ],
 )
 def test_values_that_are_the_same(key, reply):
-    assert same(key, reply) and same(reply, key)
+    assert same(key, reply)
+    assert same(reply, key)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,8 @@ def test_values_that_are_the_same(key, reply):
     ],
 )
 def test_values_that_differ(key, reply):
-    assert not same(key, reply) and not same(reply, key)
+    assert not same(key, reply)
+    assert not same(reply, key)
 
 
 @given(st.dates(date(1970, 1, 1), date(2060, 1, 1)), st.sampled_from(["%Y", "%y"]))
@@ -118,16 +120,21 @@ def test_a_date_in_figures_is_read_as_strptime_reads_it_once_its_order_is_known(
 def test_the_keys_conventions_settle_what_is_in_doubt():
     assert same("03/04/2018", "2018-04-03", date_order=DAY_FIRST)
     assert not same("03/04/2018", "2018-03-04", date_order=DAY_FIRST)
-    assert same("1.250", 1250, decimal_comma=True) and not same("1.250", 1.25, decimal_comma=True)
-    assert same("1.250", 1.25) and not same("1.250", 1250)
+    assert same("1.250", 1250, decimal_comma=True)
+    assert not same("1.250", 1.25, decimal_comma=True)
+    assert same("1.250", 1.25)
+    assert not same("1.250", 1250)
 
 
 def test_a_tolerance_is_for_amounts_and_not_for_identifiers():
-    assert same(100, 101, tolerance="1%") and not same(100, 101.01, tolerance="1%")
-    assert same("$0.30", 0.8, tolerance="0.5") and not same("$5", "€5", tolerance="0.5")
+    assert same(100, 101, tolerance="1%")
+    assert not same(100, 101.01, tolerance="1%")
+    assert same("$0.30", 0.8, tolerance="0.5")
+    assert not same("$5", "€5", tolerance="0.5")
     assert not same("94103", "94104", tolerance="1%")
     for name in ("invoice_no", "zipCode", "orderID", "year"):
-        assert same(2018, "2018", name) and not same(2018, 2019, name, tolerance="1%")
+        assert same(2018, "2018", name)
+        assert not same(2018, 2019, name, tolerance="1%")
     assert same("$1,200.50", 1201, "cost_per_year", tolerance="1%")
     assert not same("1.10", "1.1", "version")
 

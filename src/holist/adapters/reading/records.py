@@ -24,7 +24,8 @@ def read_record(reply: str) -> list[Found]:
     # In a bare object, a thinking tag can only be part of a value.
     bare = reply.lstrip().startswith("{") and _parsed(reply) is not None
     text = reply if bare else blank_thinking(reply)
-    found, meaning, spoilt = None, None, False
+    found: Found | None = None
+    meaning, spoilt = "", False
     for start, end, whole in _objects(text):
         written = text[start:end]
         if not whole or (record := _parsed(written)) is None:

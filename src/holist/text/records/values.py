@@ -123,7 +123,7 @@ def _amount(text: str, decimal_comma: bool) -> Value | None:
 
 @lru_cache(_REMEMBERED)
 def _noun(name: str) -> str:
-    """What a field holds, by its name: the last word of `zipCode`, and `cost` of `cost_per_year`."""
+    """What a field holds, by its name: `code` for `zipCode`, and `cost` for `cost_per_year`."""
     words = list(takewhile(lambda word: word != "per", map(str.lower, _WORD.findall(name))))
     return words[-1] if words else ""
 

@@ -84,7 +84,8 @@ def _details(scored: Clusters) -> dict[str, Any]:
 def _commonest_first(keys_by_row: Iterable[Iterable[str]]) -> list[str]:
     """An object that is null in some keys is no field of its own."""
     rows: Counter[str] = Counter()
-    holders, valued = {""}, set()
+    holders = {""}
+    valued: set[str] = set()
     for keys in keys_by_row:
         places = dict.fromkeys(each for key in keys for each in places_in(json.loads(key)))
         rows.update({place.field: 1 for place, _ in places})

@@ -6,7 +6,7 @@ from typing import Any
 from holist.core.errors import UsageError
 from holist.data.tables.table import abbreviated
 from holist.scenarios.files.structured.json_cells import read_json_file
-from holist.text.records.schemas import validator_of, check_schema, follows_schema
+from holist.text.records.schemas import check_schema, follows_schema, validator_of
 
 _LONGEST_MESSAGE = 160
 _OF_OBJECTS = {"type", "properties", "required", "$ref", "allOf", "anyOf", "oneOf"}
