@@ -4,12 +4,13 @@ import pytest
 
 import holist
 from holist.adapters.prompts import option_letter
-from holist.core.adaptation import Method
+from holist.core.adaptation import Expects, Method
 from holist.core.models.requests import Reply, Score
 from holist.data.sources import Fetcher
 from holist.runner.planning.sections import load_part
 from holist.scenarios.suites import SUITES
 from holist.scenarios.targets import resolve_targets
+from holist.text.calls import calls_in_log
 from support.samples import JUDGED, SAMPLES, WRITTEN, entry_for
 from support.scripted import run
 from support.shared import MIRROR, needs_mirror
@@ -63,6 +64,8 @@ def answering(entry, right):
             )
         if not right:
             return "zzz"
+        if target.benchmark.adaptation.expects is Expects.CALLS:
+            return Reply(calls=calls_in_log(asked[0].answers[0]))
         return (
             f"<solution>{asked[0].answers[0]}</solution>"
             if "livebench" in entry

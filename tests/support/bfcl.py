@@ -46,6 +46,11 @@ def _first_version(model, category, folder):
         listed = question["function"]
         question["function"] = listed if isinstance(listed, list) else [listed]
         question["question"] = [[{"role": "user", "content": question["question"]}]]
+        if "deck" in answer["ground_truth"]:
+            # One key has a stray argument, which the official scorer took for a fifth call.
+            answer["ground_truth"]["deck"] = {}
+            nothing = {"type": "dict", "properties": {}}
+            question["function"].append({"name": "deck", "description": "", "parameters": nothing})
         names = [each["name"] for each in question["function"]]
         answer["ground_truth"] = [
             {key if key in names else names[0] if len(names) == 1 else _bare(key): allowed}

@@ -100,6 +100,7 @@ REAL = {
     "mt_bench": "mt_bench:category=math",
     "big_bench": "big_bench:task=implicatures,eval_split=test",
     "bbh": "bbh:task=navigate",
+    "bfcl": "bfcl:category=parallel_multiple",
     "mgsm": "mgsm:language=de",
     "xcopa": "xcopa:language=it",
     "math_vision": "math_vision:first=20",

@@ -126,6 +126,8 @@ def _held(value: dict[str, Any]) -> Any:
             return value[key]
     if value.get("tool_calls") and isinstance(value["tool_calls"], str):
         return _value(value["tool_calls"])
+    if isinstance(said := value.get("content"), str) and resembles_call(said):
+        return [_value(part) for part in _parts(said.strip())]
     has_none = any(value.get(key, True) in (None, []) for key in _CALL_HOLDERS)
     return [] if has_none or value.get("role") in ("assistant", "model") else None
 
@@ -135,7 +137,7 @@ def _is_object(arguments: Any) -> bool:
 
 
 def _call(name: Any, arguments: Any) -> Call:
-    if not isinstance(name, str):
+    if not (name and isinstance(name, str)):
         raise ValueError("not a name")
     if arguments is None:
         return Call(name)

@@ -76,7 +76,7 @@ def _untyped(code: str, language: str) -> Any:
     code = code.strip()
     if (text := _unquoted(code, '"' if language == JAVA else "\"'")) is not None:
         return text
-    for kind in _LITERALS[language].keys() - {"Bigint", "double"}:
+    for kind in ("boolean", "Boolean", "integer", "long", "float"):
         if (value := _literal(code, language, kind)) is not None:
             return value
     with suppress(ValueError):
