@@ -101,6 +101,8 @@ REAL = {
     "big_bench": "big_bench:task=implicatures,eval_split=test",
     "bbh": "bbh:task=navigate",
     "bfcl": "bfcl:category=parallel_multiple",
+    "tau_airline": "tau_bench:domain=airline",
+    "tau_retail": "tau_bench:domain=retail",
     "mgsm": "mgsm:language=de",
     "xcopa": "xcopa:language=it",
     "math_vision": "math_vision:first=20",
@@ -400,6 +402,7 @@ def colours(folder, name):
 SAMPLES = FROM_THE_MIRROR | WRITTEN
 JUDGED = ("mt_bench", "wildbench", "omni_math")
 SEEING = ("a_okvqa", "pope", "mmmu", "math_vision")
+WITH_TOOLS = {"bfcl", "tau_airline", "tau_retail"}
 
 
 def entry_for(name, folder="samples"):
