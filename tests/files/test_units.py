@@ -92,7 +92,9 @@ def test_a_row_that_repeats_weighs_no_more_than_another(model):
 def test_a_store_that_holds_the_repeats_is_corrected(monkeypatch):
     run(questions(), out="once", group="team")
     with monkeypatch.context() as as_released:
-        as_released.setattr("holist.scenarios.files.assembly.merge_repeats", lambda rows: (rows, ""))
+        as_released.setattr(
+            "holist.scenarios.files.assembly.merge_repeats", lambda rows: (rows, "")
+        )
         run(questions() * 3, out="old", group="team", task="qa")
     for old, once in zip(holist.show("old"), holist.show("once"), strict=True):
         assert old.instances == 40

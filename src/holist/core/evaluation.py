@@ -32,7 +32,8 @@ class Correction(StrEnum):
     REPEATS = "repeats"
     """Repeated rows are merged before anything is drawn."""
     READING = "reading"
-    """A workbook's cells are read as shown, and words are counted in scripts without spaces."""
+    """A workbook's cells are read as shown, words are counted in scripts without spaces, and
+    records and calls are recognised."""
     NAMES = "names"
     """People are renamed only where a question keeps its answer."""
     NOISE = "noise"

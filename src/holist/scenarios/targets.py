@@ -41,7 +41,8 @@ _TOLERANCE = keys.EntrySettings.tolerance.key
 _HOW_TO_RUN_TOOLS = "Remove it, or give --tools FILE.py or --tools mcp:COMMAND."
 _KEEPS_READING = (
     "The file is read as for the stored run of holist 0.1.0, which took a workbook's bare values "
-    "(0.2 for 20%), and any answer without spaces for a short one. --fresh corrects that."
+    "(0.2 for 20%), any answer without spaces for a short one, and JSON answers for plain text. "
+    "--fresh corrects that."
 )
 
 

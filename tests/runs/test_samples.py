@@ -1,0 +1,35 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import holist
+from holist.core.errors import UsageError
+
+SAID = {"a": [1, 1, 1, 1], "b": [1, 1, 2, 3], "c": [2, 2, 2, 1], "d": [1, 1, 2, 2]}
+OPTIONS = {"metrics": "accuracy", "samples": 4, "progress": False}
+
+
+@pytest.fixture(autouse=True)
+def _questions():
+    Path("ones.csv").write_text("question,answer\n" + "".join(f"{each},1\n" for each in SAID))
+
+
+def test_samples_give_what_a_count_by_hand_does_with_the_instance_as_the_unit():
+    asked = Counter()
+
+    @holist.model
+    def moody(input):
+        asked[input] += 1
+        return str(SAID[input][asked[input] - 1])
+
+    (result,) = holist.run("ones.csv", "py/moody", task="number", **OPTIONS)
+    by_hand = {"number_match": 9 / 16, "pass^1": 9 / 16, "pass^2": (1 + 2 / 6) / 4, "pass^4": 1 / 4}
+    by_hand |= {"pass@4": 1, "majority@4": 2.5 / 4}
+    assert {name: result.metrics[name].value for name in by_hand} == pytest.approx(by_hand)
+    assert {result.metrics[name].n for name in by_hand} == {4}
+
+
+def test_a_model_that_is_known_to_be_greedy_is_not_asked_the_same_again(model):
+    with pytest.raises(UsageError, match="Add --temperature"):
+        holist.run("ones.csv", "scripted/a", task="number", **OPTIONS)
