@@ -1,4 +1,4 @@
-"""Every benchmark with a small local model, on the best data that the tests' mirror has.
+"""Every benchmark that needs no tools, with a small local model, on the best data at hand.
 
 .venv/bin/python benchmarks/every_scenario.py [NAME...]
 
@@ -15,7 +15,7 @@ from measure import ROOT
 import holist
 
 sys.path.append(str(ROOT / "tests"))
-from support.samples import JUDGED, SAMPLES, SEEING, entry_for
+from support.samples import JUDGED, SAMPLES, SEEING, WITH_TOOLS, entry_for
 from support.shared import MIRROR
 
 MODEL = "hf/distilbert/distilgpt2"
@@ -25,7 +25,7 @@ SEER = "hf/HuggingFaceTB/SmolVLM-256M-Instruct,image_splitting=false"
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=sorted(SAMPLES))
+    parser.add_argument("names", nargs="*", default=sorted(SAMPLES.keys() - WITH_TOOLS))
     parser.add_argument("--limit", type=int, default=2)
     options = parser.parse_args()
     folder, incomplete = tempfile.mkdtemp(prefix="holist-benchmark-"), []

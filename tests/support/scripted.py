@@ -63,6 +63,9 @@ class ScriptedBackend:
         self.script.asked.append(request)
         return said(reply) if isinstance(reply, str) else reply
 
+    def why_no_tools(self):
+        return ""
+
     def prompt_tokens(self, request):
         return 7
 

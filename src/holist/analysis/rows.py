@@ -96,11 +96,14 @@ def _messages(outcome: Outcome) -> list[Message]:
 
 def _findings(outcome: Outcome, evaluation: Evaluation) -> dict[str, object]:
     """By metric, why it scored as it did, for the metrics that can say."""
-    found = {}
+    found, checked = {}, outcome.checked or {}
     for metric in map(find_metric, evaluation.metrics):
-        if metric.explain and outcome.scored and can_score(metric, outcome):
-            attempt = (outcome.checked or {}).get(metric.name, outcome.attempt)
-            found[metric.name] = metric.explain(attempt)
+        if (
+            metric.explain
+            and outcome.scored
+            and (can_score(metric, outcome) or metric.name in checked)
+        ):
+            found[metric.name] = metric.explain(checked.get(metric.name, outcome.attempt))
     return found
 
 

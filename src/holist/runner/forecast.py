@@ -9,6 +9,7 @@ from typing import Any
 from holist.core.candidates import Candidate
 from holist.core.evaluation import Evaluation, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
+from holist.core.models.messages import TOOL
 from holist.core.models.prices import cost_usd
 from holist.core.models.requests import Generate, Reply, Request, Window
 from holist.core.models.tools import Call
@@ -56,7 +57,7 @@ def forecast_all(
             if isinstance(need, ModelCall):
                 count(label, need.to, need.key, need.request)
             if not need.is_met_by(stored.get(need.key, need.lacking)):
-                stored[need.key] = _imagined(need, runnable)
+                stored[need.key] = _imagined(need, runnable, talks=bool(settings.panel.user))
         return [stored.get(need.key, need.lacking) for need in needs]
 
     def find_plan(run_id: str) -> tuple[Evaluation, Iterable[PlannedItem]]:
@@ -107,7 +108,7 @@ def forecast_all(
     ]
 
 
-def _imagined(need: Need, runnable: Collection[str]) -> object:
+def _imagined(need: Need, runnable: Collection[str], talks: bool) -> object:
     if isinstance(need, ToolUse):
         return {"text": _ONE_TOKEN * _TOKENS_IN_A_RESULT}
     if not isinstance(need, ModelCall):
@@ -115,6 +116,9 @@ def _imagined(need: Need, runnable: Collection[str]) -> object:
     if not isinstance(request := need.request, Generate):
         return Reply(need.key[:4], notes=(IMAGINED,))
     calls = [Call(each.name) for each in request.prompt.tools if each.name in runnable][:1]
+    # Where there is a user to hear it, every second step is a message.
+    if talks and request.prompt.later and request.prompt.later[-1].role == TOOL:
+        calls = []
     text = need.key[:4] + _ONE_TOKEN * request.max_tokens
     return Reply(text, notes=(IMAGINED,), calls=tuple(calls))
 

@@ -1,10 +1,12 @@
 """Tools that a model is offered, and its calls to them."""
 
 import json
+import math
 from dataclasses import dataclass
 from typing import Any
 
 NO_PARAMETERS = '{"type": "object", "properties": {}}'
+_MOST_NESTING = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +34,19 @@ class Call:
     def parsed(self) -> dict[str, Any] | None:
         """None unless the arguments are a JSON object. Some servers write none at all for `{}`."""
         try:
-            value = json.loads(self.arguments.strip() or "{}", parse_constant=_refuse)
+            value = json.loads(self.arguments.strip() or "{}")
         except (ValueError, RecursionError):
             return None
-        return value if isinstance(value, dict) else None
+        return value if isinstance(value, dict) and _is_plain(value) else None
 
     def to_dict(self) -> dict[str, Any]:
         parsed = self.parsed
         return {"name": self.name, "arguments": self.arguments if parsed is None else parsed}
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is not JSON")
+def _is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether it can be written as JSON again, and walked without running out of stack."""
+    if not isinstance(value, dict | list):
+        return not isinstance(value, float) or math.isfinite(value)
+    inner = value.values() if isinstance(value, dict) else value
+    return depth < _MOST_NESTING and all(_is_plain(each, depth + 1) for each in inner)

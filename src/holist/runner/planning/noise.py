@@ -31,7 +31,7 @@ def with_noise_control(plan: Plan, model: Model, seed: int, earlier: Sequence[Ev
         item
         for item in plan.items
         if not (item.perturbation or item.trial) and item.instance.id in changed
-        if item.instance.split == evaluation.main_split and _may_vary(item, model)
+        if item.instance.split == evaluation.main_split and _may_vary(item, model, evaluation)
     ]
 
     def place(item: Item) -> str:
@@ -53,9 +53,9 @@ def with_noise_control(plan: Plan, model: Model, seed: int, earlier: Sequence[Ev
 def with_samples_checked(plan: Plan, model: Model) -> Plan:
     """Samples that cannot differ would show any model as perfectly consistent."""
     evaluation = plan.evaluation
-    if "repeats" not in evaluation.recipe or evaluation.adaptation.temperature or not plan.items:
+    if "repeats" not in evaluation.recipe or _is_sampled(evaluation) or not plan.items:
         return plan
-    if not (_may_vary(plan.items[0], model) or evaluation.agent.get("simulation")):
+    if not _may_vary(plan.items[0], model, evaluation):
         raise UsageError(
             f"--samples, or num_trials=, would repeat one greedy answer of {evaluation.model.label}"
             f" on {evaluation.scenario}. Add --temperature, or use --fresh to measure again."
@@ -63,9 +63,15 @@ def with_samples_checked(plan: Plan, model: Model) -> Plan:
     return replace(plan, evaluation=replace(evaluation, notes=(*evaluation.notes, _NOT_SAMPLED)))
 
 
-def _may_vary(item: Item, model: Model) -> bool:
+def _is_sampled(evaluation: Evaluation) -> bool:
+    user = evaluation.agent.get("simulation") or {}
+    return bool(evaluation.adaptation.temperature or user.get("temperature"))
+
+
+def _may_vary(item: Item, model: Model, evaluation: Evaluation) -> bool:
     """Only a model that holist decodes itself, in batches, is known to be greedy when told to."""
     opaque = isinstance(model, Endpoint) or not model.info.capabilities.batches
+    opaque |= bool(evaluation.agent.get("simulation"))
     return any(isinstance(r, Generate) and (opaque or r.temperature) for r in item.requests[:1])
 
 
