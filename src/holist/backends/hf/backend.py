@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from holist.adapters.window import PromptTooLongError
 from holist.backends.hf.energy import start_meter
-from holist.backends.hf.jobs import ImageError, Job
+from holist.backends.hf.jobs import ImageError, Job, RenderError
 from holist.backends.hf.options import LocalOptions, parse_options
 from holist.backends.registry import ModelSpec
 from holist.core.errors import UsageError, missing_extra
@@ -52,7 +52,8 @@ class LocalModel:
         self._computed_before_closing = 0
 
         has_template = bool(
-            checkpoint.processor_template
+            options.chat_template
+            or checkpoint.processor_template
             or checkpoint.settings("tokenizer_config.json").get("chat_template")
         )
         if options.chat and not has_template:
@@ -60,6 +61,8 @@ class LocalModel:
         chat = has_template and options.chat is not False
         if options.system and not chat:
             raise UsageError(f"{label} is not used as a chat model, so system= cannot apply.")
+        if options.chat_template and not chat:
+            raise UsageError(f"{label} has chat=false, so chat_template= cannot apply.")
         if options.image_splitting is not None and not checkpoint.sees:
             raise UsageError(f"{label} cannot see images. Remove image_splitting=.")
         blind = "" if chat else "images need a chat template"
@@ -95,8 +98,8 @@ class LocalModel:
                 continue
             try:
                 positions[self._encoder.job(request)] = position
-            except PromptTooLongError as error:
-                yield position, _too_long(error)
+            except (PromptTooLongError, RenderError) as error:
+                yield position, _unasked(error)
         if positions:
             executor = self._loaded()
             for job in executor.run(list(positions)):
@@ -110,8 +113,8 @@ class LocalModel:
             jobs = [self._encoder.job(request) for request in requests]
             for fit, alike in groupby(jobs, lambda job: job.fit):
                 executor.run_seeing(list(alike), self._encoder.seen(prompt, fit))
-        except PromptTooLongError as error:
-            return [_too_long(error)] * len(requests)
+        except (PromptTooLongError, RenderError) as error:
+            return [_unasked(error)] * len(requests)
         except ImageError as error:
             return [failure(f"The model cannot take these images: {error}.")] * len(requests)
         return [job.reply() for job in jobs]
@@ -138,12 +141,16 @@ class LocalModel:
         return self._encoder.windows(document)
 
     def why_no_tools(self) -> str:
-        return "local models take none yet."
+        if self._options.chat is False:
+            return "tools need a chat template. Remove chat=false."
+        if not self.info.capabilities.chat:
+            return "it has no chat template. Choose a chat model that was trained to call tools."
+        return self._encoder.tools.why_unusable()
 
     def prompt_tokens(self, request: Request) -> int:
         try:
             return self._encoder.job(request).prompt_tokens
-        except (PromptTooLongError, ImageError):
+        except (PromptTooLongError, ImageError, RenderError):
             return 0
 
     def close(self) -> None:
@@ -167,5 +174,7 @@ class LocalModel:
         return self._executor
 
 
-def _too_long(error: PromptTooLongError) -> Reply:
+def _unasked(error: PromptTooLongError | RenderError) -> Reply:
+    if isinstance(error, RenderError):
+        return failure(f"The model cannot be asked: {error}.")
     return failure(f"The prompt does not fit: {error}.")

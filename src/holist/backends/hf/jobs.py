@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from holist.core.hashing import digest
 from holist.core.models.requests import Finish, Fit, Generate, Reply, failure
+from holist.core.models.tools import Call
+from holist.text.call_markup.formats import opening_thoughts
 from holist.text.completions import Completion, answer_tokens, split_completion
 
 _NOT_A_NUMBER = "The model gave a probability that is not a number. Try dtype=float32."
@@ -18,6 +20,10 @@ _LONGEST_CHARACTER = 4
 
 class ImageError(Exception):
     """The model cannot take this image, though it may take others."""
+
+
+class RenderError(Exception):
+    """The chat template cannot write these tools or calls, though it may write others."""
 
 
 @dataclass(eq=False)
@@ -78,6 +84,8 @@ class Generation:
     error: str | None = None
     images: tuple[str, ...] = ()
     """Their digests. The tokens alone do not tell one image from another."""
+    read_calls: Callable[[str, str | None], tuple[str, tuple[Call, ...]]] | None = None
+    """If tools were offered. It takes the answer, and what ended it unless it was cut off."""
     finish: Finish | None = field(init=False)
 
     def __post_init__(self) -> None:
@@ -142,17 +150,36 @@ class Generation:
     def reply(self) -> Reply:
         if self.error or self.finish is None:
             return failure(self.error or "The model stopped before it had finished.")
-        tokens, logprobs = answer_tokens(self._pieces, self.logprobs, self._completion)
+        completion = _past_thoughts(self._completion) if self.read_calls else self._completion
+        tokens, logprobs = answer_tokens(self._pieces, self.logprobs, completion)
+        text, calls = self._said(completion.answer)
         return Reply(
-            text=self._completion.answer,
+            text=text,
+            calls=calls,
             finish=self.finish,
-            thinking=self._completion.thinking,
+            thinking=completion.thinking,
             tokens=tokens,
             logprobs=logprobs,
             prompt_tokens=self.prompt_tokens,
             output_tokens=len(self.tokens),
             fit=self.fit,
         )
+
+    def _said(self, answer: str) -> tuple[str, tuple[Call, ...]]:
+        if not self.read_calls:
+            return answer, ()
+        ending = self.decode([token for token in self.tokens[-1:] if token in self.end_tokens])
+        return self.read_calls(answer, None if self.finish is Finish.LENGTH else ending)
+
+
+def _past_thoughts(completion: Completion) -> Completion:
+    thinking, end = opening_thoughts(completion.answer)
+    return replace(
+        completion,
+        thinking=completion.thinking or thinking,
+        answer=completion.answer[end:],
+        start=completion.start + end,
+    )
 
 
 Job = Scoring | Generation

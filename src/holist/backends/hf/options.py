@@ -1,15 +1,27 @@
 """The options of an `hf/` model."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from holist.core.entries import boolean, check_keys, one_of, whole_number
+from holist.core.errors import UsageError
+
+
+def _text_of(key: str, name: str) -> str:
+    with suppress(OSError, ValueError):
+        if text := Path(name).expanduser().read_text("utf-8"):
+            return text
+    raise UsageError(f"{key}= takes a file of UTF-8 text, and '{name}' is not one. Check the path.")
+
 
 _READERS: dict[str, Callable[[str, str], Any]] = {
     "dtype": partial(one_of, choices=("float32", "bfloat16", "float16", "float64")),
     "chat": boolean,
+    "chat_template": _text_of,
     "window": partial(whole_number, minimum=4),
     "thinking_tokens": partial(whole_number, minimum=0),
     "share": boolean,
@@ -25,6 +37,8 @@ class LocalOptions:
     device: str | None = None
     chat: bool | None = None
     """None uses the chat template if the model has one."""
+    chat_template: str | None = None
+    """The file's text, so that the model's identity follows it."""
     system: str = ""
     window: int | None = None
     thinking_tokens: int | None = None

@@ -3,17 +3,25 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from jinja2 import TemplateError
 
 from holist.core.errors import UsageError, first_line
 from holist.core.models.images import Image
+from holist.core.models.messages import TOOL
 from holist.text.completions import END_THINK, THINK
 
-_Turns = Sequence[tuple[str, str | list[str | Image]]]
+Turns = Sequence[tuple[str, str | list[str | Image]]]
+_Objects = Sequence[dict[str, Any]]
 # Some templates write today's date into the prompt, which would make scores drift by the day.
-_FIXED_DATE = {"strftime_now": datetime(2024, 7, 26).strftime}
+# transformers lets only data into a template, so the clock is replaced by a macro.
+_DATE_FILTERS = "".join(
+    f"|replace('%{code}', '{datetime(2024, 7, 26):%{code[-1]}}')"
+    for code in (*"aAbBdHIjmMpSyY", "-d")
+)
+_FIXED_CLOCK = "{% macro strftime_now(format) %}{{ format" + _DATE_FILTERS + " }}{% endmacro %}"
 
 
 class ChatTemplate:
@@ -21,11 +29,28 @@ class ChatTemplate:
         """A vision-language model's template takes each message as a list of parts."""
         self._tokenizer, self._in_parts = tokenizer, in_parts
 
-    def render(self, turns: _Turns, system: str = "") -> str:
+    def render(self, turns: Turns, system: str = "") -> str:
         """The conversation, up to where the assistant's answer begins."""
+        try:
+            return self.render_with(turns, system)
+        except TemplateError as error:
+            raise UsageError(
+                f"The model's chat template fails: {first_line(error)}. Add chat=false."
+            ) from error
+
+    def render_with(
+        self,
+        turns: Turns,
+        system: str,
+        tools: _Objects = (),
+        later: _Objects = (),
+        ask_for_answer: bool = True,
+    ) -> str:
+        """`tools` and the `later` messages are in the form that templates take."""
+        apply = partial(self._apply, ask_for_answer=ask_for_answer, tools=tools, later=later)
         if system:
             with suppress(TemplateError):
-                if system.strip() in (rendered := self._apply([("system", system), *turns])):
+                if system.strip() in (rendered := apply([("system", system), *turns])):
                     return rendered
             # The template rejects a system turn, or drops it.
             (role, first), *rest = turns
@@ -34,12 +59,7 @@ class ChatTemplate:
                 (role, opening + first if isinstance(first, str) else [opening, *first]),
                 *rest,
             ]
-        try:
-            return self._apply(turns)
-        except TemplateError as error:
-            raise UsageError(
-                f"The model's chat template fails: {first_line(error)}. Add chat=false."
-            ) from error
+        return apply(turns)
 
     def end_of_turn(self) -> int | None:
         """The special token that closes an assistant's turn. It may not be end-of-text."""
@@ -67,13 +87,23 @@ class ChatTemplate:
         template = str(self._tokenizer.chat_template)
         return END_THINK in template or THINK in template or THINK in self._tokenizer.get_vocab()
 
-    def _apply(self, turns: _Turns, ask_for_answer: bool = True) -> str:
-        messages = [
-            {"role": role, "content": _parts(content) if self._in_parts else content}
-            for role, content in turns
-        ]
+    def _apply(
+        self, turns: Turns, ask_for_answer: bool = True, tools: _Objects = (), later: _Objects = ()
+    ) -> str:
+        messages = [*({"role": role, "content": content} for role, content in turns), *later]
+        if self._in_parts:
+            messages = [
+                each if each["role"] == TOOL else each | {"content": _parts(each["content"])}
+                for each in messages
+            ]
+        offered = list(tools) or None
+        template = self._tokenizer.get_chat_template(tools=offered)
         rendered: str = self._tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=ask_for_answer, **_FIXED_DATE
+            messages,
+            tools=offered,
+            chat_template=_FIXED_CLOCK + template if "strftime_now" in template else template,
+            tokenize=False,
+            add_generation_prompt=ask_for_answer,
         )
         return rendered
 

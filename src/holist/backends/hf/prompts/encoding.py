@@ -1,19 +1,21 @@
 """From requests to jobs: tokenised, fitted to the window and split at the right token."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from holist.adapters.window import Fitted, PromptTooLongError, document_windows, fit_prompt
 from holist.backends.hf.jobs import Generation, Job, Scoring
 from holist.backends.hf.options import LocalOptions
-from holist.backends.hf.prompts.chat import opens_thinking
+from holist.backends.hf.prompts.chat import Turns, opens_thinking
 from holist.backends.hf.prompts.text import TextCodec
+from holist.backends.hf.prompts.tools import ToolTemplate
 from holist.backends.hf.prompts.vision import Seen, Vision
 from holist.backends.hf.tree import common_prefix
-from holist.core.errors import UsageError
-from holist.core.models.messages import USER, Message
+from holist.core.errors import UsageError, listed
+from holist.core.models.messages import USER, Message, as_pairs
 from holist.core.models.requests import Fit, Generate, Prompt, Request, Score, Window
 from holist.data.checkpoints import Checkpoint
 from holist.data.pretrained import load_config, load_tokenizer
@@ -21,6 +23,7 @@ from holist.text.completions import END_THINK
 
 _WINDOW_WHEN_UNSTATED = 2048
 _THINKING_TOKENS = 2048
+_CUE_TOKENS = 16
 
 
 class Encoder:
@@ -34,6 +37,7 @@ class Encoder:
     ) -> None:
         """`seeing` is the checkpoint, if it is that of a vision-language model."""
         self._codec = codec = TextCodec(tokenizer, in_parts=seeing is not None)
+        self.tools = ToolTemplate(tokenizer, codec)
         self._seeing, self._image_splitting = seeing, options.image_splitting
         self._system = options.system
         self._two_stacks = bool(config.is_encoder_decoder)
@@ -62,6 +66,7 @@ class Encoder:
         tokenizer, seeing = load_tokenizer(checkpoint), checkpoint if checkpoint.sees else None
         if seeing:
             tokenizer.chat_template = checkpoint.processor_template or tokenizer.chat_template
+        tokenizer.chat_template = options.chat_template or tokenizer.chat_template
         return cls(tokenizer, load_config(checkpoint), options, ends, seeing)
 
     def job(self, request: Request) -> Job:
@@ -79,7 +84,8 @@ class Encoder:
             self._vision.forget()
 
     def seen(self, prompt: Prompt, fit: Fit | None) -> Seen:
-        return self._vision.see(prompt, prompt.text(fit), self._system_for(prompt))
+        text = prompt.text(fit)
+        return self._vision.see(self._rendered(prompt, text), prompt.shown(text))
 
     @cached_property
     def _vision(self) -> Vision:
@@ -99,17 +105,23 @@ class Encoder:
         return windows
 
     def _generation(self, request: Generate) -> Generation:
-        fitted = self._fitted(request.prompt, 0 if self._two_stacks else request.max_tokens)
+        prompt = request.prompt
+        fitted = self._fitted(prompt, 0 if self._two_stacks else request.max_tokens)
+        thinking_opened = prompt.chat and self._thinking_opened
+        if prompt.tools:
+            # Some templates open it only after a user's message, and not after a result.
+            thinking_opened = opens_thinking(self._codec.decode(fitted.tokens[-_CUE_TOKENS:]))
         room = self._window if self._two_stacks else self._limit - len(fitted.tokens)
         return Generation(
             fitted.tokens,
             request,
             self._codec.decode,
-            self._end_tokens,
+            self._end_tokens | self.tools.end_tokens if prompt.tools else self._end_tokens,
             max_new_tokens=min(request.max_tokens + self._thinking_tokens, room),
-            thinking_opened=request.prompt.chat and self._thinking_opened,
+            thinking_opened=thinking_opened,
             continues_inputs=not self._two_stacks,
             fit=fitted.fit,
+            read_calls=partial(self.tools.read, prompt.tools) if prompt.tools else None,
         )
 
     def _scoring(self, request: Score) -> Scoring:
@@ -155,20 +167,54 @@ class Encoder:
         return whole[:shared] or self._codec.anchor, whole[shared:]
 
     def _fit(self, prompt: Prompt, max_tokens: int) -> Fitted:
-        return fit_prompt(prompt, self._prompt_encoder(prompt), self._limit, max_tokens)
+        encode = self._prompt_encoder(prompt)
+        if not (prompt.tools or prompt.passages or prompt.later):
+            return fit_prompt(prompt, encode, self._limit, max_tokens)
+        # What is too long is seldom the question, so only the examples may go.
+        output = min(max_tokens, self._limit // 2)
+        uncut = replace(prompt, prefix=prompt.prefix + prompt.input, input="")
+        with suppress(PromptTooLongError):
+            fitted = fit_prompt(uncut, encode, self._limit, max_tokens)
+            if len(fitted.tokens) + output <= self._limit:
+                return fitted
+        parts = {"tools": prompt.tools, "passages": prompt.passages, "later turns": prompt.later}
+        raise PromptTooLongError(
+            f"with its {listed([name for name, held in parts.items() if held])}, it leaves no room "
+            f"for a reply of {output:,} tokens in the model's window of {self._window:,}"
+        )
 
     def _prompt_encoder(self, prompt: Prompt) -> Callable[[str], list[int]]:
         codec = self._codec
-        if prompt.chat:
+        if prompt.chat or prompt.tools or prompt.later:
             return lambda text: self._chat(prompt, text)
         closing = codec.closing if self._two_stacks else []
         return lambda text: codec.opening + codec.plain(text) + closing or codec.anchor
 
     def _chat(self, prompt: Prompt, text: str, answer: str = "") -> list[int]:
-        system = self._system_for(prompt)
+        codec = self._codec
+        if not (prompt.images or prompt.tools or prompt.later):
+            turns = [*prompt.history, Message(USER, text)]
+            return codec.chat(turns, self._system_for(prompt), answer)
+        rendered, answer = self._rendered(prompt, text), codec.as_text(answer)
         if prompt.images:
-            return self._vision.tokens(prompt, text, system, answer)
-        return self._codec.chat([*prompt.history, Message(USER, text)], system, answer)
+            return self._vision.tokens(rendered, prompt.shown(text), answer)
+        return codec.opened(codec.marked_up(rendered + answer))
+
+    def _rendered(self, prompt: Prompt, text: str) -> str:
+        as_text = self._codec.as_text
+        turns: Turns
+        if prompt.images:
+            turns = [
+                (role, [as_text(part) if isinstance(part, str) else part for part in parts])
+                for role, parts in prompt.turns(text)
+            ]
+        else:
+            said = [*as_pairs(prompt.history), (USER, text)]
+            turns = [(role, as_text(words)) for role, words in said]
+        system = as_text(self._system_for(prompt))
+        if prompt.tools or prompt.later:
+            return self.tools.render(turns, system, prompt.tools, prompt.later)
+        return self._codec.template.render(turns, system)
 
     def _system_for(self, prompt: Prompt) -> str:
         return "\n\n".join(filter(None, [self._system, prompt.system]))

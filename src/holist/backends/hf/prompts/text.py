@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from holist.backends.hf.prompts.chat import ChatTemplate
@@ -9,7 +10,8 @@ from holist.core.errors import UsageError
 from holist.core.models.messages import Message, as_pairs
 
 _PLACEHOLDER = "\u2042\u2042"
-LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_WORD_JOINER = "\u2060"
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class TextCodec:
@@ -50,7 +52,20 @@ class TextCodec:
             tokens = []
             for markup, text in zip(frame.rsplit(_PLACEHOLDER, len(turns)), texts, strict=False):
                 tokens += self.marked_up(markup) + self.plain(text)
+        return self.opened(tokens)
+
+    def opened(self, tokens: list[int]) -> list[int]:
+        """With the start token, unless the template has written it."""
         return tokens if tokens[: len(self.opening)] == self.opening else self.opening + tokens
+
+    def as_text(self, text: str) -> str:
+        """For text that is tokenised with markup. An unseen mark breaks each special token."""
+        text = _LONE_SURROGATE.sub("\ufffd", text)
+        return self._special.sub(lambda found: found[0][0] + _WORD_JOINER + found[0][1:], text)
+
+    @cached_property
+    def _special(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(re.escape, self.specials)) or "(?!)")
 
     def with_ends(self, text: str) -> tuple[list[int], list[int]]:
         """A text's tokens, and the character position at which each ends."""
@@ -62,5 +77,5 @@ class TextCodec:
         return text
 
     def _encode(self, text: str, **settings: bool) -> Any:
-        text = LONE_SURROGATE.sub("\ufffd", text)
+        text = _LONE_SURROGATE.sub("\ufffd", text)
         return self._tokenizer(text, add_special_tokens=False, verbose=False, **settings)

@@ -1,0 +1,1 @@
+"""The markup in which local models write their tool calls."""
