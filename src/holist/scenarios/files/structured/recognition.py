@@ -65,7 +65,8 @@ def with_structure(table: Table, layout: Layout) -> Layout:
             return replace(layout, task=TOOLS.name)
         said = (last_words(row.cells.get(chats[0], "")) for row in table.rows)
         return replace(layout, task=_kind(map(json_text, said), has_tools))
-    target = [c for c in free if c not in chats and kind_in(c) == task] if task else []
+    outermost = (c for c in free if c not in chats and c.rpartition(".")[0] not in fields)
+    target = [column for column in outermost if task and kind_in(column) == task]
     if layout.schema and len(target) != 1:
         own = named(free, list(map(name_key, properties_of(read_schema(layout.schema)))))
         return replace(layout, task=task, target=own if own[1:] else ())

@@ -1,0 +1,232 @@
+"""Files whose answers are tool calls, and tasks that are put to an agent."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import holist
+from holist.api.inputs.config import read_config
+from holist.core.adaptation import Method
+from holist.core.models.tools import Tool
+from support.command import cli
+from support.data_files import FORMS, json_file, load, refusal, save
+
+PARAMETERS = {"type": "object", "properties": {"minutes": {"type": "integer", "minimum": 1}}}
+WAIT = {"name": "wait", "description": "Waits.", "parameters": PARAMETERS}
+SAY = {"name": "say", "parameters": {"type": "object", "properties": {"loud": {"type": "boolean"}}}}
+TOOLS = [{"type": "function", "function": each} for each in (WAIT, SAY)]
+CALLS = [
+    [{"name": "wait", "arguments": {"minutes": 5}}],
+    [],
+    [{"name": "say", "arguments": {"loud": True}}, {"name": "wait", "arguments": {"minutes": 1}}],
+]
+ASKED = {"role": "user", "content": "Wait five minutes."}
+IN_OPENAIS_FORM = {
+    "role": "assistant",
+    "content": None,
+    "tool_calls": [{"id": "c", "function": {"name": "wait", "arguments": '{"minutes": 5}'}}],
+}
+IN_ANTHROPICS_FORM = {
+    "role": "assistant",
+    "content": [{"type": "tool_use", "id": "c", "name": "wait", "input": {"minutes": 5}}],
+}
+IN_WORDS = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Hi."}]
+
+
+def rows(calls=CALLS, **more):
+    return [{"input": f"request {n}", "expected": each, **more} for n, each in enumerate(calls)]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_calls_are_recognised_and_equal_tools_are_shared(form):
+    loaded = load(rows(tools=TOOLS), form)
+    assert (loaded.layout.task, loaded.values) == ("tools", CALLS)
+    tools = loaded.instances[0].tools
+    assert [json.loads(each.parameters) for each in tools] == [PARAMETERS, SAY["parameters"]]
+    assert all(each.tools is tools for each in loaded.instances)
+    assert loaded.benchmark.explanation[0].endswith("target: expected; tools: tools.")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        TOOLS[:1],
+        TOOLS[0],
+        [WAIT],
+        [{"type": "function", "strict": True, **WAIT}],
+        [{"name": "wait", "description": "Waits.", "input_schema": PARAMETERS}],
+        [{"name": "wait", "description": "Waits.", "inputSchema": PARAMETERS}],
+        [{"functionDeclarations": [WAIT]}],
+        {"model": "any", "tools": TOOLS[:1]},
+    ],
+)
+def test_each_providers_form_is_the_same_tool(given):
+    wanted = (Tool("wait", "Waits.", json.dumps(PARAMETERS)),)
+    assert load(rows(CALLS[:2]), tools=json_file(given, "t.json")).instances[0].tools == wanted
+    assert load(rows(CALLS[:2], tools=given)).instances[0].tools == wanted
+
+
+def test_a_file_needs_no_tools_and_no_calls_but_one_of_them():
+    assert {each.tools for each in load(rows()).instances} == {()}
+    assert load(rows([[], []], tools=TOOLS)).layout.task == "tools"
+    assert load(rows([[{"name": "Ada"}], [{"name": "Bo"}]])).layout.task == "qa"
+    assert load(rows([{"name": "Ada"}, {"name": "Bo"}])).layout.task == "extract"
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"expected": [{"name": "weit", "arguments": {}}]}, "weit, which is not offered. Did you"),
+        ({"expected": None}, "write [] where no call is right"),
+        ({"expected": "none"}, "is not a list of calls"),
+        ({"expected": '[{"name": "wait"'}, "is not valid JSON"),
+        ({"expected": [{"name": "wait", "arguments": "5"}]}, "are not a JSON object"),
+        ({"tools": TOOLS * 2}, "2 tools are named 'wait'"),
+        ({"tools": None}, "write [] to offer none"),
+        ({"tools": "wait, say"}, "its tools are not valid JSON"),
+        ({"tools": ["wait"]}, "a tool is not an object"),
+        ({"tools": [{"type": "web_search"}]}, "Only functions can be offered"),
+        ({"tools": [{"description": "x"}]}, "needs a name"),
+        ({"tools": [{"name": "wait", "params": PARAMETERS}]}, "has 'params'"),
+        ({"tools": [WAIT | {"parameters": {"type": "dict"}}]}, "parameters of wait are unusable"),
+        ({"tools": [WAIT | {"parameters": PARAMETERS["properties"]}]}, "lists no fields"),
+    ],
+)
+def test_a_bad_row_is_pointed_out(change, problem):
+    good = rows(tools=TOOLS)
+    said = refusal([*good, good[0] | change])
+    assert said.startswith("data.jsonl, line 4: ")
+    assert problem in said
+
+
+def test_the_same_request_with_other_tools_is_another_row():
+    twice = [{"input": "Hello", "expected": [], "tools": [each]} for each in TOOLS]
+    assert len(load(twice * 2).instances) == 2
+
+
+def test_the_model_gets_the_users_words_alone_and_the_tools():
+    seen = []
+
+    @holist.model
+    def caller(messages, tools):
+        seen.append((messages, [each["function"]["name"] for each in tools]))
+        return holist.Output(calls=CALLS[0])
+
+    (result,) = holist.run(save(rows(tools=TOOLS)), caller, metrics="accuracy", progress=False)
+    assert ([{"role": "user", "content": "request 0"}], ["wait", "say"]) in seen
+    assert result.metrics["call_match"].value == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+@pytest.mark.parametrize(
+    "last",
+    [
+        IN_OPENAIS_FORM,
+        IN_ANTHROPICS_FORM,
+        {"role": "assistant", "tool_calls": [{"function": CALLS[0][0]}]},
+        {"from": "function_call", "value": json.dumps(CALLS[0][0])},
+    ],
+)
+def test_a_chats_last_calls_are_expected_and_its_last_words_are_none(last, form):
+    chats = [IN_WORDS, [*IN_WORDS, ASKED, last]]
+    loaded = load([{"messages": each, "tools": TOOLS} for each in chats], form)
+    assert (loaded.layout.task, loaded.values) == ("tools", [[], CALLS[0]])
+    assert loaded.instances[1].input == ASKED["content"]
+    assert [each.text for each in loaded.instances[1].history] == ["Hello.", "Hi."]
+
+
+def test_a_chats_last_calls_may_be_a_recorded_reply():
+    log = [
+        {"messages": [ASKED, IN_ANTHROPICS_FORM], "expected": CALLS[0]},
+        {"messages": IN_WORDS, "expected": []},
+        {"messages": [IN_WORDS[0], IN_OPENAIS_FORM], "expected": []},
+    ]
+    holist.run(save(log), replies="messages", metrics="accuracy", progress=False)
+    assert [row["scores"]["call_match"] for row in holist.export()] == [1, 1, 0]
+
+
+def test_a_column_of_recorded_calls_keeps_its_types():
+    log = [row | {"made": row["expected"]} for row in rows()]
+    (result,) = holist.run(save(log), replies="made", metrics="accuracy", progress=False)
+    assert (result.metrics["call_match"].value, result.metrics["call_match"].n) == (1, 3)
+
+
+@pytest.mark.parametrize("options", [{}, {"task": "qa"}, {"replies": "messages"}])
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        [IN_OPENAIS_FORM],
+        [IN_OPENAIS_FORM, {"role": "tool", "content": "Done."}],
+        [IN_ANTHROPICS_FORM, {"role": "user", "content": [{"type": "tool_result"}]}],
+    ],
+)
+def test_earlier_calls_and_results_are_never_dropped(earlier, options):
+    log = [{"messages": IN_WORDS}, {"messages": [ASKED, *earlier, *IN_WORDS]}]
+    assert "line 2: its messages have tool calls or results before" in refusal(log, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ({"tools": "t.json"}, "nothing would run them, and the task is qa"),
+        ({"tools": "t.py", "replies": "other"}, "Recorded replies cannot go on to use tools"),
+        ({"tools": "t.py", "context": "other"}, "faithfulness to --context would mislead"),
+    ],
+)
+def test_tools_that_cannot_apply_are_refused(options, problem):
+    json_file(TOOLS, "t.json")
+    assert problem in refusal(rows(["Oslo", "Lima"], other="text"), **options)
+
+
+class OneTool:
+    tools = (Tool("wait"), Tool("say"))
+
+
+@pytest.mark.parametrize(
+    ("answers", "options"),
+    [
+        (["Oslo", "Lima"], {"task": "qa"}),
+        (["A long answer\nof two lines"] * 2, {"task": "qa"}),
+        (["1", "2"], {"task": "number"}),
+        (["yes", "no"], {"task": "classify"}),
+        (["A", "B"], {"task": "choice", "choices": "offered"}),
+        ([{"a": 1}, {"a": 2}], {"task": "extract"}),
+        (["", ""], {"task": "open", "rubric": "Is it kind?"}),
+        (CALLS, {"task": "tools"}),
+    ],
+)
+def test_an_agent_writes_its_answer_and_has_room_for_calls(answers, options, monkeypatch):
+    monkeypatch.setattr("holist.scenarios.files.tools.offers.open_toolbox", lambda spec: OneTool)
+    loaded = load(rows(answers, offered="x|y"), tools="t.py", **options)
+    asked = loaded.benchmark.adaptation
+    assert asked.method in (Method.GENERATION, Method.JOINT)
+    assert (asked.stop, asked.output_prefix, asked.max_tokens >= 1024) == ((), "", True)
+    assert "nothing else" not in asked.chat_instructions
+    assert loaded.benchmark.toolbox(None) is OneTool
+    assert {each.tools for each in loaded.instances} == {OneTool.tools}
+
+
+def test_examples_in_words_are_refused(capsys, model):
+    ended = cli(capsys, "run", save(rows(tools=TOOLS)), "-m", "scripted/m", "--shots", 1)
+    assert (ended.code, "use --shots 0" in ended.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("python server.py --db=shop.db", "python 'my evals/server.py' '--db=my evals/shop.db'"),
+        ("./server.py python", "'my evals/server.py' 'my evals/python'"),
+        ("python -m python absent.py", "python -m python absent.py"),
+        (f"npx {'x' * 300}", f"npx {'x' * 300}"),
+    ],
+    ids=range(4),
+)
+def test_the_paths_in_a_servers_command_start_from_the_evaluation_file(written, meant):
+    (folder := Path("my evals")).mkdir()
+    for name in ("server.py", "shop.db", "python"):
+        (folder / name).touch()
+    (folder / "e.toml").write_text(f'[[data]]\nfile = "d.csv"\ntools = "mcp:{written}"')
+    ((file,), _) = read_config(folder / "e.toml")
+    assert shlex.split(file.layout.tools.removeprefix("mcp:")) == shlex.split(meant)
