@@ -234,6 +234,11 @@ def test_long_lists_are_paired_without_comparing_every_two_items(monkeypatch):
     }
 
 
+def test_long_lists_of_numbers_are_paired_within_a_tolerance():
+    reply = random.Random(0).sample([i + 0.1 for i in range(10, 700)], 690)
+    assert tally({"a": list(range(600))}, {"a": reply}, tolerance="0.2") == (590, 10, 0, 90)
+
+
 def test_the_deepest_lists_are_compared():
     key, reply = 1, 2
     for _ in range(31):

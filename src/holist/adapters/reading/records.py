@@ -28,7 +28,9 @@ def read_record(reply: str) -> list[Found]:
     meaning, spoilt = "", False
     for start, end, whole in _objects(text):
         written = text[start:end]
-        if not whole or (record := _parsed(written)) is None:
+        if whole and found and written == found.value:
+            spoilt = False
+        elif not whole or (record := _parsed(written)) is None:
             # A reply that loops is cut off in the middle of saying the same again.
             repeats = found and end == len(text) and found.value.startswith(written.rstrip())
             spoilt = not repeats

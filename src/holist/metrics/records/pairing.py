@@ -2,12 +2,16 @@
 
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
 from itertools import islice
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from holist.stats.assignment import best_pairs
 from holist.text.records.trees import Leaf, Tree, gist_of, leaves
+from holist.text.records.values import Value
 
 MOST_COMPARISONS = 250_000
 """The values of one list times those of the other. Past this, pairing is greedy."""
@@ -35,7 +39,7 @@ def pair_items(expected: Sequence[Tree], given: Sequence[Tree], tolerance: str) 
     rows, columns = _unpaired(pairs, len(expected), len(given))
     if rows and columns:
         left, right = [expected[row] for row in rows], [given[column] for column in columns]
-        found = _best(left, right, tolerance) if _are_few(left, right) else _greedy(left, right)
+        found = (_best if _are_few(left, right) else _greedy)(left, right, tolerance)
         pairs |= {rows[row]: columns[column] for row, column in found.items()}
     return pairs
 
@@ -78,9 +82,9 @@ def _right(expected: Tree | None, given: Tree | None, tolerance: str) -> int:
     return 0
 
 
-def _greedy(expected: Sequence[Tree], given: Sequence[Tree]) -> Pairs:
+def _greedy(expected: Sequence[Tree], given: Sequence[Tree], tolerance: str) -> Pairs:
     """Each item takes the free one that shares most with it, where a rare value counts for more.
-    The rest pair in order."""
+    The rest pair by their first numbers, or else in order."""
     # A plain dict would step over every deleted entry to find its first.
     holders: defaultdict[Hashable, OrderedDict[int, None]] = defaultdict(OrderedDict)
     for column, each in enumerate(given):
@@ -95,7 +99,30 @@ def _greedy(expected: Sequence[Tree], given: Sequence[Tree]) -> Pairs:
             pairs[row] = column
             for mark in _marks(given[column]):
                 del holders[mark][column]
+    rows, columns = _unpaired(pairs, len(expected), len(given))
+    ours, theirs = _by_size(expected, rows), _by_size(given, columns)
+    while ours and theirs:
+        if ours[-1].value.accepts(theirs[-1].value, tolerance):
+            pairs[ours.pop().place] = theirs.pop().place
+        else:
+            (ours if ours[-1].size > theirs[-1].size else theirs).pop()
     return pairs | dict(zip(*_unpaired(pairs, len(expected), len(given)), strict=False))
+
+
+class _Sized(NamedTuple):
+    size: Fraction
+    place: int
+    value: Value
+
+
+def _by_size(items: Sequence[Tree], places: Sequence[int]) -> list[_Sized]:
+    found = []
+    for place in places:
+        # By name, since a reply may have an object's fields in any order.
+        values = (leaf.value for _, leaf in sorted(leaves(items[place]), key=itemgetter(0)))
+        numbers = (_Sized(v.gist, place, v) for v in values if isinstance(v.gist, Fraction))
+        found += list(islice(numbers, 1))
+    return sorted(found)
 
 
 def _marks(item: Tree) -> list[Hashable]:
