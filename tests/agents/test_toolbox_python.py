@@ -142,6 +142,7 @@ def test_a_state_that_cannot_be_stored_is_the_users_fault(shop, how, said):
 def test_gigantic_results_and_errors_are_not_carried_whole(shop):
     result = shop("flood", raises=False)
     assert result.text == "?" + "x" * (MOST_RESULT - 1)
+    assert result.dropped == 10**7 + 1 - MOST_RESULT
     assert len(shop("flood", raises=True).text) < 1100
 
 

@@ -14,7 +14,7 @@ MOST_STATE = 1_000_000
 def bounded(text: str, is_error: bool = False, state: str | None = None) -> ToolResult:
     # Half of a surrogate pair could be neither tokenised nor sent.
     kept = text[:MOST_RESULT].encode(errors="replace").decode()
-    return ToolResult(kept, is_error, state)
+    return ToolResult(kept, is_error, state, dropped=len(text) - len(kept))
 
 
 def fault(text: str) -> ToolResult:

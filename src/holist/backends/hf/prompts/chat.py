@@ -92,10 +92,7 @@ class ChatTemplate:
     ) -> str:
         messages = [*({"role": role, "content": content} for role, content in turns), *later]
         if self._in_parts:
-            messages = [
-                each if each["role"] == TOOL else each | {"content": _parts(each["content"])}
-                for each in messages
-            ]
+            messages = list(map(_in_parts, messages))
         offered = list(tools) or None
         template = self._tokenizer.get_chat_template(tools=offered)
         rendered: str = self._tokenizer.apply_chat_template(
@@ -108,11 +105,16 @@ class ChatTemplate:
         return rendered
 
 
-def _parts(content: str | list[str | Image]) -> list[dict[str, str]]:
-    return [
+def _in_parts(message: dict[str, Any]) -> dict[str, Any]:
+    content = message["content"]
+    # A template would take a list that holds an empty text for something said.
+    if message["role"] == TOOL or ("tool_calls" in message and not content):
+        return message
+    parts = [
         {"type": "text", "text": part} if isinstance(part, str) else {"type": "image"}
         for part in ([content] if isinstance(content, str) else content)
     ]
+    return message | {"content": parts}
 
 
 def opens_thinking(rendered: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -26,7 +27,7 @@ _TOOL = Tool(
     json.dumps({"type": "object", "properties": _PARAMETERS, "required": ["town"]}),
 )
 _CALLS = tuple(Call(_TOOL.name, json.dumps({"town": town})) for town in ("Oslo", "Lima"))
-_QUESTION, _RESULT = "Which probe?", "Probe found"
+_QUESTION, _WORDS, _RESULT = "Which probe?", "Probing now", "Probe found"
 _ELSEWHERE = (
     "Choose another model, give this one a template with chat_template=FILE, or serve it from an "
     "endpoint that takes tools."
@@ -54,6 +55,8 @@ class ToolTemplate:
     ) -> str:
         if any(len(each.calls) > 1 for each in later) and not self._writes_several:
             later = list(_one_call_a_turn(later))
+        if any(each.calls and each.role == ASSISTANT for each in later) and self._misplaces_words:
+            later = [replace(m, text="") if m.calls and m.role == ASSISTANT else m for m in later]
         spelt = self._format if later and not self._writes_calls else None
         try:
             return self._apply(turns, system, tools, self._messages(later, spelt, str))
@@ -122,6 +125,15 @@ class ToolTemplate:
         with suppress(RenderError):
             return not self._writes_calls or "Lima" in self._probe(_exchange(_CALLS))
         return False
+
+    @cached_property
+    def _misplaces_words(self) -> bool:
+        """Gemma's puts what was said before a call after its result, and ends the turn there."""
+        call, result = _exchange(_CALLS[:1])
+        try:
+            return _WORDS in self._probe([replace(call, text=_WORDS), result]).partition(_RESULT)[2]
+        except RenderError:
+            return True
 
     def _probe(self, later: Sequence[Message], ask_for_answer: bool = True) -> str:
         messages = self._messages(later, None, str)
