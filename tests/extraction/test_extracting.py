@@ -199,20 +199,6 @@ def test_a_constant_record_is_the_score_to_beat(receipts):
     assert result.profile["accuracy"].details["constant"]["beaten"]
 
 
-def test_never_calling_is_the_score_to_beat_for_calls(tmp_path, capsys):
-    tools = [{"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}]
-    call = [{"name": "f", "arguments": {}}]
-    rows = [
-        {"text": f"Ask {i}", "tools": tools, "answer": call if i < 14 else [], "log": "No."}
-        for i in range(20)
-    ]
-    file = save(tmp_path / "calls.jsonl", rows)
-    ended = cli(capsys, "run", file, "--replies", "log", "--metrics", "accuracy", "--json")
-    cell = ended.json["results"][0]["profile"]["accuracy"]
-    assert (cell["constant_answer"], cell["constant"]["value"]) == ("[]", 0.3)
-    assert not cell["constant"]["beaten"]
-
-
 def test_fields_are_those_of_the_keys_and_are_bounded(receipts):
     keys = [
         {

@@ -31,6 +31,9 @@ def measure_calibration(sample: Sample) -> Measured:
     # HELM's are against exact_match, which JSON fails for its spacing alone.
     structured = sample.evaluation.adaptation.expects in (Expects.RECORD, Expects.CALLS)
     helm_metrics = {} if _ranks(sample) or structured else _helm_metrics(sample.scored)
+    if sample.evaluation.adaptation.expects is Expects.CALLS and _only_words_are_confident(sample):
+        why = "replies with tool calls came with no confidence; try --confidence sampled"
+        return Measured(missing=why)
     if not (claims := _confident_claims(sample)):
         return Measured(helm_metrics, missing=_why_no_confidence(sample))
     positions, confidences, correct = zip(*claims, strict=True)
@@ -61,6 +64,12 @@ def _confident_claims(sample: Sample) -> list[tuple[int, float, float]]:
             name = scored_by if scored_by in outcome.scores else "answer_match"
             claims.append((position, confidence, _score(name, outcome)))
     return claims
+
+
+def _only_words_are_confident(sample: Sample) -> bool:
+    """Providers give no log-probabilities for calls. The other replies are no fair sample."""
+    calling = [each for each in sample.scored.outcomes if each.attempt.calls]
+    return bool(calling) and all(each.answers[0].confidence is None for each in calling)
 
 
 def _score(name: str, outcome: Outcome) -> float:

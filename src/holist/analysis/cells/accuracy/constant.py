@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,17 @@ from holist.core.models.requests import Reply
 from holist.core.results import Result
 from holist.metrics.answers.numbers import suited
 from holist.metrics.answers.statements import STATED
-from holist.metrics.base import SPANS, CorpusMetric, ItemMetric, MatchMetric, Metric, PooledMetric
+from holist.metrics.base import (
+    SPANS,
+    Attempt,
+    CorpusMetric,
+    ItemMetric,
+    MatchMetric,
+    Metric,
+    PooledMetric,
+)
 from holist.metrics.catalogue import find_metric
+from holist.text.calls import calls_in_log
 
 TRIVIAL = "is not shown to beat a constant answer"
 NEARLY_ALL = 0.9
@@ -26,7 +34,6 @@ _FEWEST_INSTANCES = 10
 """Among fewer, the commonest answer is an accident."""
 _COMMONEST_TRIED = 3
 _SHARES_TRIED = (0.5, 0.2)
-_NO_CALLS = "[]"
 _NO_ONE_ANSWER = (Method.RANKING, Method.LANGUAGE_MODELING)
 _BESIDES_ACCURACY = frozenset(Category) - {Category.ACCURACY, Category.EFFICIENCY}
 
@@ -78,8 +85,7 @@ def _candidates(scored: Clusters) -> Iterator[tuple[str, list[str]]]:
     """The commonest right answers, and right places among options, as each outcome's answer."""
     expects = scored.evaluation.adaptation.expects
     if expects is Expects.CALLS:
-        yield _NO_CALLS, [_NO_CALLS] * len(scored)
-        return
+        yield "no call", ["[]"] * len(scored)
     if expects is Expects.RECORD:
         yield from ((text, [text] * len(scored)) for text in _usual_records(scored))
     texts: Counter[str] = Counter()
@@ -115,12 +121,16 @@ def _usual_records(scored: Clusters) -> list[str]:
 
 
 def _series(scored: Clusters, metric: Metric, texts: Sequence[str]) -> Series:
+    adaptation = scored.evaluation.adaptation
+    calls = calls_in_log(texts[0]) if adaptation.expects is Expects.CALLS else None
+    replies = [Reply(calls=calls or ())]
     attempts = [
-        replace(
-            outcome.attempt,
-            answers=[Answer(text, (text,), (text,))],
-            replies=[Reply(text)],
-            conversation=(),
+        Attempt(
+            outcome.item.instance,
+            [Answer(text, (text,), (text,))],
+            replies,
+            requests=outcome.transcript[-1].requests,
+            adaptation=adaptation,
         )
         for outcome, text in zip(scored.outcomes, texts, strict=True)
     ]
@@ -130,7 +140,7 @@ def _series(scored: Clusters, metric: Metric, texts: Sequence[str]) -> Series:
         return scored.series(metric, np.array([metric.measure(each) or 0.0 for each in attempts]))
     assert isinstance(metric, MatchMetric)
     scores = [
-        (suited(metric, each.instance, scored.evaluation.adaptation) or metric).score(
+        (suited(metric, each.instance, adaptation) or metric).score(
             each.instance.answers, each.answers[0]
         )
         for each in attempts
