@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 from urllib.parse import quote
@@ -14,7 +15,7 @@ from holist.backends.remote.schemas import for_anthropic
 from holist.core.models.endpoint import Ask
 from holist.core.models.images import Image
 from holist.core.models.messages import ASSISTANT, TOOL, USER, Message
-from holist.core.models.requests import Finish, Fit, Generate, Prompt
+from holist.core.models.requests import Finish, Fit, Generate
 from holist.data.image_files import in_base64
 
 _VERSION = "2023-06-01"
@@ -90,24 +91,26 @@ class AnthropicModel(RemoteModel):
         kind, data = in_base64(image)
         return {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
 
-    def decode(self, body: Any, prompt: Prompt) -> Raw:
+    def decode(self, body: Any, request: Generate) -> Raw:
         blocks, usage = body["content"], body.get("usage") or {}
         thinking = [block for block in blocks if block["type"].endswith("thinking")]
         read = usage.get("cache_read_input_tokens") or 0
         written = usage.get("cache_creation_input_tokens") or 0
+        finish = _FINISHES.get(body["stop_reason"], Finish.STOP)
+        used = [block for block in blocks if block["type"] == "tool_use"]
+        calls = [read_call(block["name"], block.get("input"), block.get("id")) for block in used]
+        if finish is Finish.LENGTH and calls and blocks[-1] is used[-1]:
+            # The server closes a call that was cut off, which would then lack arguments.
+            calls[-1] = replace(calls[-1], arguments=calls[-1].arguments.removesuffix("}"))
         return Raw(
             "".join(block["text"] for block in blocks if block["type"] == "text"),
-            _FINISHES.get(body["stop_reason"], Finish.STOP),
+            finish,
             "\n".join(block.get("thinking") or HIDDEN_THINKING for block in thinking),
             prompt_tokens=usage["input_tokens"] + read + written if usage else None,
             output_tokens=usage.get("output_tokens"),
             cache_read_tokens=read,
             cache_write_tokens=written,
-            calls=[
-                read_call(block["name"], block.get("input"), block.get("id"))
-                for block in blocks
-                if block["type"] == "tool_use"
-            ],
+            calls=calls,
             turn=blocks if thinking else None,
         )
 

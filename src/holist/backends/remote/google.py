@@ -68,7 +68,7 @@ class GoogleModel(RemoteModel):
         kind, data = in_base64(image)
         return {"inlineData": {"mimeType": kind, "data": data}}
 
-    def decode(self, body: Any, prompt: Prompt) -> Raw:
+    def decode(self, body: Any, request: Generate) -> Raw:
         usage = body.get("usageMetadata") or {}
         thoughts = usage.get("thoughtsTokenCount") or 0
         raw = Raw(
@@ -90,7 +90,7 @@ class GoogleModel(RemoteModel):
         raw.finish = _FINISHES.get(reason, Finish.STOP)
         called = [part["functionCall"] for part in parts if "functionCall" in part]
         raw.calls = [read_call(each["name"], each.get("args"), each.get("id")) for each in called]
-        if reason in _BAD_CALLS and prompt.tools:
+        if reason in _BAD_CALLS and (prompt := request.prompt).tools:
             raw.calls.append(_bad_call(f"{reason} {candidate.get('finishMessage', '')}", prompt))
             parts = [*parts, _UNSIGNED]
         raw.turn = parts if any("thoughtSignature" in part for part in parts) else None

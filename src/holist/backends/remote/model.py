@@ -149,7 +149,7 @@ class RemoteModel(Endpoint):
         """The path and the body to post."""
 
     @abstractmethod
-    def decode(self, body: Any, prompt: Prompt) -> Raw:
+    def decode(self, body: Any, request: Generate) -> Raw:
         """May assume that the body is well formed: what it raises otherwise is caught."""
 
     @property
@@ -265,8 +265,9 @@ class RemoteModel(Endpoint):
         assert isinstance(ask.request, Generate)
         if isinstance(body, dict) and body.get("error"):
             raise self.diagnose(classify(200, body), ask, refused)
+        prompt = ask.request.prompt
         with well_formed():
-            raw = self.decode(body, prompt := ask.request.prompt)
+            raw = self.decode(body, ask.request)
             # The text may have come in pieces, in none of which the key could be seen.
             raw.text = without_key(raw.text, self._key)
             completion = split_completion(raw.text, ask.request.stop)
@@ -287,7 +288,9 @@ class RemoteModel(Endpoint):
             )
             if not thinking and (raw.thinking_tokens or silent):
                 thinking = HIDDEN_THINKING
-            ended = completion.stopped and raw.finish is Finish.LENGTH
+            # A model that is held to a schema may follow its record with white space to the limit.
+            whole = completion.stopped or (self.schema(prompt) and _is_json(completion.answer))
+            ended = whole and raw.finish is Finish.LENGTH
             notes = [
                 *self._served_by(body),
                 *(_WITHOUT[n] for n in sorted(refused) if n in _WITHOUT),
@@ -324,7 +327,8 @@ class RemoteModel(Endpoint):
     def _notes_on_schema(self, prompt: Prompt, raw: Raw, answer: str) -> list[str]:
         if not (schema := self.schema(prompt)):
             return [_SCHEMA_LEFT_OUT]
-        ignored = raw.finish is Finish.STOP and not raw.calls and not _is_json(answer)
+        begun = raw.finish is Finish.LENGTH and answer.lstrip()[:1] in ("", "{", "[")
+        ignored = not (raw.calls or begun or raw.finish is Finish.BLOCKED or _is_json(answer))
         return list(filter(None, [self.unenforced(schema), _SCHEMA_IGNORED if ignored else ""]))
 
     def stops(self, request: Generate, refused: frozenset[str] | set[str]) -> list[str]:
@@ -444,7 +448,7 @@ def _is_json(text: str) -> bool:
 def _spelling_of_calls(raw: Raw) -> tuple[tuple[str, ...], tuple[float, ...]]:
     """The tokens after the thinking and the text. Some servers list none for the calls."""
     spelt, start = "".join(raw.tokens), 0
-    for before in (raw.thinking.strip(), END_THINK, raw.text.strip()):
+    for before in (raw.thinking.strip(), END_THINK, split_completion(raw.text).answer.strip()):
         if (found := spelt.find(before, start)) >= 0:
             start = found + len(before)
     rest = Completion("", spelt[start:], start)

@@ -9,7 +9,7 @@ from holist.backends.remote.openai import chat_tools, read_calls, read_logprobs
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import TOOL, Message
-from holist.core.models.requests import Finish, Fit, Generate, Prompt
+from holist.core.models.requests import Finish, Fit, Generate
 from holist.data.image_files import in_base64
 
 
@@ -46,7 +46,7 @@ class OllamaModel(RemoteModel):
         images = [in_base64(part)[1] for part in parts if isinstance(part, Image)]
         return {"role": role, "content": text} | ({"images": images} if images else {})
 
-    def decode(self, body: Any, prompt: Prompt) -> Raw:
+    def decode(self, body: Any, request: Generate) -> Raw:
         if not body["done"]:
             raise EndpointError(Fault.TRANSIENT, "The server left the reply unfinished.")
         message = body["message"] if self.options.chat else body
@@ -73,4 +73,4 @@ def _message(message: Message) -> Body:
             | ({"id": call.id} if call.id else {})
             for call in message.calls
         ]
-    return body | json.loads(message.raw or "{}")
+    return {**body, **json.loads(message.raw or "{}")}

@@ -27,7 +27,7 @@ _NOT_STRICT = (
 
 
 class OpenAIModel(RemoteModel):
-    optional = ("logprobs", "temperature", "seed", "stop")
+    optional: tuple[str, ...] = ("logprobs", "temperature", "seed", "stop")
 
     def normal_url(self, url: str) -> str:
         return url if urlsplit(url).path else f"{url}/v1"
@@ -52,7 +52,7 @@ class OpenAIModel(RemoteModel):
         messages = [*self.messages(prompt, fit), *map(_message, self.later(prompt))]
         return "/chat/completions", body | {"messages": messages}
 
-    def decode(self, body: Any, prompt: Prompt) -> Raw:
+    def decode(self, body: Any, request: Generate) -> Raw:
         choice, usage = body["choices"][0], body.get("usage") or {}
         reason = choice.get("finish_reason")
         if reason in ("abort", "error"):

@@ -12,7 +12,7 @@ from holist.backends.remote.options import RemoteOptions, Service
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.models.endpoint import EndpointError, Fault
-from holist.core.models.requests import Finish, Fit, Generate, Prompt
+from holist.core.models.requests import Finish, Fit, Generate
 
 SECONDS_BETWEEN_POLLS = 1.0
 _ENDED = ("succeeded", "failed", "canceled", "aborted")
@@ -65,7 +65,7 @@ class ReplicateModel(RemoteModel):
             raise EndpointError(Fault.TRANSIENT, f"The prediction was {prediction['status']}.")
         return prediction | {"limit": body["input"]["max_tokens"]}
 
-    def decode(self, body: Any, prompt: Prompt) -> Raw:
+    def decode(self, body: Any, request: Generate) -> Raw:
         metrics = body.get("metrics") or {}
         output_tokens = metrics.get("output_token_count")
         # There is no finish reason, so a reply that used its whole limit is taken to be cut off.

@@ -58,15 +58,17 @@ class ResponsesModel(OpenAIModel):
             body["text"] = {"format": {"type": "json_schema", **for_openai(schema)}}
         return "/responses", body
 
-    def decode(self, body: Any, prompt: Prompt) -> Raw:
-        if not self._responds(prompt):
-            return super().decode(body, prompt)
+    def decode(self, body: Any, request: Generate) -> Raw:
+        if not self._responds(request.prompt):
+            return super().decode(body, request)
         if (status := body["status"]) not in ("completed", "incomplete"):
             raise EndpointError(Fault.TRANSIENT, f"The server left the reply {status}.")
         items, usage = body["output"], body.get("usage") or {}
         parts = [part for item in items if item["type"] == "message" for part in item["content"]]
         reasoning = [item for item in items if item["type"] == "reasoning"]
-        finish = Finish.STOP if status == "completed" else Finish.LENGTH
+        # llama.cpp calls every reply completed.
+        used_all = (usage.get("output_tokens") or 0) >= self.output_limit(request)
+        finish = Finish.LENGTH if status == "incomplete" or used_all else Finish.STOP
         filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
         if filtered or any(part["type"] == "refusal" for part in parts):
             finish = Finish.BLOCKED

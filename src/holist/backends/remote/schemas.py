@@ -55,7 +55,7 @@ def for_anthropic(text: str) -> tuple[Schema, bool]:
 
 def _each_node(node: Any, change: Callable[[Schema], Schema]) -> Any:
     if not isinstance(node, dict):
-        return node
+        return change({}) if node is True else node
     node = {key: value for key, value in node.items() if key not in _ANNOTATIONS}
     for key, value in node.items():
         if key in _BY_NAME:

@@ -14,19 +14,21 @@ _NO_TOOLS = re.compile(
     r"|\b(?:tools?|tool[ _](?:use|call\w*|choice)|function[ _]call\w*)\W{0,3}"
     r"(?:with \w+ |param\w* )?(?:is |are )?(?:currently )?(?:not (?:supported|enabled)|unsupported)"
     r"|(?:unrecognized|unknown|unsupported|unexpected) [\w ]{0,30}\W{1,4}tools['\"]?(?![\w\[]|\.\w)"
-    r"|enable-auto-tool-choice|requires --jinja",
+    r"|\btools\W{1,3}extra inputs|enable-auto-tool-choice|requires --jinja",
     re.IGNORECASE,
 )
 _ABOUT_ONE_TOOL = re.compile(
     r"schema for function|\btools(?:\[|\.)\d|function_?declarations|input_schema", re.IGNORECASE
 )
 _ABOUT_THE_SCHEMA = re.compile(
-    r"response_?(?:format|json_?schema|mime)|(?:text|output_config)\.format|output format"
+    r"response[ _]?(?:format|json_?schema|mime)|(?:text|output_config)\.format|output format"
     r"|json[ _](?:schema|mode)|structured output|grammar|invalid format",
     re.IGNORECASE,
 )
 _UNREADABLE_CALL = re.compile(
-    r"error parsing tool call|failed to call a function|tool call validation failed", re.IGNORECASE
+    r"error parsing tool call|failed to call a function|tool call validation failed"
+    r"|failed to parse (?:tool call|input at pos)",
+    re.IGNORECASE,
 )
 _DIGITS = 200
 """In the probe. With a space after each, no tokenizer makes fewer tokens of them."""
@@ -36,8 +38,9 @@ _ASK_FOR_A_CALL = "Call the tool named check."
 def refusal(error: EndpointError, prompt: Prompt) -> EndpointError | None:
     """Such an error may name a field, such as `temperature`, that is no parameter to do without."""
     said = str(error).rstrip(".")
-    if prompt.tools and _NO_TOOLS.search(said):
+    if prompt.tools and _NO_TOOLS.search(said) and "logprobs" not in said:
         fix = "Use a model and a server that take tools"
+        fix = "Use openai/NAME,api=responses" if "/responses" in said else fix
         return EndpointError(Fault.MISCONFIGURED, f"The server refuses tools. {said}. {fix}.")
     if error.fault is not Fault.REJECTED:
         return None

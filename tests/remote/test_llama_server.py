@@ -1,0 +1,98 @@
+"""Tool calls and structured output against llama.cpp, a server that we did not write."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from holist.core.errors import UsageError
+from support.endpoint import rows
+from support.scripted import run
+
+GGUF = os.environ.get("HOLIST_TEST_GGUF", "")
+pytestmark = [
+    pytest.mark.real_model,
+    pytest.mark.skipif(
+        not (shutil.which("llama-server") and os.path.isfile(GGUF)),
+        reason="needs llama-server on PATH, and HOLIST_TEST_GGUF to name a model that calls tools",
+    ),
+]
+ROUTES = ["llamacpp/m", "openai/m,api=responses", "anthropic/m"]
+TOOLS = '''
+import holist
+
+@holist.tool
+def get_room(name: str) -> str:
+    """Gives the number of the room that a guest is staying in."""
+    return "Room 4817" if name == "Ada" else "No such guest"
+'''
+WITHOUT_TOOLS = (
+    "{% for m in messages %}<|start_of_role|>{{ m.role }}<|end_of_role|>{{ m.content }}"
+    "<|end_of_text|>\n{% endfor %}<|start_of_role|>assistant<|end_of_role|>"
+)
+
+
+@contextmanager
+def llama_server(folder, *options):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = ["llama-server", "-m", GGUF, "--host", "127.0.0.1", "--port", str(port), "--jinja"]
+    command += ["--threads", "1", "--ctx-size", "4096", "--parallel", "1", *options]
+    log = folder / "server.txt"
+    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
+        try:
+            deadline = time.monotonic() + 600
+            while f"listening on http://127.0.0.1:{port}" not in log.read_text():
+                assert server.poll() is None, log.read_text()
+                assert time.monotonic() < deadline, log.read_text()
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with llama_server(tmp_path_factory.mktemp("llama")) as address:
+        yield address
+
+
+def ask_for_a_room(model):
+    Path("hotel.py").write_text(TOOLS)
+    row = {"question": "Which room is the guest Ada staying in?", "answer": "4817"}
+    Path("rooms.jsonl").write_text(json.dumps(row))
+    return run("rooms.jsonl", model, tools="hotel.py")
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_an_episode_ends_with_what_only_the_tool_knew(url, route):
+    ask_for_a_room(f"{route},base_url={url}")
+    (row,) = rows()
+    called = [call for step in row["steps"] for call in step.get("calls", ())]
+    assert called == [{"name": "get_room", "arguments": {"name": "Ada"}}]
+    assert "4817" in row["completion"]
+
+
+def test_a_reply_is_held_to_the_schema(url):
+    # The text says otherwise, so only constrained decoding gives this value.
+    fields = {"city": {"type": "string"}, "sky": {"enum": ["zq7"]}}
+    schema = {"type": "object", "properties": fields, "required": ["city", "sky"]}
+    Path("schema.json").write_text(json.dumps(schema))
+    row = {"text": "The sky over Oslo is blue.", "answer": {"city": "Oslo", "sky": "zq7"}}
+    Path("skies.jsonl").write_text(json.dumps(row))
+    run("skies.jsonl", f"llamacpp/m,base_url={url}", schema="schema.json")
+    assert json.loads(rows()[0]["completion"]) == row["answer"]
+
+
+def test_a_template_with_no_place_for_tools_is_refused(tmp_path):
+    with (
+        llama_server(tmp_path, "--chat-template", WITHOUT_TOOLS) as address,
+        pytest.raises(UsageError, match="The server ignores tools"),
+    ):
+        ask_for_a_room(f"llamacpp/m,base_url={address}")
