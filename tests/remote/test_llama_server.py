@@ -19,7 +19,7 @@ GGUF = os.environ.get("HOLIST_TEST_GGUF", "")
 pytestmark = [
     pytest.mark.real_model,
     pytest.mark.skipif(
-        not (shutil.which("llama-server") and os.path.isfile(GGUF)),
+        not (shutil.which("llama-server") and Path(GGUF).is_file()),
         reason="needs llama-server on PATH, and HOLIST_TEST_GGUF to name a model that calls tools",
     ),
 ]

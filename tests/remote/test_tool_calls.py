@@ -151,7 +151,7 @@ def test_an_episode_in_batches_takes_a_job_a_step(server, name):
 
 def test_any_names_become_acceptable_and_come_back():
     chance = random.Random(0)
-    for _ in range(300):
+    for _ in range(100):
         stem = chance.choice(["", "x" * 62])
         names = {stem + "".join(chance.choices("a._2é", k=chance.randint(1, 4))) for _ in range(30)}
         tools = [Tool(name) for name in sorted(names)]

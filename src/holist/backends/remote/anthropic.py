@@ -10,7 +10,8 @@ from urllib.parse import quote
 from holist.backends.remote.batches import RemoteBatches
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
-from holist.backends.remote.model import HIDDEN_THINKING, Body, Raw, RemoteModel, well_formed
+from holist.backends.remote.model import HIDDEN_THINKING, Body, RemoteModel, well_formed
+from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_anthropic
 from holist.core.models.endpoint import Ask
 from holist.core.models.images import Image

@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.calls import offer, read_call
-from holist.backends.remote.model import Body, Raw, RemoteModel
+from holist.backends.remote.model import Body, RemoteModel
+from holist.backends.remote.raw import Raw
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import ASSISTANT, TOOL, Message

@@ -2,22 +2,21 @@
 
 import asyncio
 import json
-import math
 import os
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn
 
 from holist.backends.registry import ModelSpec
 from holist.backends.remote import sight, tool_checks
-from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer, spells
+from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer
 from holist.backends.remote.faults import classify
 from holist.backends.remote.http import Http, without_key
 from holist.backends.remote.options import RemoteOptions, Service
 from holist.backends.remote.prices import list_prices
+from holist.backends.remote.raw import Raw, spelling, spelling_of_calls
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.models.backend import Capabilities, ModelInfo
@@ -27,14 +26,13 @@ from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
 from holist.core.models.tools import Call
 from holist.data.image_files import data_url
-from holist.text.completions import END_THINK, Completion, answer_tokens, split_completion
+from holist.text.completions import answer_tokens, split_completion
 
 Body = dict[str, Any]
 HIDDEN_THINKING = "[hidden thinking]"
 _THINKING_TOKENS = 4096
 _BYTES_FOR_A_TEMPLATE = 32
 """What a chat template may add to each message."""
-_NOT_A_PROBABILITY = -9999.0
 _UNSUPPORTED = re.compile(
     r"unsupported|not (?:\w+ )?(?:support|allow|permitt|enabled|available|accept)|n't support"
     r"|unrecognized|unknown (?:param|field|name|arg)|unexpected|deprecated|extra (?:input|field)"
@@ -62,26 +60,6 @@ _SCHEMA_LEFT_OUT = (
     "no call."
 )
 _SCHEMA_IGNORED = "The server did not hold every reply to the schema: some are not JSON."
-
-
-@dataclass(slots=True)
-class Raw:
-    """A reply as the wire gave it, before stop strings and thinking are dealt with."""
-
-    text: str
-    finish: Finish
-    thinking: str = ""
-    tokens: Sequence[str] = ()
-    logprobs: Sequence[float] = ()
-    prompt_tokens: int | None = None
-    output_tokens: int | None = None
-    thinking_tokens: int | None = None
-    cache_read_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    error: str | None = None
-    calls: Sequence[Call] = ()
-    turn: object = None
-    """The whole turn, if it has parts that must go back unchanged."""
 
 
 class RemoteModel(Endpoint):
@@ -278,8 +256,8 @@ class RemoteModel(Endpoint):
             tokens: tuple[str, ...] = ()
             logprobs: tuple[float, ...] = ()
             if raw.calls:
-                tokens, logprobs = _spelling_of_calls(raw)
-            elif spelt := _spelling(raw):
+                tokens, logprobs = spelling_of_calls(raw)
+            elif spelt := spelling(raw):
                 tokens, logprobs = answer_tokens(*spelt, completion)
             thinking = raw.thinking.strip() or completion.thinking
             # A chat model that reached its limit without writing anything was thinking.
@@ -433,43 +411,9 @@ def count(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < 2**40 else None
 
 
-def is_logprob(value: object) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value) and value > _NOT_A_PROBABILITY
-
-
 def _is_json(text: str) -> bool:
     try:
         json.loads(text)
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def _spelling_of_calls(raw: Raw) -> tuple[tuple[str, ...], tuple[float, ...]]:
-    """The tokens after the thinking and the text. Some servers list none for the calls."""
-    spelt, start = "".join(raw.tokens), 0
-    for before in (raw.thinking.strip(), END_THINK, split_completion(raw.text).answer.strip()):
-        if (found := spelt.find(before, start)) >= 0:
-            start = found + len(before)
-    rest = Completion("", spelt[start:], start)
-    tokens, logprobs = answer_tokens(raw.tokens, raw.logprobs, rest)
-    if not (spells(rest.answer, raw.calls) and all(map(is_logprob, logprobs))):
-        return (), ()
-    return tokens, tuple(min(float(each), 0.0) for each in logprobs)
-
-
-def _spelling(raw: Raw) -> tuple[list[str], list[float]] | None:
-    """The tokens that spell the text. Servers may also list thinking, and the end of the turn."""
-    spelt = "".join(raw.tokens)
-    start = 0 if spelt.startswith(raw.text) and not raw.thinking else spelt.rfind(raw.text)
-    if not raw.text or start < 0:
-        return None
-    pieces, logprobs, position = [], [], 0
-    for token, logprob in zip(raw.tokens, raw.logprobs, strict=True):
-        if position + max(len(token), 1) > start and position < start + len(raw.text):
-            if not is_logprob(logprob):
-                return None
-            pieces.append(token[max(start - position, 0) :])
-            logprobs.append(min(float(logprob), 0.0))
-        position += len(token)
-    return pieces, logprobs

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from holist.backends.remote.model import Body, Raw, RemoteModel
+from holist.backends.remote.model import Body, RemoteModel
 from holist.backends.remote.openai import chat_tools, read_calls, read_logprobs
+from holist.backends.remote.raw import Raw
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import TOOL, Message

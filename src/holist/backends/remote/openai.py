@@ -9,7 +9,8 @@ from urllib.parse import quote, urlsplit
 from holist.backends.remote.batches import RemoteBatches
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
-from holist.backends.remote.model import Body, Raw, RemoteModel, refuses, well_formed
+from holist.backends.remote.model import Body, RemoteModel, refuses, well_formed
+from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_openai
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.messages import TOOL, Message

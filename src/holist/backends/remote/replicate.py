@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 from holist.backends.registry import ModelSpec
 from holist.backends.remote.faults import classify
-from holist.backends.remote.model import Body, Raw, RemoteModel, well_formed
+from holist.backends.remote.model import Body, RemoteModel, well_formed
 from holist.backends.remote.options import RemoteOptions, Service
+from holist.backends.remote.raw import Raw
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.models.endpoint import EndpointError, Fault

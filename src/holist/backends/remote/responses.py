@@ -6,8 +6,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from holist.backends.remote.calls import offer, read_call
-from holist.backends.remote.model import HIDDEN_THINKING, Body, Raw
+from holist.backends.remote.model import HIDDEN_THINKING, Body
 from holist.backends.remote.openai import OpenAIModel, read_logprobs
+from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_openai
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.messages import TOOL, Message

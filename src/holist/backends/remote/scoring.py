@@ -3,8 +3,9 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
-from holist.backends.remote.model import RemoteModel, is_logprob, well_formed
+from holist.backends.remote.model import RemoteModel, well_formed
 from holist.backends.remote.openai import OpenAIModel
+from holist.backends.remote.raw import is_logprob
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.requests import Reply, Score
 
