@@ -44,7 +44,8 @@ class SimulatedUser:
         """Whatever goes wrong with it is a failure, and is never held against the agent."""
         text, identity = text or SILENCE, self._model.identity
         prompt = Prompt(text, chat=True, system=self._system, history=self._history)
-        request = Generate(prompt, self._simulation.max_tokens, seed=self._seed)
+        rules = self._simulation
+        request = Generate(prompt, rules.max_tokens, rules.temperature, seed=self._seed)
         key = reply_key(identity, request, self._salt)
         (reply,) = yield [ModelCall((SIMULATED_USER, identity), key, request)]
         reply = within_limit(reply)

@@ -42,6 +42,7 @@ reservation's id, say that you don't have it. Never make one up.
 - Once you have what the brief wants, end the chat with a message that is only {_STOP}""",
     greeting=_GREETING,
     stops=(_STOP,),
+    temperature=1.0,
 )
 _SHOPPER = Simulation(
     before="\n\n<scenario>\n",
