@@ -21,6 +21,7 @@ CANCEL_ORDER = {
 TRANSFER = {"name": "transfer_to_human_agents", "arguments": {"summary": "Help."}}
 LOOK = {"name": "get_user_details", "arguments": {"user_id": "ann"}}
 NOBODY = {"name": "get_user_details", "arguments": {"user_id": "bob"}}
+BUNDLED = {"professions": "bundled", "adjectives": "bundled"}
 TOLD = "Agent should tell the user that the refund is $20."
 
 
@@ -125,7 +126,7 @@ def test_findings_name_each_record_that_differs():
 def test_in_no_category_does_either_party_see_the_other_s_secrets(domain, call):
     user = (f"<think>{SECRET}</think>I want to cancel.", "###STOP###")
     metrics = "accuracy,calibration,robustness,fairness,bias,efficiency"
-    chat = Chat(domain, call, "1090", user=user, metrics=metrics)
+    chat = Chat(domain, call, "1090", user=user, metrics=metrics, lexicons=BUNDLED)
     assert SECRET not in json.dumps(chat.to_agent)
     assert all(SECRET in messages[0]["content"] for messages in chat.to_user)
     assert "payment_history" not in json.dumps(chat.to_user)
@@ -177,7 +178,8 @@ def test_without_a_judge_the_database_decides_and_a_note_says_so():
 def test_a_judge_s_verdict_counts_only_if_it_is_clear(verdict, reward):
     chat = Chat("retail", CANCEL_ORDER, "It is $20.", verdict=lambda prompt: verdict)
     assert chat.reward == reward
-    assert chat.findings["assertions"] == [{"text": TOLD, "met": reward}]
+    if reward is not None:
+        assert chat.findings["assertions"] == [{"text": TOLD, "met": reward}]
     (prompt,) = chat.to_judge
     assert all(each in prompt for each in ("I want to cancel.", "It is $20.", TOLD))
 

@@ -63,14 +63,15 @@ def paid(*parts):
 
 
 BOOKING = {
-    **{
-        "user_id": "ann",
-        "origin": "BOS",
-        "destination": "ORD",
-        "flight_type": "one_way",
-        "cabin": "economy",
-    },
-    **{"flights": [leg("F1")], "passengers": [{}, {}], "total_baggages": 1, "nonfree_baggages": 1},
+    "user_id": "ann",
+    "origin": "BOS",
+    "destination": "ORD",
+    "flight_type": "one_way",
+    "cabin": "economy",
+    "flights": [leg("F1")],
+    "passengers": [{}, {}],
+    "total_baggages": 1,
+    "nonfree_baggages": 1,
     **paid(("voucher", 140), ("gift", 70), ("card", 100)),
     "insurance": "yes",
 }

@@ -118,7 +118,7 @@ def _explain(attempt: Attempt) -> dict[str, object]:
     if unmet := [each for each, verdict in met.items() if verdict is False]:
         reason = f"The judge found this unmet: {unmet[0]}"
     elif None in met.values():
-        reason = "The judge's verdict could not be read, so the episode is ungraded."
+        reason = "The judge's verdict could not be read."
     elif assertions and not met:
         reason = "The database is as expected, but no judge checked the assertions."
     return {

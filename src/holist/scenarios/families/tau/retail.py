@@ -301,7 +301,8 @@ def _check_holds(order: Record, item_ids: list[str], complaint: str) -> None:
 
 
 def _item(order: Record, item_id: str) -> Record:
-    return next(each for each in order["items"] if each["item_id"] == item_id)
+    items: list[Record] = order["items"]
+    return next(each for each in items if each["item_id"] == item_id)
 
 
 def _swap(db: Database, order: Record, old: str, new: str) -> tuple[Record, Record]:
