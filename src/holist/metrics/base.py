@@ -179,6 +179,8 @@ class CorpusMetric(Metric, ABC):
     weighs_sub_splits: bool = True
     runs_low: bool = False
     """In a small sample, as macro F1 does with few instances of each class."""
+    like_a_mean: bool = False
+    """Of its items' shares, and often near 1, where Student's interval is too narrow."""
 
     @abstractmethod
     def rows(self, attempts: Sequence[Attempt]) -> Floats:

@@ -126,6 +126,8 @@ class Pooled(Series):
         found = means.student_mean(self.parts.values, weights)
         if ends and not means.has_spread(found):
             found = means.mean_between(*ends, np.full(found.n, value), weights)
+        elif ends and self._metric.like_a_mean:
+            found = means.mean_between(*ends, self.parts.values, weights)
         elif found.ci and self._metric.runs_low:
             shortfall = max(jackknife_bias(self._weighted, self._metric.combine), 0.0)
             found = replace(found, ci=(found.ci[0], found.ci[1] + shortfall))

@@ -38,6 +38,7 @@ register(
         name="kleister_f1",
         description="Kleister's F1 over upper-cased key=value pairs.",
         beside_headline=True,
+        like_a_mean=True,
         counts=_counts,
         combine=f1_of_sums,
     )

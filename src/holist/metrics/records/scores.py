@@ -56,7 +56,7 @@ def _explain(attempt: Attempt) -> dict[str, object]:
     return {"parsed": record_in(attempt) is not None, "fields": fields}
 
 
-_pooled = partial(TallyMetric, counts=lambda attempt: tally_of(attempt).counts)
+_pooled = partial(TallyMetric, like_a_mean=True, counts=lambda attempt: tally_of(attempt).counts)
 register(
     _pooled(
         name=FIELD_F1,
