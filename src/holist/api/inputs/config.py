@@ -41,7 +41,8 @@ _Data: Any = create_model(
 )
 
 _Decision: Any = create_model("Decision", __base__=Strict, **_keys(declared(Deciding)))
-_IN_CANDIDATE = _keys(declared(CandidateOptions)) | {"model_": (str, Field(alias="model"))}
+_IN_CANDIDATE = _keys(declared(CandidateOptions))
+_IN_CANDIDATE["model_"] = (str, Field(alias="model"))
 _Candidate: Any = create_model("Candidate", __base__=Strict, **_IN_CANDIDATE)
 
 

@@ -131,7 +131,7 @@ def _with_keys(layout: Layout, keys: Mapping[str, str]) -> Layout:
 def _aligned(examples: Table, layout: Layout) -> Table:
     """The examples' table, with its columns spelt as the main file's are."""
     needed = [*layout.input, *layout.target, *layout.choices, *layout.image, *layout.context]
-    if layout.answerable in examples.columns:
+    if layout.answerable and layout.answerable in examples.columns:
         needed.append(layout.answerable)
     theirs = {column: examples.column(column, "--examples") for column in needed}
     rows = [

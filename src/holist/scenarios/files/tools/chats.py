@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from holist.core.models.messages import ASSISTANT
+from holist.core.models.messages import ASSISTANT, USER
 from holist.core.streams import mapped
 from holist.data.tables.table import Cell, Row, Table, name_key
 from holist.scenarios.files.cells import conversation, role_of, structured
@@ -89,9 +89,8 @@ def with_calls_as_text(table: Table, layout: Layout) -> Table:
 def _messages(cell: Cell) -> list[Any]:
     """Empty unless it is a chat, whatever its turns hold."""
     found = structured(cell)
-    if not (isinstance(found, list) and all(isinstance(each, dict) for each in found)):
-        return []
-    return found if any(role_of(each) == "user" for each in found) else []
+    turns = [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+    return turns if len(turns) == len(found) and USER in map(role_of, turns) else []
 
 
 def _may_have_calls(cell: Cell) -> bool:
