@@ -70,6 +70,7 @@ def test_each_providers_form_is_the_same_tool(given):
 
 def test_a_file_needs_no_tools_and_no_calls_but_one_of_them():
     assert {each.tools for each in load(rows()).instances} == {()}
+    assert load([*rows(tools=TOOLS), {"input": "Hi", "expected": []}]).instances[-1].tools == ()
     assert load(rows([[], []], tools=TOOLS)).layout.task == "tools"
     assert load(rows([[{"name": "Ada"}], [{"name": "Bo"}]])).layout.task == "qa"
     assert load(rows([{"name": "Ada"}, {"name": "Bo"}])).layout.task == "extract"
@@ -79,6 +80,7 @@ def test_a_file_needs_no_tools_and_no_calls_but_one_of_them():
     ("change", "problem"),
     [
         ({"expected": [{"name": "weit", "arguments": {}}]}, "weit, which is not offered. Did you"),
+        ({"expected": [{"name": "wait", "arguments": {"minutes": "5"}}]}, "(minutes: '5' is not"),
         ({"expected": None}, "write [] where no call is right"),
         ({"expected": "none"}, "is not a list of calls"),
         ({"expected": '[{"name": "wait"'}, "is not valid JSON"),

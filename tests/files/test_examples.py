@@ -6,6 +6,7 @@ import re
 import runpy
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,13 +24,17 @@ def lines_of(name):
     return list(map(json.loads, (EXAMPLES / name).read_text("utf-8").splitlines()))
 
 
+@cache
+def words_in(text):
+    return set(re.findall(r"\w+", text.lower()))
+
+
 def asked_in(text, answers):
     """A perturbed copy is taken for the question that shares the most words with it."""
-    words = set(re.findall(r"\w+", text.lower()))
+    words = words_in(text)
 
     def likeness(question):
-        own = set(re.findall(r"\w+", question.lower()))
-        return len(own & words) / len(own | words)
+        return len(words_in(question) & words) / len(words_in(question) | words)
 
     return answers[max(answers, key=likeness)]
 

@@ -50,7 +50,7 @@ def test_without_the_option_the_column_is_input_and_there_is_a_hint():
 
 
 @pytest.mark.parametrize(
-    "marker", ["unanswerable", "No answer.", "NOT_IN_CONTEXT", "<no answer>", UNANSWERABLE]
+    "marker", ["unanswerable", "No answer.", "NOT_IN_CONTEXT", "<ｎｏ answer>", UNANSWERABLE]
 )
 def test_a_marker_makes_a_row_unanswerable(marker):
     loaded = load(rows("No", marker, "None"), context="context")

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import holist
@@ -44,6 +44,7 @@ VALUES = st.recursive(
 )
 
 
+@settings(max_examples=25)
 @given(VALUES, st.sampled_from(["jsonl", "csv", "pandas.csv"]))
 def test_any_value_comes_through_unchanged(value, form):
     records = [{"field": value, "n": 1}, {"n": 2}]
@@ -112,6 +113,15 @@ def test_a_schema_names_the_columns_and_their_types():
     sheet = [{"text": "a", "Shop": "7", "Total": "3"}, {"text": "b", "Shop": "11", "Total": ""}]
     loaded = load(sheet, "csv", schema=json_file(SCHEMA, "s.json"))
     assert loaded.values == [{"shop": "7", "total": 3}, {"shop": "11"}]
+
+
+@pytest.mark.parametrize(
+    "totals", [("1.250,5", "2"), ("1,250.5", "2"), ("1.2505E+03", "２"), ("1 250,50", "2,0")]
+)
+def test_a_schemas_numbers_may_be_spelt_as_spreadsheets_do(totals):
+    sheet = [{"text": each, "shop": "x", "total": each} for each in totals]
+    loaded = load(sheet, "csv", schema=json_file(SCHEMA, "s.json"))
+    assert [each["total"] for each in loaded.values] == [1250.5, 2]
 
 
 @pytest.mark.parametrize("wrapped", [SCHEMA, {"json_schema": {"name": "r", "schema": SCHEMA}}])

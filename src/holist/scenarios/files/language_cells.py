@@ -52,7 +52,7 @@ def _answering_in(adaptation: Adaptation, code: str) -> Adaptation:
     if adaptation.expects in (Expects.LETTER, Expects.LABEL):
         return adaptation
     sentence = adaptation.chat_instructions
-    if sentence and adaptation.expects is not Expects.NUMBER:
+    if sentence and adaptation.expects not in (Expects.NUMBER, Expects.RECORD):
         sentence += f" Write in {language_name(code) if code else 'the same language'}."
     return replace(
         adaptation,

@@ -43,14 +43,10 @@ def read_numbers(
         for row, texts in zip(table.rows, answers, strict=True)
         for text in texts
     )
-    decimal = decimal or _decimal_mark(table, cells)
+    decimal = decimal or decimal_mark(table, cells)
 
     def read(row: Row, written: str) -> str:
-        text = _SPACED_THOUSANDS.sub("", _final_answer(written))
-        if decimal == "comma":
-            text = re.sub(r"\.(?=\d{3}(?!\d))", "", text).replace(",", ".")
-        text = re.sub(r"^([-−]) (?=\d)", r"\1", text)
-        if not are_figures([text]):
+        if not are_figures([text := with_a_point(written, decimal)]):
             raise table.error(
                 row,
                 f"the answer '{abbreviated(written)}' is not one plain number. Write it like "
@@ -61,6 +57,13 @@ def read_numbers(
     return stored(
         [read(row, text) for text in texts] for row, texts in zip(table.rows, answers, strict=True)
     )
+
+
+def with_a_point(written: str, decimal: str) -> str:
+    text = _SPACED_THOUSANDS.sub("", _final_answer(written))
+    if decimal == "comma":
+        text = re.sub(r"\.(?=\d{3}(?!\d))", "", text).replace(",", ".")
+    return re.sub(r"^([-−]) (?=\d)", r"\1", text)
 
 
 def with_decimal_comma(benchmark: Benchmark, table: Table, layout: Layout) -> Benchmark:
@@ -83,7 +86,7 @@ def with_decimal_comma(benchmark: Benchmark, table: Table, layout: Layout) -> Be
     )
 
 
-def _decimal_mark(table: Table, cells: Iterable[tuple[Row, str]]) -> str:
+def decimal_mark(table: Table, cells: Iterable[tuple[Row, str]]) -> str:
     comma = point = doubtful = None
     for row, text in cells:
         comma = comma or (_SHOWS_COMMA.search(text) and (row, text))

@@ -1,6 +1,7 @@
 """`--context`: each row's passages, and whether they hold its answer."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ LABEL = "unanswerable"
 """What a row that has no answer is, where the answers are labels."""
 HOW_TO_MARK = f'If its passages do not hold the answer, write "{LABEL}".'
 _NAMES = "context contexts passages retrieved_context retrieved_contexts documents chunks".split()
+_MAKE_CLAIMS = ("qa", "number", "summary", "open")
 _TEXTS = ("text", "content", "page_content", "passage")
 _LIST = re.compile(r"""\s*\[\s*(?:["'{]|\]\s*$)""")
 _MARKER = re.compile(
@@ -64,7 +66,7 @@ def passages_in(table: Table, row: Row, columns: Sequence[str]) -> tuple[str, ..
 
 
 def is_marker(answer: str) -> bool:
-    plain = tidy(answer.replace("_", " ")).casefold()
+    plain = tidy(unicodedata.normalize("NFKC", answer).replace("_", " ")).casefold()
     return answer == UNANSWERABLE or bool(_MARKER.fullmatch(plain.strip(".[]<>() ")))
 
 
@@ -83,8 +85,11 @@ def remarks_on_passages(table: Table, layout: Layout) -> list[str]:
     """It reads every row's, and so checks them."""
     if not layout.context:
         found = [column for column in table.columns if name_key(column) in _NAMES]
+        found = found if layout.task in _MAKE_CLAIMS else []
         hint = "To measure the replies' faithfulness to the passages, add --context {}."
-        return [hint.format(column) for column in found[:1] if column not in layout.target]
+        return [
+            hint.format(column) for column in found[:1] if column not in layout.target
+        ]
     bare = [row.place for row in table.rows if not passages_in(table, row, layout.context)]
     if len(bare) == len(table.rows):
         raise UsageError(f"{table.name} has no passage in '{layout.context[0]}'. Check --context.")

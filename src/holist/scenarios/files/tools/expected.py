@@ -7,6 +7,7 @@ from holist.core.streams import stored
 from holist.data.tables.table import Row, Table, abbreviated
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.structured.json_cells import json_value
+from holist.scenarios.files.structured.schemas import how_it_breaks
 from holist.scenarios.files.tools.offers import Offer
 from holist.text.calls import calls_as_text, calls_in_log
 
@@ -31,13 +32,19 @@ def read_calls(table: Table, layout: Layout, answers: Sequence[list[str]]) -> Se
 
 
 def check_offered(table: Table, row: Row, answers: Sequence[str], offer: Offer) -> None:
-    names = [each.name for each in offer.to(row)]
+    """A model that keeps to its tools must be able to be right."""
+    tools = {each.name: each for each in offer.to(row)}
     for call in (each for text in answers for each in calls_in_log(text) or ()):
-        if call.name not in names:
-            advice = suggestion(call.name, names) or "Add it to the tools, or mend the answer."
+        expects = f"it expects a call to {abbreviated(call.name)}"
+        if call.name not in tools:
+            advice = suggestion(call.name, tools) or "Add it to the tools, or mend the answer."
+            raise table.error(row, f"{expects}, which is not offered. {advice}")
+        given = {key: value for key, value in (call.parsed or {}).items() if value is not None}
+        schema = tools[call.name].parameters
+        # A null may stand for an argument that is left out.
+        if how_it_breaks(call.parsed, schema) and (problem := how_it_breaks(given, schema)):
             raise table.error(
-                row,
-                f"it expects a call to {abbreviated(call.name)}, which is not offered. {advice}",
+                row, f"{expects} that breaks its schema ({problem}). Mend one or the other."
             )
 
 

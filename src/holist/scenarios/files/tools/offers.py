@@ -63,6 +63,8 @@ def _from_cells(table: Table, column: str) -> Callable[[Row], tuple[Tool, ...]]:
         return tools_in(value)
 
     def offered(row: Row) -> tuple[Tool, ...]:
+        if table.of_records and column not in row.cells:
+            return ()
         if not (text := json_text(row.cells.get(column, ""))):
             raise table.error(row, f"it has no {column}. Fill them in, or write [] to offer none.")
         try:
