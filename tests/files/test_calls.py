@@ -149,6 +149,22 @@ def test_a_chats_last_calls_may_be_a_recorded_reply():
     assert [row["scores"]["call_match"] for row in holist.export()] == [1, 1, 0]
 
 
+def test_a_whole_episode_may_be_a_recorded_reply():
+    episode = [ASKED, IN_OPENAIS_FORM, {"role": "tool", "content": "Done."}, IN_WORDS[1]]
+    log = save([{"asked": "Wait.", "messages": episode, "expected": CALLS[0]}])
+    (result,) = holist.run(
+        log, input="asked", replies="messages", metrics="accuracy", progress=False
+    )
+    assert result.metrics["call_match"].value == 1
+
+
+def test_init_writes_a_chat_logs_file_so_that_it_runs(capsys):
+    log = save([{"messages": [ASKED, IN_OPENAIS_FORM], "expected": CALLS[0]}])
+    assert cli(capsys, "init", log, "--replies", "messages").code == 0
+    (result,) = holist.run("data.toml", metrics="accuracy", progress=False)
+    assert result.metrics["call_match"].value == 1
+
+
 def test_a_column_of_recorded_calls_keeps_its_types():
     log = [row | {"made": row["expected"]} for row in rows()]
     (result,) = holist.run(save(log), replies="made", metrics="accuracy", progress=False)
@@ -173,6 +189,7 @@ def test_earlier_calls_and_results_are_never_dropped(earlier, options):
     ("options", "problem"),
     [
         ({"tools": "t.json"}, "nothing would run them, and the task is qa"),
+        ({"tools": "python server.py"}, "put mcp: before it"),
         ({"tools": "t.py", "replies": "other"}, "Recorded replies cannot go on to use tools"),
         ({"tools": "t.py", "context": "other"}, "faithfulness to --context would mislead"),
     ],
@@ -206,6 +223,10 @@ def test_an_agent_writes_its_answer_and_has_room_for_calls(answers, options, mon
     assert asked.method in (Method.GENERATION, Method.JOINT)
     assert (asked.stop, asked.output_prefix, asked.max_tokens >= 1024) == ((), "", True)
     assert "nothing else" not in asked.chat_instructions
+    assert asked.chat_instructions.startswith("Use the tools") or options["task"] in (
+        "open",
+        "tools",
+    )
     assert loaded.benchmark.toolbox(None) is OneTool
     assert {each.tools for each in loaded.instances} == {OneTool.tools}
 

@@ -101,6 +101,12 @@ def test_a_broken_cell_is_pointed_out(broken, problem, form):
     assert problem in said
 
 
+def test_a_list_of_texts_is_several_accepted_records_and_one_of_objects_is_remarked_on():
+    (instance,) = load(rows([list(map(json.dumps, RECORDS))]), task="extract").instances
+    assert list(map(json.loads, instance.answers)) == RECORDS
+    assert "put each list in an object" in load(rows([RECORDS])).benchmark.explanation[1]
+
+
 def test_a_column_for_each_field_makes_one_record():
     sheet = [{"text": f"r{n}", **each, "by": None} for n, each in enumerate(RECORDS)]
     wanted = [each | {"by": None} for each in RECORDS]

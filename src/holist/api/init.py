@@ -14,6 +14,7 @@ from holist.data.tables.hub import PREFIX as HUB
 from holist.options.base import given_in
 from holist.options.run import DataOptions
 from holist.scenarios.files.load import READING_KEYS, DataFile, as_data_file, load_file
+from holist.scenarios.files.logs.chats import EARLIER
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.suites import STARTER_MODELS
 
@@ -36,6 +37,8 @@ def write_config(name: str, layout: Layout, models: Sequence[str], to: Path | No
     file = replace(as_data_file(name) or DataFile(name), layout=layout)
     check_keys(file.keys, READING_KEYS, f"key of {file.path}")
     layout, _ = load_file(file)
+    if layout.replies and layout.input == (layout.replies[0] + EARLIER,):
+        layout = replace(layout, input=())
     on_hub = file.path.startswith(HUB)
     to = to or Path(Path(file.path).name if on_hub else file.path).with_suffix(".toml")
 

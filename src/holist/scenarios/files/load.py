@@ -26,7 +26,12 @@ from holist.scenarios.files.number_cells import DECIMAL_MARKS
 from holist.scenarios.files.passages import remarks_on_passages, with_context_columns
 from holist.scenarios.files.rubrics import read_rubric
 from holist.scenarios.files.spec import Layout
-from holist.scenarios.files.structured.recognition import NAMES, wanted_as_json, with_structure
+from holist.scenarios.files.structured.recognition import (
+    NAMES,
+    remarks_on_answers,
+    wanted_as_json,
+    with_structure,
+)
 from holist.scenarios.files.tasks import TOOLS
 from holist.scenarios.files.tools.chats import refuse_earlier_calls, with_calls_as_text
 from holist.scenarios.files.tools.offers import with_tools_column
@@ -82,7 +87,8 @@ def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Ben
         examples = as_data_file(layout.examples) or DataFile(layout.examples)
         tables.append(_aligned(_table(examples, layout, mirrors, as_json), layout))
     remarks = [remark for each in tables for remark in each.remarks]
-    explanation = [_described(table, layout), *remarks, *remarks_on_passages(table, layout)]
+    remarks += remarks_on_answers(table, layout) + remarks_on_passages(table, layout)
+    explanation = [_described(table, layout), *remarks]
     benchmark = benchmark_of(tables, layout, explanation, grades, recordings)
     return layout, judged(benchmark, layout)
 

@@ -87,9 +87,7 @@ def remarks_on_passages(table: Table, layout: Layout) -> list[str]:
         found = [column for column in table.columns if name_key(column) in _NAMES]
         found = found if layout.task in _MAKE_CLAIMS else []
         hint = "To measure the replies' faithfulness to the passages, add --context {}."
-        return [
-            hint.format(column) for column in found[:1] if column not in layout.target
-        ]
+        return [hint.format(column) for column in found[:1] if column not in layout.target]
     bare = [row.place for row in table.rows if not passages_in(table, row, layout.context)]
     if len(bare) == len(table.rows):
         raise UsageError(f"{table.name} has no passage in '{layout.context[0]}'. Check --context.")

@@ -9,6 +9,9 @@ from holist.data.tables.table import Row, Table, name_key
 from holist.scenarios.files.cells import conversation
 from holist.scenarios.files.spec import Layout
 
+EARLIER = " (earlier turns)"
+"""Ends the name of the column that is made of them, and that the file does not have."""
+
 
 def with_chats_split(table: Table, layout: Layout) -> tuple[Table, Layout]:
     """The turns before each reply become the input, unless the user names another."""
@@ -18,7 +21,7 @@ def with_chats_split(table: Table, layout: Layout) -> tuple[Table, Layout]:
     turns = conversation(table.rows[0].cells.get(replies[0], "")) or []
     if {*map(name_key, layout.input)} - {*map(name_key, replies)} or not _parted(turns)[0]:
         return table, layout
-    earlier = f"{replies[0]} (earlier turns)"
+    earlier = replies[0] + EARLIER
 
     def split(row: Row) -> Row:
         cells = dict(row.cells)

@@ -11,6 +11,7 @@ from itertools import islice
 
 from holist.core.errors import UsageError
 from holist.data.tables.table import Cell, Row, Table, name_key
+from holist.scenarios.files.cells import structured
 from holist.scenarios.files.guess import ANSWERS, OUTPUTS, named
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.structured.json_cells import json_text, json_value
@@ -87,6 +88,18 @@ def wanted_as_json(table: Table, layout: Layout) -> set[str]:
     if layout.task == TOOLS.name:
         wanted |= _names(layout.target, layout.replies, chat_columns(table, layout), TOOL_COLUMNS)
     return wanted
+
+
+def remarks_on_answers(table: Table, layout: Layout) -> list[str]:
+    """A list of objects with no text is more likely one record's items than accepted answers."""
+    first = structured(table.rows[0].cells.get(layout.target[0], "")) if layout.target else ""
+    listed = isinstance(first, list) and any(isinstance(e, dict) and "text" not in e for e in first)
+    if not listed or layout.task in (EXTRACT.name, TOOLS.name):
+        return []
+    return [
+        "The answers are lists of objects, and are compared as text. To score them field by field, "
+        'put each list in an object, as in {"items": [...]}.'
+    ]
 
 
 def _names(*options: Sequence[str]) -> set[str]:

@@ -1,11 +1,13 @@
 """Reading each row's record, from one cell of JSON or from a column for each field."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from holist.core.streams import stored
 from holist.data.tables.table import Cell, Row, Table, abbreviated
+from holist.scenarios.files.cells import answers_in
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.structured.fields import from_columns
 from holist.scenarios.files.structured.json_cells import json_text, json_value
@@ -13,6 +15,8 @@ from holist.scenarios.files.structured.schemas import (
     how_it_breaks,
     read_schema,
 )
+
+_LIST_OF_TEXTS = re.compile(r"""\[\s*["']\{""")
 
 
 def json_in(cell: Cell, separator: str | None = None) -> list[str]:
@@ -26,12 +30,17 @@ def read_records(table: Table, layout: Layout, answers: Sequence[list[str]]) -> 
     in_columns = from_columns(table, layout, schema) if layout.target[1:] else None
 
     def read(row: Row, given: list[str]) -> list[str]:
-        record = in_columns(row) if in_columns else _object(table, row, given[0])
-        if problem := how_it_breaks(record, schema):
+        if in_columns:
+            records = [in_columns(row)]
+        else:
+            # A list of objects may be meant as one answer, but a list of their texts cannot be.
+            texts = answers_in(given[0]) if _LIST_OF_TEXTS.match(given[0]) else given
+            records = [_object(table, row, text) for text in texts]
+        for problem in filter(None, (how_it_breaks(each, schema) for each in records)):
             raise table.error(
                 row, f"the answer breaks {layout.schema} ({problem}). Mend one or the other."
             )
-        return [json.dumps(record, ensure_ascii=False)]
+        return [json.dumps(each, ensure_ascii=False) for each in records]
 
     return stored(map(read, table.rows, answers))
 

@@ -1,8 +1,10 @@
 """Which tools each row is offered: those of its own cell, of a JSON file, or of a toolbox."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from holist.core.agents import Toolbox
 from holist.core.errors import UsageError
@@ -40,6 +42,12 @@ def read_offer(table: Table, layout: Layout) -> Offer | None:
         return Offer(_from_cells(table, layout.tools_column))
     if not layout.tools:
         return None
+    is_a_server, path = layout.tools.startswith(MCP), Path(layout.tools).expanduser()
+    if not is_a_server and " " in layout.tools and not os.access(path, os.F_OK):
+        raise UsageError(
+            f"--tools: there is no file '{layout.tools}'. If that is a server's command, put {MCP} "
+            "before it."
+        )
     if runs_tools(layout):
         toolbox = open_toolbox(layout.tools)
         own = toolbox.tools
