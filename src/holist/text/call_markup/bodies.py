@@ -85,7 +85,7 @@ def from_xml(body: str, tools: Sequence[Tool]) -> tuple[list[Call], str]:
     if not (function := _FUNCTION.match(body)):
         raise ValueError("no function is named")
     name, position = function[1].strip(), function.end()
-    schema = next((json.loads(each.parameters) for each in tools if each.name == name), {})
+    schema: object = next((json.loads(each.parameters) for each in tools if each.name == name), {})
     arguments = {}
     while parameter := _PARAMETER.match(body, position):
         key, position = parameter[1].strip(), parameter.end()
