@@ -7,11 +7,13 @@ from contextlib import suppress
 from datetime import date, datetime
 
 import jsonschema
+import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from holist.analysis.cells.accuracy.fields import MOST_FIELDS
+from holist.analysis.cells.series import Instances, Pooled
 from holist.core.errors import UsageError
 from holist.core.models.requests import Finish, Reply, failure
 from holist.data.sources import Fetcher
@@ -247,6 +249,29 @@ def test_groups_and_the_decision_rest_on_field_f1(receipts, capsys):
     assert (found["decision"]["pick"], found["decision"]["status"]) == ("new", "best")
     groups = found["results"][1]["profile"]["accuracy"]["groups"]["scores"]
     assert [groups[name]["value"] for name in "ab"] == pytest.approx([20 / 43, 1])
+
+
+def test_schema_validity_is_refused_without_a_schema(receipts, model):
+    with pytest.raises(UsageError, match="--schema"):
+        run(receipts(KEYS), metrics="accuracy,schema_valid")
+    assert not model.asked
+
+
+def test_samples_pass_or_fail_as_whole_records(receipts):
+    [result] = run(receipts([{"paid": "card"}] * 5 + KEYS[5:]), samples=2, temperature=1)
+    assert scores(result)["pass^2"] == scores(result)["majority@2"] == 0.75
+
+
+def test_the_interval_holds_the_truth_where_nearly_every_field_is_right():
+    rng, instances = np.random.default_rng(0), Instances.equal(np.arange(50, dtype=np.uint64))
+
+    def holds():
+        right = rng.binomial(5, rng.beta(4.85, 0.15, 50))
+        rows = np.column_stack([right, np.full((50, 2), 5.0)])
+        low, high = Pooled(instances, rows, np.ones(50, int), "field_f1").estimate.ci
+        return low <= 0.97 <= high
+
+    assert sum(holds() for _ in range(400)) >= 0.95 * 400
 
 
 def test_stopping_early_needs_a_score_for_each_record(receipts):

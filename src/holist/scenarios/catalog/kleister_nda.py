@@ -37,11 +37,10 @@ _TOKENS = 200
 )
 def kleister_nda() -> Benchmark:
     """Kleister-NDA: the date, jurisdiction, parties and term of the 83 agreements in dev-0."""
-    metrics = [name for name in RECORD_METRICS if name != "schema_valid"]
     return Benchmark(
         [Part(_load)],
         asking_for_records(_WANTED, _TOKENS),
-        (*metrics, "kleister_f1"),
+        (*RECORD_METRICS, "kleister_f1"),
         takes_examples=False,
     )
 

@@ -14,10 +14,9 @@ from holist.text.records.shapes import Shape
 from holist.text.records.values import decimal_mark_shown
 
 RECORD_METRICS = (
-    *("field_f1", "field_precision", "field_recall", "record_match", "record_f1"),
-    *("parse_rate", "schema_valid"),
+    *("field_f1", "field_precision", "field_recall"),
+    *("record_match", "record_f1", "parse_rate"),
 )
-"""`schema_valid` has a value only where there is a schema."""
 _NEARLY_ALL = 0.9
 _ROUNDED_TO = 128
 _ROOM_FOR_PROSE = 128

@@ -187,7 +187,8 @@ SUMMARY = Task(
 
 def _for_records(task: Task, layout: Layout, answers: Sequence[str]) -> Task:
     schema = read_schema(layout.schema) if layout.schema else ""
-    return replace(task, adaptation=extracting(answers, schema))
+    metrics = (*task.metrics, "schema_valid") if schema else task.metrics
+    return replace(task, adaptation=extracting(answers, schema), metrics=metrics)
 
 
 # This and the next have no signs: `structured.recognition` knows them before columns are guessed.

@@ -11,13 +11,14 @@ from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.sample import Found, Sample
 from holist.core.adaptation import Expects
 from holist.episodes.outcomes import Outcome
+from holist.metrics.records.scores import whole_answer
 
 _EVERY_K_UP_TO = 8
 
 
 def measure_samples(sample: Sample) -> dict[str, Found]:
     """Only where each reply is right or wrong. Each takes the instances with enough replies."""
-    size, name = sample.evaluation.recipe.get("repeats", 1), sample.headline.name
+    size, name = sample.evaluation.recipe.get("repeats", 1), whole_answer(sample.headline.name)
     if size < 2 or any(each.scores.get(name) not in (0, 1) for each in sample.scored.outcomes):
         return {}
     by_prompt: defaultdict[tuple[str, int], list[Outcome]] = defaultdict(list)
