@@ -144,7 +144,7 @@ def _parquet_records(file: Any, scan: Scan) -> Iterator[dict[str, Any]]:
 def _without_nulls(value: Any) -> Any:
     """Parquet gives each object the fields of all the others in its column, as nulls."""
     if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+        return {str(k): _without_nulls(each) for k, each in value.items() if each is not None}
     if not isinstance(value, list):
         return value
     # pyarrow gives a map as its pairs.

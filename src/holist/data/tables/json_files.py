@@ -1,6 +1,7 @@
 """JSON and JSON Lines. Either may have the other's suffix."""
 
 import json
+from collections.abc import Callable
 from itertools import chain, islice
 from typing import Any
 
@@ -23,7 +24,7 @@ def distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _decoder(number: type[str]) -> json.JSONDecoder:
+def _decoder(number: Callable[[str], object]) -> json.JSONDecoder:
     """Numbers stay text, so that 1.10 and long ids reach the prompt as they were written."""
     return json.JSONDecoder(
         object_pairs_hook=distinct_keys,
@@ -52,7 +53,7 @@ def _whole_table(place: str, value: Any, scan: Scan) -> list[Any] | None:
     """The rows that a file's only value holds. None if it is itself a row."""
     if not place.startswith("line") or not isinstance(value, dict):
         return None
-    texts = [key for key, each in value.items() if isinstance(each, str)]
+    texts = [key for key, v in value.items() if isinstance(v, str | Numeral) or _is_a_chat(v)]
     one_row = scan.name.lower().endswith(".jsonl") and known_names(texts, scan.reading.names)
     return None if one_row else _records_in(scan.name, value)
 
@@ -64,7 +65,7 @@ def _records_in(name: str, document: dict[str, Any]) -> list[Any] | None:
         return [dict(zip(columns or (), row, strict=False)) for row in data or ()]
 
     tables = [key for key, value in document.items() if _all_of(value, dict)]
-    tables = [key for key in tables if not any("role" in each for each in document[key])]
+    tables = [key for key in tables if not _is_a_chat(document[key])]
     if len(tables) > 1:
         usual = [key for key in tables if key.lower() in _USUAL_KEYS]
         if len(usual) != 1:
@@ -86,6 +87,10 @@ def _records_in(name: str, document: dict[str, Any]) -> list[Any] | None:
             return nested
         return values
     return None
+
+
+def _is_a_chat(value: Any) -> bool:
+    return _all_of(value, dict) and any("role" in each for each in value)
 
 
 def _all_of(values: object, kind: type) -> bool:

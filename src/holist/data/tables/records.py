@@ -4,6 +4,8 @@ import datetime
 import json
 import math
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
@@ -25,10 +27,14 @@ class TooDeepError(Exception):
     pass
 
 
-class Numeral(str):
+@dataclass(slots=True)
+class Numeral:
     """A JSON number, as it was written."""
 
-    __slots__ = ()
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def table_of_records(name: str, records: Iterable[tuple[str, object]]) -> Table:
@@ -91,7 +97,7 @@ def _flattened(
     fields: list[tuple[str, object]] = []
     for key, value in record.items():
         if whole and isinstance(value, dict | list) and name_key(f"{prefix}{key}") in whole:
-            fields.append((f"{prefix}{key}", as_json(value)))
+            fields.append((f"{prefix}{key}", _as_json(value)))
         elif isinstance(value, dict):
             fields += _flattened(value, f"{prefix}{key}.", depth + 1, whole)
         else:
@@ -101,7 +107,7 @@ def _flattened(
 
 def as_cell(value: object, depth: int = 0) -> Cell:
     if isinstance(value, str):
-        return str(value)
+        return value
     if depth > MOST_NESTING:
         raise TooDeepError
     if isinstance(value, list | tuple):
@@ -111,23 +117,18 @@ def as_cell(value: object, depth: int = 0) -> Cell:
     return as_text(value)
 
 
-def as_json(value: object, depth: int = 0) -> str:
-    if depth > MOST_NESTING:
-        raise TooDeepError
-    match value:
-        case Mapping():
-            pairs = (f"{as_json(str(k))}: {as_json(v, depth + 1)}" for k, v in value.items())
-            return f"{{{', '.join(pairs)}}}"
-        case list() | tuple():
-            return f"[{', '.join(as_json(each, depth + 1) for each in value)}]"
-        case float() if not math.isfinite(value):
-            return "null"
-        case Numeral() | Decimal():
-            return str(value)
-        case None | int() | float():
-            return json.dumps(value)
-        case _:
-            return json.dumps(as_text(value), ensure_ascii=False)
+def _as_json(value: object) -> str:
+    def typed(leaf: object) -> object:
+        # Python refuses to convert a number of several thousand digits.
+        with suppress(ValueError):
+            if isinstance(leaf, Numeral | Decimal):
+                return json.loads(str(leaf))
+        return as_text(leaf)
+
+    try:
+        return json.dumps(value, ensure_ascii=False, default=typed)
+    except RecursionError as error:
+        raise TooDeepError from error
 
 
 def as_text(value: object) -> str:

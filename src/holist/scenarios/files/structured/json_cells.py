@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import re
 import warnings
 from pathlib import Path
@@ -10,13 +11,23 @@ from typing import Any
 from holist.core.errors import UsageError
 from holist.data.encodings import read_text_file
 from holist.data.tables.json_files import distinct_keys
-from holist.data.tables.records import TooDeepError, as_json
+from holist.data.tables.records import TooDeepError, as_cell
 from holist.data.tables.table import MOST_NESTING, Cell
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _PRINTED_BY_PYTHON = re.compile(r"[\[{\s]+'")
 _LONGEST_LITERAL = 1 << 20
 _MOST_BYTES = 16 << 20
+
+
+def _finite(number: str) -> float | None:
+    """pandas writes NaN for a missing value."""
+    return value if math.isfinite(value := float(number)) else None
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=distinct_keys, parse_float=_finite, parse_constant=_finite, strict=False
+)
 
 
 def json_text(cell: Cell) -> str:
@@ -32,8 +43,9 @@ def json_value(text: str) -> Any:
     try:
         if _PRINTED_BY_PYTHON.match(text) and len(text) <= _LONGEST_LITERAL:
             text = _from_python(text)
-        # Writing it out again checks its depth, and makes a null of NaN.
-        return json.loads(as_json(json.loads(text, object_pairs_hook=distinct_keys, strict=False)))
+        value = _DECODER.decode(text)
+        # Only for its limit on depth.
+        as_cell(value)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}" if "\n" in text else f"character {error.colno}"
         raise ValueError(
@@ -44,6 +56,7 @@ def json_value(text: str) -> Any:
         raise ValueError(f"nested over {MOST_NESTING} deep. Flatten it.") from error
     except ValueError as error:
         raise ValueError(f"not valid JSON: {error}") from error
+    return value
 
 
 def read_json_file(file: str, flag: str) -> Any:
