@@ -78,7 +78,7 @@ class Sender:
                 self._add_worker(self._tasks)
 
     async def stream(self, tasks: asyncio.TaskGroup) -> None:
-        """Sends the queue, and whatever joins it before `rest`."""
+        """Sends the queue, and whatever joins it before `pause`."""
         self._tasks, self._refilled = tasks, False
         for _ in range(len(self.queue)):
             self._add_worker(tasks)
@@ -101,9 +101,12 @@ class Sender:
             replies[first] = replace(replies[first], latency=_seconds_covered(spans))
         return replies
 
+    def pause(self) -> None:
+        self._tasks, self._faults_in_a_row = None, 0
+
     async def rest(self) -> None:
         """Connections would go stale while others work. What was learnt of the pace is kept."""
-        self._tasks, self._faults_in_a_row = None, 0
+        self.pause()
         await self.endpoint.close()
 
     def save(self, replies: Mapping[str, Reply]) -> list[float | None]:

@@ -1,6 +1,7 @@
 """Asking remote models, all at once. Each keeps its sender, and so its pace, for the invocation."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
@@ -18,6 +19,8 @@ from holist.runner.workers.base import Worker
 
 _SECONDS_TO_FINISH = 5
 """What the requests in flight are given, once the run is doomed."""
+_SECONDS_LEFT_OPEN = 2
+"""Many servers close an idle connection after five."""
 
 
 class Lane:
@@ -72,11 +75,21 @@ class EndpointWorker:
     def serve(self) -> None:
         labels = ", ".join(lane.sender.endpoint.info.label for lane in self._busy())
         with self._shared.desk.progress.task(labels, self.backlog) as self._shared.advance:
-            while self.backlog:
-                self._loop.run(self._serve())
-                # With nothing in flight, so that a slow tool adds to no request's time.
-                self._tools.serve()
-                self._shared.advance(0, more=self.backlog)
+            try:
+                while self.backlog:
+                    self._loop.run(self._serve())
+                    self._run_tools()
+            finally:
+                self._loop.run(self._rest())
+
+    def _run_tools(self) -> None:
+        """With nothing in flight, so that a slow tool adds to no request's time. Connections stay
+        open if they can, since opening them at each step would add to it too."""
+        started = time.monotonic()
+        self._tools.serve()
+        if time.monotonic() - started > _SECONDS_LEFT_OPEN:
+            self._loop.run(self._rest())
+        self._shared.advance(0, more=self.backlog)
 
     def _busy(self) -> list[Lane]:
         return [each for each in self._lanes if self._way.queue(each) and not each.sender.stopped]
@@ -88,7 +101,11 @@ class EndpointWorker:
                     tasks.create_task(self._way.send(lane, tasks))
         finally:
             for lane in self._lanes:
-                await lane.sender.rest()
+                lane.sender.pause()
+
+    async def _rest(self) -> None:
+        for lane in self._lanes:
+            await lane.sender.rest()
 
 
 class EndpointClock:
