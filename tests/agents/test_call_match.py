@@ -1,7 +1,9 @@
 """The rules of docs/tools.md."""
 
 import json
+import math
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -176,3 +178,41 @@ def test_a_run_counts_the_reasons_and_leaves_out_failures(requests, model):
     assert (
         rows()[31]["findings"]["call_match"]["detail"] == "f was given x=0, where 31 was expected."
     )
+
+
+def test_never_calling_is_the_constant_to_beat(requests, model):
+    for name, answer, beaten in (("shy", lambda request: "No.", False), ("good", knowing, True)):
+        model.answer = answer
+        details = run(model=f"scripted/{name},chat=true")[0].profile["accuracy"].details
+        assert (details["constant_answer"], details["constant"]["value"]) == ("no call", 0.75)
+        assert details["constant"]["beaten"] == beaten
+
+
+def test_sampled_confidence_is_the_share_of_samples_that_mean_the_same(requests, model):
+    def answer(request):
+        if not request.temperature:
+            return Reply(calls=(f(x=5, y="a"), Call("g")))
+        return Reply(calls=(Call("g"), f(x=5.0 if request.seed % 10 < 7 else 6, y="A ")))
+
+    model.answer = answer
+    (result,) = run(model="scripted/m,chat=true", metrics="calibration", confidence="sampled")
+    assert result.metrics["confidence"].value == pytest.approx(0.7)
+
+
+def test_calibration_does_not_rest_on_the_replies_without_calls_alone(requests, model):
+    def answer(request, with_calls):
+        reply = knowing(request)
+        return replace(reply, logprobs=(math.log(0.8),) if with_calls or not reply.calls else None)
+
+    cells = []
+    for with_calls in (False, True):
+        model.answer = partial(answer, with_calls=with_calls)
+        (result,) = run(model=f"scripted/{with_calls},chat=true", metrics="calibration")
+        cells.append(result.profile["calibration"])
+    assert "--confidence sampled" in cells[0].missing
+    assert cells[1].value == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("value", ["NaN", "1e999", "[" * 500 + "]" * 500], ids=len)
+def test_arguments_that_could_not_be_exported_are_invalid(value):
+    assert reason(attempt([Call("f", f'{{"x": {value}}}')], [f(x=1)])) == "invalid JSON"

@@ -103,6 +103,7 @@ REAL = {
     "bfcl": "bfcl:category=parallel_multiple",
     "tau_airline": "tau_bench:domain=airline",
     "tau_retail": "tau_bench:domain=retail",
+    "kleister_nda": "kleister_nda",
     "mgsm": "mgsm:language=de",
     "xcopa": "xcopa:language=it",
     "math_vision": "math_vision:first=20",
