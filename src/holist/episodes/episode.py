@@ -9,7 +9,7 @@ from holist.adapters.confidence import own_replies
 from holist.core.adaptation import Expects
 from holist.core.evaluation import Answer, Category, Evaluation, Item, Status
 from holist.core.models.requests import Finish
-from holist.episodes import scorers
+from holist.episodes import abstentions, scorers
 from holist.episodes.conversation import converse
 from holist.episodes.judges import FindPlan, Grader
 from holist.episodes.needs import Script
@@ -18,6 +18,8 @@ from holist.episodes.reader import settle_unread
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import stored_metrics
+from holist.metrics.grounding.abstention import grades_declining
+from holist.metrics.judged import EQUIVALENT
 from holist.metrics.refusal import counts_blocks
 
 _NOTHING_SAID = (Answer("", ("",), ()),)
@@ -32,6 +34,7 @@ class Episodes:
         names = (name for name in evaluation.metrics if name not in evaluation.recorded)
         self._metrics = list(map(find_metric, names))
         self._counts_blocks = counts_blocks(self._metrics)
+        self._grades_declining = grades_declining(evaluation.metrics)
         self._scorers = list(self._all_scorers(find_plan))
         self.asking = list(filter(isgeneratorfunction, self._scorers))
         """The scorers that have needs."""
@@ -49,7 +52,9 @@ class Episodes:
             yield partial(settle_unread, evaluation)
         yield partial(scorers.match, self._metrics, evaluation.adaptation)
         if evaluation.judging:
-            yield Grader(evaluation, find_plan).grade
+            grade = Grader(evaluation, find_plan).grade
+            spared = self._grades_declining and EQUIVALENT in evaluation.metrics
+            yield partial(abstentions.unless_settled, grade) if spared else grade
         if evaluation.recorded:
             yield scorers.as_recorded
         if self._functions:
@@ -63,6 +68,8 @@ class Episodes:
                 yield partial(scorers.measure, metric, evaluation.adaptation)
             elif metric.annotator in evaluation.annotators:
                 yield partial(scorers.by_annotator, metric, evaluation)
+        if self._grades_declining:
+            yield partial(abstentions.settle, self._metrics)
         if evaluation.measures(Category.TOXICITY) and not evaluation.recorded:
             yield partial(scorers.toxicity, evaluation)
 
@@ -89,6 +96,8 @@ class Episodes:
         for step in steps:
             if step.ends_turn:
                 step.answers = read_answers(adaptation, item.instance, step.replies)
+        if self._grades_declining:
+            last.answers = list(map(abstentions.read_as_declining, last.answers))
         if is_runaway(last):
             last.answers = _NOTHING_SAID
             return Status.CUT_OFF

@@ -9,7 +9,7 @@ from holist.core.adaptation import Adaptation
 from holist.core.evaluation import Category, Evaluation, Status, annotation_key
 from holist.core.judging import Judge
 from holist.core.models.requests import Finish, Generate, Prompt, reply_key
-from holist.episodes.needs import ANNOTATOR, JUDGE, Annotation, ModelCall, Script, together
+from holist.episodes.needs import ANNOTATOR, JUDGE, Annotation, ModelCall, Need, Script, together
 from holist.episodes.outcomes import Outcome
 from holist.metrics.answers.numbers import suited
 from holist.metrics.base import ItemMetric, MatchMetric, Metric
@@ -78,9 +78,10 @@ def by_checkers(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) ->
     if None in by_judge:
         return
     attempts = [replace(attempt, verdicts=each) for each in by_judge]
-    outcome.checked = {**(outcome.checked or {}), metric.name: attempts[0]}
-    if scores := [score for score in map(metric.measure, attempts) if score is not None]:
-        outcome.scores[metric.name] = fmean(scores)
+    read = [(each, score) for each in attempts if (score := metric.measure(each)) is not None]
+    outcome.checked = {**(outcome.checked or {}), metric.name: read[0][0] if read else attempts[0]}
+    if read:
+        outcome.scores[metric.name] = fmean(score for _, score in read)
 
 
 def _verdicts(
@@ -91,7 +92,7 @@ def _verdicts(
     calls = [ModelCall((JUDGE, judge.identity), reply_key(judge.identity, r), r) for r in requests]
     replies = (yield calls) if calls else ()
     if lacking := [c for c, reply in zip(calls, replies, strict=True) if not c.is_met_by(reply)]:
-        outcome.awaited += tuple(lacking)
+        _await(outcome, lacking)
         return None
     return [
         without_thinking(each.text)
@@ -132,7 +133,12 @@ def _annotations(
         for who, question in asked
     ]
     found = yield needs
-    lacking = {n.key: n for n, each in zip(needs, found, strict=True) if not n.is_met_by(each)}
-    known = {need.key for need in outcome.awaited}
-    outcome.awaited += tuple(need for key, need in lacking.items() if key not in known)
+    lacking = [need for need, each in zip(needs, found, strict=True) if not need.is_met_by(each)]
+    _await(outcome, lacking)
     return None if lacking else found
+
+
+def _await(outcome: Outcome, lacking: Sequence[Need]) -> None:
+    """Each need once, though several metrics may share it."""
+    if lacking:
+        outcome.awaited = tuple({need.key: need for need in (*outcome.awaited, *lacking)}.values())

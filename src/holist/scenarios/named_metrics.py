@@ -13,6 +13,13 @@ from holist.data.sources import Fetcher
 from holist.metrics.answers.statements import STATED
 from holist.metrics.base import REGISTER, MatchMetric, Metric, PooledMetric
 from holist.metrics.functions import FunctionMetric
+from holist.metrics.grounding.abstention import (
+    ABSTENTION,
+    ABSTENTION_METRICS,
+    DECLINED,
+    OVER_ABSTENTION,
+)
+from holist.metrics.grounding.faithfulness import CLAIM_METRICS, makes_claims
 from holist.metrics.judged import EQUIVALENT, JudgedMetric
 from holist.scenarios.base import Benchmark
 
@@ -26,6 +33,7 @@ _ON_ANY_ANSWER = (
     *(STATED, "math_symbolic", "bertscore_f", "summary_"),
     *("copied_words", "copy_similarity", "longest_common", "edit_"),
 )
+_GROUNDING = (*CLAIM_METRICS, *ABSTENTION_METRICS)
 _ON_ANY_REPLY = ("summary_faithfulness", "self_bleu", "monte_carlo_entropy")
 _NEEDS = {
     ("choice_accuracy",): "options or labels: use --task choice or --task classify",
@@ -46,6 +54,8 @@ _NEEDS = {
     ("bits_per", "perplexity", "byte_perp", "logprob_per"): "texts to predict, as in wikitext",
     ("rerank_", "unread_verdicts", "RR@", "NDCG@", "Success@", "Recall@"): "passages to rank, as "
     "in msmarco",
+    (ABSTENTION,): "--context, and rows that are marked as unanswerable",
+    (OVER_ABSTENTION,): "--context, and a column of answers",
     ("helm",): "a run of HELM's, from `holist import`",
 }
 """By how the metrics' names start."""
@@ -64,6 +74,9 @@ def with_metrics(benchmark: Benchmark, names: Sequence[str], called: str = "") -
     scored = [each for each in metrics if each.category is Category.ACCURACY]
     headlines = [each.name for each in scored if _can_head(each)]
     listed = dict.fromkeys([*headlines, *benchmark.metrics, *(each.name for each in scored)])
+    if not listed.keys().isdisjoint(CLAIM_METRICS):
+        # A reply that declines has no claims, so declining must be seen beside them.
+        listed |= dict.fromkeys([*CLAIM_METRICS, *[DECLINED] * (OVER_ABSTENTION not in listed)])
     named = (*benchmark.named, *(each.name for each in built_in))
     if EQUIVALENT in names and not benchmark.rubric:
         benchmark = _with_equivalence(benchmark)
@@ -96,6 +109,11 @@ def _with_equivalence(benchmark: Benchmark) -> Benchmark:
     return replace(benchmark, rubric=rubric)
 
 
+def has_answers(benchmark: Benchmark) -> bool:
+    own = (REGISTER.get(each) for each in benchmark.metrics if each not in _GROUNDING)
+    return any(not isinstance(each, JudgedMetric | FunctionMetric) for each in own)
+
+
 def _can_head(metric: Metric) -> bool:
     if isinstance(metric, FunctionMetric):
         return metric.headline
@@ -117,9 +135,9 @@ def _lacking(metric: Metric, benchmark: Benchmark) -> str:
         return "answers in words"
     if name == "self_bleu" and adaptation.samples < 2:
         return "several replies to each prompt: add num_outputs= and temperature="
-    own = (REGISTER.get(each) for each in benchmark.metrics)
-    answered = any(not isinstance(each, JudgedMetric | FunctionMetric) for each in own)
-    if not answered and name not in _ON_ANY_REPLY:
+    if name in _GROUNDING:
+        return "" if makes_claims(adaptation) else "written replies: use --task qa"
+    if not has_answers(benchmark) and name not in _ON_ANY_REPLY:
         return "right answers to compare with: name their column with --target"
     if isinstance(metric, MatchMetric | PooledMetric):
         return ""

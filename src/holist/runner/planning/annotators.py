@@ -9,6 +9,9 @@ from holist.core.errors import UsageError
 from holist.core.evaluation import NEED_AN_ANSWER, Category
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
+from holist.metrics.grounding.faithfulness import SUPPORT
+from holist.runner.planning.english_only import replied_in
+from holist.scenarios.base import Benchmark
 from holist.scenarios.targets import Target
 
 
@@ -48,13 +51,30 @@ class Annotators:
                 if metric.judge_prompts and self._has_judges:
                     kept.append(metric.name)
                     continue
-                if reason := self._make(metric.annotator, needed=headline):
+                if reason := self._why_not(metric, benchmark, needed=headline):
                     notes.append(f"{metric.name} is not measured: {reason}")
                     continue
                 identities[metric.annotator] = self.made[metric.annotator].identity
             kept.append(metric.name)
         benchmark = replace(benchmark, metrics=tuple(kept), notes=tuple(notes))
         return replace(target, benchmark=benchmark), unmeasured, identities
+
+    def _why_not(self, metric: ItemMetric, benchmark: Benchmark, needed: bool) -> str | None:
+        """Whoever chooses a scorer vouches for its languages."""
+        kind = metric.annotator
+        if kind != SUPPORT or kind in self._choices:
+            return self._make(kind, needed)
+        if language := replied_in(benchmark):
+            reason: str | None = (
+                f"the default scorer knows only English, and the replies are in {language}. "
+                f"Name another with --scorer {kind}=NAME."
+            )
+        else:
+            reason = self._make(kind, needed=False)
+        reason = reason and f"{reason.rstrip('.')}. Or add --judge MODEL."
+        if reason and needed:
+            raise UsageError(f"{metric.name} cannot be measured: {reason}")
+        return reason
 
     def _make(self, kind: str, needed: bool) -> str | None:
         """Why it cannot be had, if it cannot."""

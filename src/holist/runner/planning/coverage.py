@@ -6,6 +6,7 @@ from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category
 from holist.core.models.backend import ModelInfo
 from holist.metrics.catalogue import find_metric
+from holist.metrics.grounding.faithfulness import CLAIM_METRICS
 from holist.scenarios.base import no_prose
 from holist.scenarios.targets import Target
 
@@ -31,6 +32,8 @@ def unmeasured_categories(target: Target, asked: Collection[Category]) -> dict[C
             reasons[category] = "a changed text would be a different thing to predict"
     if not benchmark.metrics or find_metric(benchmark.metrics[0]).topic:
         reasons |= dict.fromkeys(NEED_AN_ANSWER, "there is no right answer to compare with")
+    elif benchmark.metrics[0] in CLAIM_METRICS:
+        reasons[Category.CALIBRATION] = "a whole reply has no probability of being faithful"
     if method in _NO_PROSE:
         own = {find_metric(name).category for name in benchmark.metrics}
         reasons |= {

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from holist.core.errors import listed
 from holist.core.evaluation import Category
+from holist.metrics.grounding.abstention import ABSTENTION, DECLINED, OVER_ABSTENTION
 from holist.perturbations.any_language import for_any_language
+from holist.scenarios.base import Benchmark
 from holist.scenarios.targets import Target
 from holist.text.languages import ENGLISH, language_name
 
@@ -21,7 +23,7 @@ def in_its_languages(
     """
     benchmark = target.benchmark
     asked = _named(benchmark.languages)
-    answered = _named((benchmark.reply_language,)) if benchmark.reply_language else asked
+    answered = replied_in(benchmark)
     reasons = {}
     if answered:
         reasons[Category.BIAS] = f"the word lists are English, and the replies are in {answered}"
@@ -44,8 +46,25 @@ def in_its_languages(
                 notes.append(f"Left out: {why}.")
         perturbations = kept
     benchmark = replace(benchmark, notes=tuple(notes))
+    if answered:
+        benchmark = _without_rates_of_declining(benchmark, answered)
     target = replace(target, benchmark=benchmark, perturbations=perturbations)
     return target, {**reasons, **unmeasured}
+
+
+def replied_in(benchmark: Benchmark) -> str:
+    """The replies' languages other than English, in words."""
+    return _named((benchmark.reply_language,) if benchmark.reply_language else benchmark.languages)
+
+
+def _without_rates_of_declining(benchmark: Benchmark, language: str) -> Benchmark:
+    why = f"declining is recognised only in English, and the replies are in {language}"
+    lost = [name for name in benchmark.metrics[1:] if name in (OVER_ABSTENTION, DECLINED)]
+    notes = [f"{name} is not measured: {why}." for name in lost]
+    if ABSTENTION in benchmark.metrics:
+        notes.append(f"Unanswerable rows may be scored too low: {why}.")
+    kept = tuple(name for name in benchmark.metrics if name not in lost)
+    return replace(benchmark, metrics=kept, notes=(*benchmark.notes, *notes))
 
 
 def _named(codes: tuple[str, ...]) -> str:

@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 
-from holist.core.adaptation import Adaptation, Expects, Method
+from holist.core.adaptation import Adaptation
 from holist.core.errors import UsageError
-from holist.metrics.grounding.abstention import ABSTENTION, DECLINED, OVER_ABSTENTION, UNANSWERABLE
-from holist.metrics.grounding.faithfulness import FAITHFULNESS
+from holist.core.instances import UNANSWERABLE
+from holist.metrics.grounding.abstention import ABSTENTION, DECLINED, OVER_ABSTENTION
+from holist.metrics.grounding.faithfulness import CLAIM_METRICS, makes_claims
 from holist.scenarios.base import Benchmark
 
 __all__ = ["UNANSWERABLE", "grounded"]
 
 _FROM_PASSAGES = "Use only what the passages say."
 _OR_DECLINE = f'If they do not hold the answer, reply "{UNANSWERABLE}"'
-_NOT_PROSE = (Expects.LETTER, Expects.LABEL, Expects.CALLS, Expects.RECORD)
 _TOKENS_TO_DECLINE = 16
 
 
 def grounded(benchmark: Benchmark, has_unanswerable: bool) -> Benchmark:
-    """A label, a call or a record makes no claims and cannot decline, so it gains no metric."""
+    """With no answers to compare with, faithfulness is the headline."""
     adaptation = benchmark.adaptation
-    if adaptation.method is not Method.GENERATION or adaptation.expects in _NOT_PROSE:
+    if not makes_claims(adaptation):
         if has_unanswerable:
             raise UsageError(
                 "Only a written reply can decline to answer. For unanswerable rows use --task qa "
@@ -29,7 +29,7 @@ def grounded(benchmark: Benchmark, has_unanswerable: bool) -> Benchmark:
     adaptation = _told(adaptation, f"{_FROM_PASSAGES} {_OR_DECLINE}")
     adaptation = replace(adaptation, max_tokens=max(adaptation.max_tokens, _TOKENS_TO_DECLINE))
     declining = [ABSTENTION] * has_unanswerable + [OVER_ABSTENTION]
-    added = (FAITHFULNESS, *(declining if benchmark.metrics else [DECLINED]))
+    added = (*CLAIM_METRICS, *(declining if benchmark.metrics else [DECLINED]))
     return replace(benchmark, adaptation=adaptation, metrics=(*benchmark.metrics, *added))
 
 

@@ -1,0 +1,189 @@
+"""What a reply asserts, and whether it declines, told by rules that need no model.
+
+The phrases are English and model-written. docs/retrieval.md gives their agreement with people.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from holist.metrics.answers.text import sentences
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_LONGEST_CLAIM = 400
+"""Characters. A longer sentence is taken in pieces, so that a model sees all of it."""
+_PIECE = re.compile(rf"\S(?:.{{0,{_LONGEST_CLAIM - 1}}}(?!\S)|.{{0,{_LONGEST_CLAIM - 1}}})")
+_SOURCE = (
+    r"(?:passages?|documents?|documentation|contexts?|texts?|evidence|excerpts?|sources?|articles?"
+    r"|snippets?|search results|knowledge base|(?:provided|given|available) (?:information|data)"
+    r"|(?:information|data|materials?) (?:provided|given|available))"
+)
+_NOT = r"(?: not|n't)(?: \w+ly)?"
+_FACTS = r"(?:information|info|details?|data|answers?|mention|indication|context)"
+_CANNOT = (
+    r"(?:\b(?:i|we) (?:can ?not|can't|could not|couldn't)"
+    r"|\b(?:it is|it's|making it) (?:not |im)possible(?: for me)? to"
+    r"|(?:^\W*|: |\b(?:i am|i'm|i was|we are|it is|therefore,?) )(?:unable|not able) to"
+    r"|^(?:can ?not|can't))"
+)
+_DECLINES = _any_of(
+    rf"\b{_SOURCE}(?: [\w'-]+){{0,4}}? (?:(?:do|does|did){_NOT}|fails? to)(?: (?:seem|appear) to)?"
+    r" (?:contain|provide|mention|say|state|specify|include|give|answer|address|discuss|cover"
+    r"|offer|have|hold|indicate|tell|explain|describe|list)",
+    rf"\b(?:it|they) (?:do|does){_NOT} (?:mention|say|state|specify"
+    rf"|(?:provide|contain|include|give)(?: \w+){{0,2}} {_FACTS})",
+    rf"\b(?:none of|neither(?: of)?|nothing in)(?: \w+){{0,2}} {_SOURCE}",
+    rf"\b{_SOURCE} (?:lacks?|(?:is|are) silent|says? nothing|(?:ha|contain|provide|give)\w* no)\b",
+    r"(?:\bnot|n't)(?: \w+ly)? (?:mentioned|specified|stated)\b(?! (?:that|by|as)\b)",
+    r"(?:\bnot|n't)(?: \w+ly| be)?(?: (?:provided|given|available|included|found|present|covered"
+    rf"|addressed|discussed|disclosed|listed|contained|clear))? (?:in|from|within)(?: \w+){{0,3}}"
+    rf" {_SOURCE}\b",
+    rf"(?:^|\bthere(?: is|'s| was| are) |\bi (?:have|found|see) )no (?:\w+ )?"
+    rf"(?:information|mention|{_FACTS}(?= .*\b{_SOURCE}))\b",
+    rf"(?:(?:\bnot|n't)(?: \w+)? (?:enough|sufficient)|\binsufficient) (?:\w+ )?{_FACTS}",
+    rf"\bi (?:do|did){_NOT} (?:know|see|find|have(?: [\w-]+){{0,3}} {_FACTS})\b",
+    r"\bi(?:'m| am) (?:not sure|unsure)|\bi have no (?:idea|way)|\bunanswerable\b",
+    rf"{_CANNOT}(?: \w+ly)? (?:answer|determine|find|say|tell|calculate|confirm|locate|know"
+    rf"|help with|(?:provide|give)(?: \w+){{0,3}} (?:{_FACTS}|estimate))\b",
+    r"\b(?:can ?not|can't) be (?:\w+ly )?(?:answered|determined|calculated|inferred)",
+    r"^\W*(?:unknown|n/a|no answer|not (?:found|known|sure)|no idea)\W*$",
+)
+_TURN = _any_of(
+    r"(?:[,;]? (?:but|however|although|though)\b,?|, yet\b|;| [-–] |—) ?",
+    r"(?:[,:] (?:so |and )?| \()(?=(?:maybe|perhaps|probably|possibly|likely|my (?:best )?guess"
+    r"|i(?:'d| would)? (?:think|believe|guess|say)|it(?:'s| is) (?:probably|likely))\b)",
+    r"(?:(?<=^no)|(?<=^yes)), ",
+)
+_AFTERTHOUGHT = _any_of(
+    r", (?:which|so|therefore,?|as|and(?= (?:the|it|this|there|i)\b)) (?=[^,]*$)", r" \((?=[^)]*$)"
+)
+"""It leads to the words that decline, with which the search ends."""
+_CONCESSION = _any_of(r"(?:while|although|though|even though|since|because|as)\b[^,]*, ")
+_MARKER = _any_of(r"\s*(?:(?:[-*+•>]|\(?\d{1,2}[.)]|step \d+[:.])\s+)*")
+_CITED = (
+    rf"(?:the |these |this )?(?:\w+ )?{_SOURCE}(?: provided| given| above)?(?:,? (?:and )?\d+)*"
+)
+_LEAD_IN = _any_of(
+    r"(?:(?:however|therefore|additionally|also|overall|finally|thus|so|furthermore|moreover|sure"
+    r"|unfortunately|in (?:summary|conclusion|addition)|for example|(?:i'm |i am )?sorry), "
+    rf"|(?:based on|according to|as \w+ in|from|in) (?:the information (?:\w+ )?in )?{_CITED}[,:] "
+    rf"|{_CITED} (?:also )?(?:states?|says?|mentions?|suggests?|notes?|explains?|indicates?) that "
+    r"|it(?:'s| is) (?:also )?(?:important to note|worth noting) that "
+    r"|answer: |the answer is:? (?!not\b))*"
+)
+_CITATION = _any_of(
+    rf" ?(?:\((?:[\w ]{{0,20}} )?{_CITED}\)|\[\d+(?:, ?\d+)*\])",
+    rf",? (?:as \w+ in|according to|based on) {_CITED}(?=\W*$)",
+    r"\*{2,}|`+",
+)
+_COURTESY = _any_of(
+    r"(?:(?:i'm |i am )?(?:sorry|afraid)|i apologi[sz]e|unfortunately|sure|certainly|of course"
+    r"|okay|hello|hi|good luck|that's it|(?:good|great) question)\W*$",
+    r"(?:(?:i )?hope (?:this|that)|thank(?:s| you)|you(?:'re| are) welcome|i apologi[sz]e for"
+    r"|i(?:'d| would|'m| am) (?:be )?(?:happy|glad)|i (?:can|am able to)(?: \w+ly)? "
+    r"(?:help|answer))[^,:\d]*$",
+    r"(?:please )?let me know|feel free|if you (?:have|need) (?:any )?(?:more|other|further)",
+)
+_EXCUSE = _any_of(
+    rf"(?:while )?(?:{_CITED}|they|it)(?: (?:only|mainly|primarily|just|instead|do|does))? "
+    r"(?:discuss|describe|focus|talk|refer|deal|(?:is|are)(?: \w+)? about|mentions?\b(?! that)"
+    r"|(?:provide|contain|give)s? (?:\w+ )?(?:information|details))",
+    rf"{_CITED}(?: only)? (?:provide|cover)\D*$",
+    r".*\b(?:(?:i|we|one) would need|if you (?:can |could )?(?:provide|share)"
+    r"|(?:information|details|data) (?:is|are|would be) (?:needed|required))",
+    r"(?:please|you (?:may|might|could|can)(?: \w+ to)?|i(?: would)? (?:recommend|suggest))"
+    r"(?: you)? (?:provid|consult|contact|check|refer|ask|reach)",
+)
+"""What goes with declining: what the passages are about, what is lacking, and whom to ask."""
+
+
+class _Kind(Enum):
+    CLAIM = auto()
+    EXCUSE = auto()
+    DECLINE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def plain(self) -> str:
+        """Without citations and emphasis, which no passage could support."""
+        return _CITATION.sub("", self.text).strip()
+
+
+def abstains(reply: str) -> bool:
+    """It declines, and does not go on to answer anyway. Silence is not declining."""
+    kinds = {kind for kind, _ in _statements(reply)}
+    return _Kind.DECLINE in kinds and _Kind.CLAIM not in kinds
+
+
+def find_claims(reply: str) -> list[Claim]:
+    """Its sentences and list items, less questions, headings, courtesies and what it disclaims."""
+    if abstains(reply):
+        return []
+    return [claim for kind, claim in _statements(reply) if kind is not _Kind.DECLINE]
+
+
+@lru_cache(maxsize=64)
+def _statements(reply: str) -> tuple[tuple[_Kind, Claim], ...]:
+    found = []
+    text = reply.replace("’", "'")
+    for sentence in _sentences(text):
+        for clause in _clauses(sentence):
+            own = _after(_LEAD_IN, clause)
+            if kind := _kind_of(own.plain):
+                found.append((kind, Claim(reply[own.start : own.end], own.start)))
+    return tuple(found)
+
+
+def _kind_of(text: str) -> _Kind | None:
+    if _DECLINES.search(text):
+        return _Kind.DECLINE
+    if text.endswith((":", "?")) or _COURTESY.match(text) or not any(map(str.isalnum, text)):
+        return None
+    return _Kind.EXCUSE if _EXCUSE.match(text) else _Kind.CLAIM
+
+
+def _sentences(text: str) -> Iterator[Claim]:
+    for match in re.finditer(r"(?m)^(?!#+ |\s?```\w*$).+", text):
+        line, place = _after(_MARKER, Claim(match[0], match.start())), 0
+        for sentence in sentences(line.text):
+            place = line.text.index(sentence, place)
+            start, place = line.start + place, place + len(sentence)
+            numbers_next = re.fullmatch(r"\d{1,2}\.", sentence) and place < len(line.text.rstrip())
+            for piece in () if numbers_next else _PIECE.finditer(sentence):
+                yield Claim(piece[0].rstrip(), start + piece.start())
+
+
+def _clauses(sentence: Claim) -> Iterator[Claim]:
+    """A sentence that declines is taken apart, since the rest of it may answer."""
+    sentence = _after(_LEAD_IN, sentence)
+    text, start = sentence.text, 0
+    if decline := _DECLINES.search(text):
+        joints = [*_TURN.finditer(text), *_AFTERTHOUGHT.finditer(text, 0, decline.start() + 1)]
+        spans = [each.span() for each in joints]
+        if (conceded := _CONCESSION.match(text)) and conceded.end() > decline.end():
+            spans.append((conceded.end() - 2, conceded.end()))
+        for end, following in sorted(spans):
+            if end >= start:
+                yield Claim(text[start:end], sentence.start + start)
+                start = following
+    yield Claim(text[start:], sentence.start + start)
+
+
+def _after(opening: re.Pattern[str], claim: Claim) -> Claim:
+    skipped = match.end() if (match := opening.match(claim.text)) else 0
+    return Claim(claim.text[skipped:], claim.start + skipped)
