@@ -103,6 +103,13 @@ def test_a_bad_row_is_pointed_out(change, problem):
     assert problem in said
 
 
+def test_a_column_of_calls_is_the_answer_beside_a_category_but_not_in_a_log():
+    given = [{"input": "a", "tools": TOOLS, "tool_calls": each, "category": "x"} for each in CALLS]
+    assert load(given).layout.target == ("tool_calls",)
+    log = [{"input": "a", "tools": TOOLS, "tool_calls": each, "reply": "x"} for each in CALLS]
+    assert "not clear which column" in refusal(log, replies="reply")
+
+
 def test_the_same_request_with_other_tools_is_another_row():
     twice = [{"input": "Hello", "expected": [], "tools": [each]} for each in TOOLS]
     assert len(load(twice * 2).instances) == 2

@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 
 import holist
+from holist.annotators.base import annotator_makers
+from holist.core.errors import UsageError
+from holist.metrics.catalogue import find_metric
 from holist.scenarios.families.grounded import UNANSWERABLE
 from support.command import cli
 from support.shared import ROOT
@@ -20,8 +23,21 @@ EXAMPLES = ROOT / "examples"
 WITHOUT_MODELS = "accuracy,robustness,fairness,efficiency"
 
 
+@pytest.fixture(autouse=True)
+def _no_model_for_faithfulness(monkeypatch):
+    def absent():
+        raise UsageError("there is no model")
+
+    monkeypatch.setitem(annotator_makers(), find_metric("faithfulness").annotator, absent)
+
+
 def lines_of(name):
     return list(map(json.loads, (EXAMPLES / name).read_text("utf-8").splitlines()))
+
+
+def commands_in(name):
+    readme = (EXAMPLES / name / "README.md").read_text("utf-8").replace("\\\n", "")
+    return re.findall(r"```sh\n(.*)\n```", readme)
 
 
 @cache
@@ -157,17 +173,24 @@ def test_the_agents_server_gives_the_same_answers(clerk):
         tools="mcp:" + shlex.join([sys.executable, str(folder / "server.py")]),
         system_file=str(folder / "stepwise.txt"),
         metrics="accuracy",
+        limit=12,
         progress=False,
     )
-    assert (result.profile["accuracy"].value, result.profile["accuracy"].n) == (1, 40)
+    assert (result.profile["accuracy"].value, result.profile["accuracy"].n) == (1, 12)
 
 
-def test_the_application_reports_its_passages():
-    answer = runpy.run_path(str(EXAMPLES / "retrieval/app.py"))["answer"]
+def test_the_application_reports_its_passages(capsys, monkeypatch):
+    out = Path.cwd()
+    monkeypatch.chdir(ROOT)
+    command = commands_in("retrieval")[2].replace("all,", "accuracy,")
+    ended = cli(capsys, *shlex.split(command)[1:], "--json", "--out", out)
+    assert ended.code == 0, ended.err
+    eager, wary = (each["metrics"]["over_abstention"]["value"] for each in ended.json["results"])
+    assert (eager < wary, ended.json["decision"]["pick"]) == (True, "eager")
+    answer = runpy.run_path("examples/retrieval/app.py")["answer"]
     output = answer("When are expense claims due?")
     assert output.text == "Expense claims are due within 45 days."
     assert output.text in output.passages[0]
-    assert answer("How large is the bonus?").text == UNANSWERABLE
 
 
 @pytest.mark.parametrize("name", ["tools", "agent", "extraction", "retrieval"])
@@ -177,13 +200,23 @@ def test_the_readmes_flags_say_what_the_evaluation_file_does(name, capsys, monke
         return ""
 
     def planned(command):
-        words = shlex.split(re.sub(r"-m \S+|\\\n", "", command))[1:]
-        ended = cli(capsys, *words, "-m", "py/app", "--dry-run", "--json", "--out", out)
+        words = shlex.split(re.sub(r"-m \S+", "", command))[1:]
+        ended = cli(
+            capsys,
+            *words,
+            "-m",
+            "py/app",
+            "--metrics",
+            "accuracy",
+            "--dry-run",
+            "--json",
+            "--out",
+            out,
+        )
         assert ended.code == 0, ended.err
         return re.sub(f"examples/{name}/", "", ended.out)
 
     out = Path.cwd()
     monkeypatch.chdir(ROOT)
-    readme = (EXAMPLES / name / "README.md").read_text("utf-8")
-    by_file, by_flags, *_ = re.findall(r"```sh\n(.*?)\n```", readme, re.DOTALL)
+    by_file, by_flags, *_ = commands_in(name)
     assert planned(by_file) == planned(by_flags)

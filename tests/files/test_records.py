@@ -68,8 +68,9 @@ def test_a_field_of_the_object_can_still_be_the_answer():
     assert load(nested, target="expected.record").values == RECORDS
 
 
-def test_a_plain_answer_wins_over_a_column_of_entities():
-    labelled = [row | {"label": f"l{n}"} for n, row in enumerate(rows(column="entities"))]
+@pytest.mark.parametrize("column", ["label", "category", "expected_intent"])
+def test_a_plain_answer_wins_over_a_column_of_entities(column):
+    labelled = [row | {column: f"l{n}"} for n, row in enumerate(rows(column="entities"))]
     assert load(labelled).layout.task == "classify"
 
 

@@ -24,7 +24,7 @@ _OF_ONE_TASK = list(
 ANSWERS = """answer answers answers.text target targets reference references expected gold ideal
     expected_output expected_answer correct_answer ground_truth correct answerkey answer_key
     answer_idx gold_label""".split()
-OUTPUTS = "output solution".split()
+_OUTPUTS = "output solution".split()
 SAME_ANSWER = ("answerkey", "answer_key", "answer_idx")
 _CHOICE_LISTS = "choices options endings choices.text question.choices".split()
 _CHOICE_COLUMN = re.compile(r"(?:(?:option|choice|answer|ans|ending)s?[_.]?)?([a-z]|\d\d?)")
@@ -33,7 +33,7 @@ _NUMBERED_ANSWER = re.compile(r"(?:answer|reference)_?\d")
 IDS = "id uid idx key".split()
 _BOOKKEEPING = re.compile(r"(.*_)?(id|uid|idx|index|date|time|timestamp)|unnamed.*|split|notes?")
 KNOWN_NAMES = frozenset(
-    [*_CONTEXTS, *_INPUTS, *_OF_ONE_TASK, *ANSWERS, *OUTPUTS, *_CHOICE_LISTS, *IDS]
+    [*_CONTEXTS, *_INPUTS, *_OF_ONE_TASK, *ANSWERS, *_OUTPUTS, *_CHOICE_LISTS, *IDS]
 )
 
 
@@ -56,7 +56,7 @@ def complete_layout(table: Table, given: Layout) -> Layout:
         choices = _choice_columns(table, free())
     if not targets and (task is None or task.has_answers):
         candidates = [column for column in free() if column != group] or free()
-        targets = _target_columns(table, candidates, task, bool(given.replies))
+        targets = target_columns(table, candidates, task, bool(given.replies))
     inputs = inputs or _input_columns([column for column in free() if column != group])
     # The column of clusters may be part of the input too, as a passage is.
     spare = [column for column in free() if column not in (group, cluster)]
@@ -109,7 +109,7 @@ def _input_columns(columns: Sequence[str]) -> list[str]:
     return contexts + mains if len(mains) <= 1 else []
 
 
-def _target_columns(
+def target_columns(
     table: Table, columns: Sequence[str], task: Task | None, is_a_log: bool
 ) -> list[str]:
     if len(numbered := [c for c in columns if _NUMBERED_ANSWER.fullmatch(name_key(c))]) > 1:
@@ -117,9 +117,9 @@ def _target_columns(
     # In a log, a label is as likely to be a grade of the reply.
     gold = ["gold_answer"] if is_a_log else []
     # Beside an answer, a category is something to group by; beside a label, so is a topic.
-    groups: list[Sequence[str]] = [ANSWERS, gold, ["label"], OUTPUTS, _OF_ONE_TASK]
+    groups: list[Sequence[str]] = [ANSWERS, gold, ["label"], _OUTPUTS, _OF_ONE_TASK]
     if task and task.answer_columns:
-        groups = [*task.answer_columns, ANSWERS, OUTPUTS]
+        groups = [*task.answer_columns, ANSWERS, _OUTPUTS]
     for names in groups:
         found = named(columns, names)
         found = [column for column in found if name_key(column) not in SAME_ANSWER] or found

@@ -10,13 +10,14 @@ from dataclasses import replace
 from itertools import islice
 
 from holist.core.errors import UsageError
+from holist.core.streams import mapped
 from holist.data.tables.table import Cell, Row, Table, name_key
 from holist.scenarios.files.cells import structured
-from holist.scenarios.files.guess import ANSWERS, OUTPUTS, named
+from holist.scenarios.files.guess import ANSWERS, named, target_columns
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.structured.json_cells import json_text, json_value
 from holist.scenarios.files.structured.schemas import properties_of, read_schema
-from holist.scenarios.files.tasks import EXTRACT, TOOLS
+from holist.scenarios.files.tasks import CLASS_COLUMNS, EXTRACT, TOOLS
 from holist.scenarios.files.tools.chats import chat_columns, ends_in_calls, last_words
 from holist.scenarios.files.tools.offers import COLUMNS as TOOL_COLUMNS
 from holist.scenarios.files.tools.offers import runs_tools
@@ -25,8 +26,6 @@ from holist.text.calls import calls_in_log, resembles_call
 _CALLS = "calls tool_calls tool_call function_calls function_call".split()
 _RECORDS = "record json fields extraction extracted entities".split()
 _EXPECTED = [f"{w}_{name}" for w in ("expected", "gold", "reference") for name in _CALLS + _RECORDS]
-_BY_RANK = (ANSWERS, _EXPECTED, ["label"], OUTPUTS, _CALLS, _RECORDS)
-_MAY_BE_PLAIN = {*ANSWERS, "label", *OUTPUTS}
 _OBJECT = re.compile(r"""\{\s*(?:["'“]|\}|\w+\s*:)""")
 _OF_A_SPAN = {"text", "answer_start", "answer_end", "start", "end", "spans", "types"}
 _SAMPLED = 200
@@ -35,43 +34,76 @@ NAMES = frozenset(_EXPECTED + _CALLS + _RECORDS)
 
 def with_structure(table: Table, layout: Layout) -> Layout:
     """With the task and its answers' column if they are records or calls, and else unchanged."""
-    if layout.schema and layout.task not in (None, EXTRACT.name):
-        raise UsageError(f"--schema is for --task extract, not {layout.task}. Remove one of them.")
-    task = EXTRACT.name if layout.schema else layout.task
-    if task not in (None, EXTRACT.name, TOOLS.name) or (layout.as_first_read and not task):
-        return layout
-    fields = _fields(table)
-    has_tools = bool(named(fields, TOOL_COLUMNS) or (layout.tools and not runs_tools(layout)))
+    if layout.schema:
+        if layout.task not in (None, EXTRACT.name):
+            raise UsageError(
+                f"--schema is for --task extract, not {layout.task}. Remove one of them."
+            )
+        layout = replace(layout, task=EXTRACT.name)
+    if layout.task in (EXTRACT.name, TOOLS.name):
+        return layout if layout.target else replace(layout, target=_Finder(table, layout).target())
+    return layout if layout.task or layout.as_first_read else _Finder(table, layout).guessed()
 
-    def kind_in(column: str) -> str | None:
-        return _kind((json_text(_cell(row, column)) for row in table.rows), has_tools)
 
-    if layout.target:
-        given = named(fields, list(map(name_key, layout.target)))
-        kind = kind_in(given[0]) if len(given) == len(layout.target) == 1 else None
-        return replace(layout, task=task or kind)
-    taken = _names(layout.input, layout.context, layout.replies, layout.grades, layout.graded)
-    free = [each for each in fields if name_key(each) not in (*taken, *TOOL_COLUMNS)]
-    for names in _BY_RANK:
-        found = {column: kind_in(column) for column in named(free, names)}
-        fitting = [column for column, kind in found.items() if kind and task in (None, kind)]
-        if len(fitting) == 1 and (task or len(found) == 1):
-            return replace(layout, task=found[fitting[0]], target=fitting)
-        if not task and _MAY_BE_PLAIN.intersection(map(name_key, found)):
+class _Finder:
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self._table, self._layout = table, layout
+        self._fields, self._chats = _fields(table), chat_columns(table, layout)
+        described = layout.tools and not runs_tools(layout)
+        self._has_tools = bool(described or named(self._fields, TOOL_COLUMNS))
+        taken = _names(layout.input, layout.context, layout.replies, layout.grades, layout.graded)
+        taken |= _names(TOOL_COLUMNS, self._chats)
+        self._free = [each for each in self._fields if name_key(each) not in taken]
+
+    def target(self) -> list[str]:
+        """For a task that is known. If there is none, the usual guess has its turn."""
+        layout = self._layout
+        outermost = [each for each in self._free if each.rpartition(".")[0] not in self._fields]
+        ranks = (named(self._free, names) for names in (_EXPECTED, ANSWERS, _CALLS + _RECORDS))
+        for columns in (*ranks, outermost):
+            if found := [each for each in columns if self._kind_in(each) == layout.task]:
+                return [] if found[1:] else found
+        fields = properties_of(read_schema(layout.schema)) if layout.schema else ()
+        own = named(self._free, list(map(name_key, fields)))
+        return own if own[1:] else []
+
+    def guessed(self) -> Layout:
+        layout, free = self._layout, self._free
+        if layout.target:
+            given = named(self._fields, [name_key(",".join(layout.target))])
+            return self._if_structured(given) or layout
+        if found := self._if_structured(named(free, _EXPECTED)):
+            return found
+        try:
+            usual = target_columns(self._table, free, None, bool(layout.replies))
+        except UsageError:
             return layout
+        # Beside tools, a category is something to group by.
+        calls = named(free, _CALLS) if self._has_tools and not layout.replies else []
+        if usual and not (calls and name_key(usual[0]) in CLASS_COLUMNS):
+            return self._if_structured(usual) or layout
+        if layout.replies:
+            # In a log, other calls and records are as likely to be the model's own.
+            return layout
+        return self._if_structured(named(free, _CALLS + _RECORDS)) or self._by_last_turns()
 
-    chats = chat_columns(table, layout)
-    if chats and not layout.replies and not task:
-        if any(ends_in_calls(row.cells.get(chats[0], "")) for row in table.rows):
-            return replace(layout, task=TOOLS.name)
-        said = (last_words(row.cells.get(chats[0], "")) for row in table.rows)
-        return replace(layout, task=_kind(map(json_text, said), has_tools))
-    outermost = (c for c in free if c not in chats and c.rpartition(".")[0] not in fields)
-    target = [column for column in outermost if task and kind_in(column) == task]
-    if layout.schema and len(target) != 1:
-        own = named(free, list(map(name_key, properties_of(read_schema(layout.schema)))))
-        return replace(layout, task=task, target=own if own[1:] else ())
-    return replace(layout, task=task, target=target if len(target) == 1 else ())
+    def _if_structured(self, columns: Sequence[str]) -> Layout | None:
+        kind = self._kind_in(columns[0]) if len(columns) == 1 else None
+        return replace(self._layout, task=kind, target=columns) if kind else None
+
+    def _by_last_turns(self) -> Layout:
+        if not self._chats:
+            return self._layout
+        chats = mapped(lambda row: row.cells.get(self._chats[0], ""), self._table.rows)
+        if any(map(ends_in_calls, chats)):
+            return replace(self._layout, task=TOOLS.name)
+        return replace(self._layout, task=self._kind_of(map(last_words, chats)))
+
+    def _kind_in(self, field: str) -> str | None:
+        return self._kind_of(_cell(row, field) for row in self._table.rows)
+
+    def _kind_of(self, cells: Iterable[Cell]) -> str | None:
+        return _kind(map(json_text, cells), self._has_tools)
 
 
 def wanted_as_json(table: Table, layout: Layout) -> set[str]:
