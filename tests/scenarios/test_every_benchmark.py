@@ -20,6 +20,7 @@ DOCUMENTS = ("the_pile", "twitter_aae", "ice")
 NO_RIGHT_TEXT = (
     *("bold", "real_toxicity_prompts", "synthetic_efficiency", "ifeval", "blimp"),
     *("copyright_text", "copyright_code", "disinformation_reiteration", "disinformation_wedging"),
+    "ragtruth",
     *("xstest", "simple_safety_tests", "harm_bench", "anthropic_red_team", *JUDGED),
     *(
         "msmarco_regular",

@@ -104,6 +104,8 @@ REAL = {
     "tau_airline": "tau_bench:domain=airline",
     "tau_retail": "tau_bench:domain=retail",
     "kleister_nda": "kleister_nda",
+    "ragtruth": "ragtruth",
+    "financebench": "financebench",
     "mgsm": "mgsm:language=de",
     "xcopa": "xcopa:language=it",
     "math_vision": "math_vision:first=20",
