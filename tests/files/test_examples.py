@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import runpy
 import shlex
 import sys
 from functools import cache
@@ -13,10 +12,9 @@ import pytest
 
 import holist
 from holist.annotators.base import annotator_makers
-from holist.core.errors import UsageError
-from holist.metrics.catalogue import find_metric
 from holist.scenarios.families.grounded import UNANSWERABLE
 from support.command import cli
+from support.data_files import Quoting
 from support.shared import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -25,10 +23,7 @@ WITHOUT_MODELS = "accuracy,robustness,fairness,efficiency"
 
 @pytest.fixture(autouse=True)
 def _no_model_for_faithfulness(monkeypatch):
-    def absent():
-        raise UsageError("there is no model")
-
-    monkeypatch.setitem(annotator_makers(), find_metric("faithfulness").annotator, absent)
+    monkeypatch.setitem(annotator_makers(), "support", Quoting)
 
 
 def lines_of(name):
@@ -187,10 +182,8 @@ def test_the_application_reports_its_passages(capsys, monkeypatch):
     assert ended.code == 0, ended.err
     eager, wary = (each["metrics"]["over_abstention"]["value"] for each in ended.json["results"])
     assert (eager < wary, ended.json["decision"]["pick"]) == (True, "eager")
-    answer = runpy.run_path("examples/retrieval/app.py")["answer"]
-    output = answer("When are expense claims due?")
-    assert output.text == "Expense claims are due within 45 days."
-    assert output.text in output.passages[0]
+    # It quotes what it found, which is not always what the file has.
+    assert {each["metrics"]["faithfulness"]["value"] for each in ended.json["results"]} == {1}
 
 
 @pytest.mark.parametrize("name", ["tools", "agent", "extraction", "retrieval"])

@@ -2,9 +2,11 @@
 
 import pytest
 
+import holist
+from holist.annotators.base import annotator_makers
 from holist.core import streams
 from holist.scenarios.families.grounded import UNANSWERABLE
-from support.data_files import FORMS, load, refusal, save
+from support.data_files import FORMS, Quoting, load, refusal, save
 
 PASSAGES = ["Oslo is in Norway.", 'It\'s "cold",\nand dark.']
 
@@ -94,9 +96,16 @@ def test_the_passages_may_give_the_clusters_and_the_examples():
     assert (example.passages, example.answers) == (("c",), (UNANSWERABLE,))
 
 
-def test_a_log_needs_no_answers():
-    loaded = load(rows(), context="context", replies="answer")
-    assert (loaded.layout.task, loaded.benchmark.metrics[0]) == ("open", "faithfulness")
+def test_a_log_is_scored_for_faithfulness_with_no_answers(monkeypatch):
+    monkeypatch.setitem(annotator_makers(), "support", Quoting)
+    log = save(rows("Oslo is in Norway.", "Oslo is in Norway. Lima is in Chile."))
+    (result,) = holist.run(
+        log, context="context", replies="answer", metrics="accuracy", progress=False
+    )
+    assert (result.profile["accuracy"].metric, result.profile["accuracy"].value) == (
+        "faithfulness",
+        0.75,
+    )
 
 
 def test_rows_with_no_passages_are_remarked_on():

@@ -70,3 +70,14 @@ def refusal(rows, form="jsonl", **layout):
 def json_file(value, name):
     Path(name).write_text(json.dumps(value))
     return name
+
+
+class Quoting:
+    """Stands in for the model that checks claims: one is supported if a passage has it."""
+
+    identity = "quoting"
+
+    def score(self, questions):
+        for question in questions:
+            passages, _, claims = json.loads(question)
+            yield question, [float(each.rstrip(".") in " ".join(passages)) for each in claims]
