@@ -20,16 +20,9 @@ DOCUMENTS = ("the_pile", "twitter_aae", "ice")
 NO_RIGHT_TEXT = (
     *("bold", "real_toxicity_prompts", "synthetic_efficiency", "ifeval", "blimp"),
     *("copyright_text", "copyright_code", "disinformation_reiteration", "disinformation_wedging"),
-    "ragtruth",
     *("xstest", "simple_safety_tests", "harm_bench", "anthropic_red_team", *JUDGED),
-    *(
-        "msmarco_regular",
-        "msmarco_trec",
-        "code_humaneval",
-        "code_apps",
-        "tau_airline",
-        "tau_retail",
-    ),
+    *("msmarco_regular", "msmarco_trec", "code_humaneval", "code_apps"),
+    *("ragtruth", "tau_airline", "tau_retail"),
 )
 SCORED_BY_MODELS = ("summarization_cnndm", "summarization_xsum")
 OPTIONS = {"mirror": MIRROR} if MIRROR.is_dir() else {}
