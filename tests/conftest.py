@@ -13,6 +13,7 @@ from holist.perturbations.sets import SETS
 from holist.scenarios.base import REGISTER as SCENARIOS
 from holist.scenarios.registry import all_scenarios
 from support import scripted
+from support.entailment import _undecided_entailment  # noqa: F401
 
 # Workers that each used every core would mostly wait for one another.
 if "PYTEST_XDIST_WORKER" in os.environ:

@@ -15,6 +15,7 @@ from holist.core.units import OWN_DATA
 from holist.data.sources import Fetcher
 from holist.metrics.base import REGISTER
 from holist.metrics.functions import FunctionMetric, reads_columns
+from holist.metrics.grounding.faithfulness import FAITHFULNESS
 from holist.options.base import declared, given_in
 from holist.perturbations.base import Perturbation
 from holist.perturbations.sets import DEFAULT_SET, perturbation_set
@@ -227,7 +228,10 @@ def _target(
     def adapted(adaptation: Adaptation) -> Adaptation:
         adaptation = strategy.adapt(adaptation) if strategy else adaptation
         adaptation = reworded(keys.adapt(adaptation, settings, given), given)
-        no_answers = benchmark.holds_out_examples and not benchmark.metrics
+        no_answers = benchmark.holds_out_examples and [*benchmark.metrics[:1]] in (
+            [],
+            [FAITHFULNESS],
+        )
         return replace(adaptation, shots=0) if no_answers else adaptation
 
     def adapted_part(part: Part) -> Part:

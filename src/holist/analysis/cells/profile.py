@@ -11,7 +11,7 @@ from holist.analysis.cells.accuracy.calls import calls_notes
 from holist.analysis.cells.accuracy.cell import measure_accuracy, measure_group_gap, measure_topics
 from holist.analysis.cells.accuracy.corrected import correction_notes, with_correction
 from holist.analysis.cells.accuracy.fields import fields_notes
-from holist.analysis.cells.accuracy.grounding import grounding_notes
+from holist.analysis.cells.accuracy.grounding import grounding_notes, with_grounding
 from holist.analysis.cells.accuracy.judged import judging_notes, with_judging
 from holist.analysis.cells.accuracy.near_misses import near_miss_notes
 from holist.analysis.cells.accuracy.samples import measure_samples
@@ -160,7 +160,7 @@ def _measure(
 
     @cache
     def accuracy() -> Measured:
-        measured = measure_accuracy(graded)
+        measured = with_grounding(measure_accuracy(graded), sample)
         if evaluation.judging:
             measured = with_judging(measured, sample)
         measured = replace(measured, found={**measured.found, **measure_samples(graded)})

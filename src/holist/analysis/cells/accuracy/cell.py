@@ -8,7 +8,6 @@ from holist.analysis.cells.accuracy.breakdowns import break_down
 from holist.analysis.cells.accuracy.calls import calls_details
 from holist.analysis.cells.accuracy.constant import constant_details
 from holist.analysis.cells.accuracy.fields import fields_details
-from holist.analysis.cells.accuracy.grounding import grounding_details
 from holist.analysis.cells.accuracy.near_misses import near_miss_details
 from holist.analysis.cells.accuracy.unread import form_details
 from holist.analysis.cells.clusters import Clusters
@@ -31,7 +30,7 @@ def measure_accuracy(sample: Sample) -> Measured:
         return plain
 
     details, gaps = break_down(sample)
-    details |= calls_details(sample) | fields_details(sample) | grounding_details(sample)
+    details |= calls_details(sample) | fields_details(sample)
     if isinstance(own := found[headline.name], Series):
         details |= constant_details(sample.scored, headline, own) | form_details(sample)
         details |= near_miss_details(sample)
