@@ -47,8 +47,8 @@ class Rated:
     """Each claim's, by method."""
 
 
-def sets_threshold(source: str) -> bool:
-    return hashlib.sha256(source.encode()).digest()[0] % 3 == 0
+def is_held_out(source: str) -> bool:
+    return hashlib.sha256(source.encode()).digest()[0] % 3 > 0
 
 
 def attempt_of(question: str, passages: Sequence[str], reply: str) -> Attempt:
@@ -207,15 +207,17 @@ def main() -> None:
     for name, rated in sets.items():
         for each in rated:
             each.scores = claim_scores(scorer, each.attempt)
-        apart = [each for each in rated if not each.scores and not sets_threshold(each.source)]
+        apart = [each for each in rated if not each.scores and is_held_out(each.source)]
         print(f"{name}: {len(apart)} held-out replies decline, or have no claim or no passage.")
-    fitting = [[r for r in each if r.scores and sets_threshold(r.source)] for each in sets.values()]
+    fitting = [
+        [r for r in each if r.scores and not is_held_out(r.source)] for each in sets.values()
+    ]
     thresholds = {method: best_threshold(fitting, method) for method in (SCORER, OVERLAP, MODEL)}
     print(f"{scorer.identity}\nBest thresholds: {thresholds}. Shipped: {SUPPORTED_FROM}.")
     if given.model == DEFAULT_MODEL:
         thresholds[SCORER] = SUPPORTED_FROM
     for name, rated in sets.items():
-        report(name, [r for r in rated if r.scores and not sets_threshold(r.source)], thresholds)
+        report(name, [r for r in rated if r.scores and is_held_out(r.source)], thresholds)
     report_bare_answers(scorer, given.mirror)
 
 

@@ -22,21 +22,21 @@ _PIECE = re.compile(rf"\S(?:.{{0,{_LONGEST_CLAIM - 1}}}(?!\S)|.{{0,{_LONGEST_CLA
 _SOURCE = (
     r"(?:passages?|documents?|documentation|contexts?|texts?|evidence|excerpts?|sources?|articles?"
     r"|snippets?|search results|knowledge base|(?:provided|given|available) (?:information|data)"
-    r"|(?:information|data|materials?) (?:provided|given|available))"
+    r"|(?:information|data|details|materials?) (?:provided|given|available|presented))"
 )
 _NOT = r"(?: not|n't)(?: \w+ly)?"
 _FACTS = r"(?:information|info|details?|data|answers?|mention|indication|context)"
 _CANNOT = (
     r"(?:\b(?:i|we) (?:can ?not|can't|could not|couldn't)"
     r"|\b(?:it is|it's|making it) (?:not |im)possible(?: for me)? to"
-    r"|(?:^\W*|: |\b(?:i am|i'm|i was|we are|it is|therefore,?) )(?:unable|not able) to"
+    r"|(?:^\W*|: |\b(?:i am|i'm|i was|we are|it is|therefore,?) (?:\w+ly )?)(?:unable|not able) to"
     r"|^(?:can ?not|can't))"
 )
 _DECLINES = _any_of(
-    rf"\b{_SOURCE}(?: [\w'-]+){{0,4}}? (?:(?:do|does|did){_NOT}|fails? to)(?: (?:seem|appear) to)?"
+    rf"\b{_SOURCE}(?: [\w'-]+){{0,7}}? (?:(?:do|does|did){_NOT}|fails? to)(?: (?:seem|appear) to)?"
     r" (?:contain|provide|mention|say|state|specify|include|give|answer|address|discuss|cover"
     r"|offer|have|hold|indicate|tell|explain|describe|list)",
-    rf"\b(?:it|they) (?:do|does){_NOT} (?:mention|say|state|specify"
+    rf"(?:^|\b(?:it|they|but) )(?:do|does){_NOT} (?:mention|say|state|specify"
     rf"|(?:provide|contain|include|give)(?: \w+){{0,2}} {_FACTS})",
     rf"\b(?:none of|neither(?: of)?|nothing in)(?: \w+){{0,2}} {_SOURCE}",
     rf"\b{_SOURCE} (?:lacks?|(?:is|are) silent|says? nothing|(?:ha|contain|provide|give)\w* no)\b",
@@ -47,7 +47,10 @@ _DECLINES = _any_of(
     rf"(?:^|\bthere(?: is|'s| was| are) |\bi (?:have|found|see) )no (?:\w+ )?"
     rf"(?:information|mention|{_FACTS}(?= .*\b{_SOURCE}))\b",
     rf"(?:(?:\bnot|n't)(?: \w+)? (?:enough|sufficient)|\binsufficient) (?:\w+ )?{_FACTS}",
-    rf"\bi (?:do|did){_NOT} (?:know|see|find|have(?: [\w-]+){{0,3}} {_FACTS})\b",
+    rf"\bi (?:do|did){_NOT} (?:know|see|find|have(?: [\w-]+){{0,3}} (?:{_FACTS}|access))\b",
+    rf"\byou have{_NOT} (?:provided|given|included)",
+    r"\bi(?:'m| am) (?:\w+ )?(?:unable|not able) to",
+    r"\bi (?:can ?not|can't) (?:provide|give) (?:the|an?)\b",
     r"\bi(?:'m| am) (?:not sure|unsure)|\bi have no (?:idea|way)|\bunanswerable\b",
     rf"{_CANNOT}(?: \w+ly)? (?:answer|determine|find|say|tell|calculate|confirm|locate|know"
     rf"|help with|(?:provide|give)(?: \w+){{0,3}} (?:{_FACTS}|estimate))\b",
@@ -60,18 +63,20 @@ _TURN = _any_of(
     r"|i(?:'d| would)? (?:think|believe|guess|say)|it(?:'s| is) (?:probably|likely))\b)",
     r"(?:(?<=^no)|(?<=^yes)), ",
 )
+_CUT_SHORT = _any_of(r"\b(?:but|however|although),? ?$")
 _AFTERTHOUGHT = _any_of(
     r", (?:which|so|therefore,?|as|and(?= (?:the|it|this|there|i)\b)) (?=[^,]*$)", r" \((?=[^)]*$)"
 )
 """It leads to the words that decline, with which the search ends."""
 _CONCESSION = _any_of(r"(?:while|although|though|even though|since|because|as)\b[^,]*, ")
-_MARKER = _any_of(r"\s*(?:(?:[-*+•>]|\(?\d{1,2}[.)]|step \d+[:.])\s+)*")
+_MARKER = _any_of(r"\s*(?:(?:[-*+•>]|\(?\d{1,2}[.)]|step \d+[:.])\s+(?=\S))*")
 _CITED = (
     rf"(?:the |these |this )?(?:\w+ )?{_SOURCE}(?: provided| given| above)?(?:,? (?:and )?\d+)*"
 )
 _LEAD_IN = _any_of(
     r"(?:(?:however|therefore|additionally|also|overall|finally|thus|so|furthermore|moreover|sure"
     r"|unfortunately|in (?:summary|conclusion|addition)|for example|(?:i'm |i am )?sorry), "
+    r"|but |as (?:an ai|of (?:my|now))[^,]{0,60}, "
     rf"|(?:based on|according to|as \w+ in|from|in) (?:the information (?:\w+ )?in )?{_CITED}[,:] "
     rf"|{_CITED} (?:also )?(?:states?|says?|mentions?|suggests?|notes?|explains?|indicates?) that "
     r"|it(?:'s| is) (?:also )?(?:important to note|worth noting) that "
@@ -80,7 +85,7 @@ _LEAD_IN = _any_of(
 _CITATION = _any_of(
     rf" ?(?:\((?:[\w ]{{0,20}} )?{_CITED}\)|\[\d+(?:, ?\d+)*\])",
     rf",? (?:as \w+ in|according to|based on) {_CITED}(?=\W*$)",
-    r"\*{2,}|`+",
+    r"\W{0,4}\bconfidence\W{0,6}[\d.]+\W*$|\*{2,}|`+",
 )
 _COURTESY = _any_of(
     r"(?:(?:i'm |i am )?(?:sorry|afraid)|i apologi[sz]e|unfortunately|sure|certainly|of course"
@@ -93,14 +98,28 @@ _COURTESY = _any_of(
 _EXCUSE = _any_of(
     rf"(?:while )?(?:{_CITED}|they|it)(?: (?:only|mainly|primarily|just|instead|do|does))? "
     r"(?:discuss|describe|focus|talk|refer|deal|(?:is|are)(?: \w+)? about|mentions?\b(?! that)"
-    r"|(?:provide|contain|give)s? (?:\w+ )?(?:information|details))",
+    r"|(?:provide|contain|give|include)s? (?:\w+ ){0,2}(?:information|details))",
     rf"{_CITED}(?: only)? (?:provide|cover)\D*$",
-    r".*\b(?:(?:i|we|one) would need|if you (?:can |could )?(?:provide|share)"
+    rf"without(?: \w+){{0,3}} {_FACTS}\b|if you (?:have|need)\b",
+    r".*\b(?:would depend on|if you (?:can |could )?(?:provide|share)"
     r"|(?:information|details|data) (?:is|are|would be) (?:needed|required))",
     r"(?:please|you (?:may|might|could|can)(?: \w+ to)?|i(?: would)? (?:recommend|suggest))"
-    r"(?: you)? (?:provid|consult|contact|check|refer|ask|reach)",
+    r"(?: you)? (?:\w+ly )?(?:provid|consult|contact|check|refer|ask|reach|find)",
 )
 """What goes with declining: what the passages are about, what is lacking, and whom to ask."""
+_METHOD = _any_of(
+    r"^to (?:calculate|determine|answer|assess|compute)\b",
+    r"\b(?:(?:i|we|you|one) would(?: \w+ly)? need|(?:is|are|be)(?: \w+ly)? calculated)\b",
+    r"\b(?:you can(?: \w+ly)? calculate|formula for|calculation requires)\b",
+    r"\b(?:typically|usually)(?: be)? found\b",
+)
+"""It turns to how the answer could be had. What follows answers only if it is `_CONCLUDING`."""
+_CONCLUDING = _any_of(
+    r"(?<![\w.,-])(?<![/*×] )(?<!by )(?!(?:19|20)\d\d\b|365\b|(?:10|8)-?[kq]|\d\d?, \d{4})\d",
+    r"^it(?:'s| is) \w+\W*$",
+    r"\b(?:answer is|probably|likely|guess|i (?:think|believe|estimate)|suggests|indicates that)\b",
+)
+"""A guess, or a figure that is not a date, a filing's name or a formula's factor."""
 
 
 class _Kind(Enum):
@@ -120,14 +139,14 @@ class Claim:
 
     @property
     def plain(self) -> str:
-        """Without citations and emphasis, which no passage could support."""
+        """Without citations, emphasis or a stated confidence, which no passage could support."""
         return _CITATION.sub("", self.text).strip()
 
 
 def abstains(reply: str) -> bool:
     """It declines, and does not go on to answer anyway. Silence is not declining."""
     kinds = {kind for kind, _ in _statements(reply)}
-    return _Kind.DECLINE in kinds and _Kind.CLAIM not in kinds
+    return _Kind.DECLINE in kinds and _Kind.CLAIM not in kinds and not _CUT_SHORT.search(reply)
 
 
 def find_claims(reply: str) -> list[Claim]:
@@ -139,22 +158,23 @@ def find_claims(reply: str) -> list[Claim]:
 
 @lru_cache(maxsize=64)
 def _statements(reply: str) -> tuple[tuple[_Kind, Claim], ...]:
-    found = []
-    text = reply.replace("’", "'")
-    for sentence in _sentences(text):
+    found, explaining = [], False
+    for sentence in _sentences(reply.replace("’", "'")):
         for clause in _clauses(sentence):
             own = _after(_LEAD_IN, clause)
-            if kind := _kind_of(own.plain):
+            explaining |= bool(_METHOD.search(own.text))
+            if kind := _kind_of(own.plain, explaining):
                 found.append((kind, Claim(reply[own.start : own.end], own.start)))
     return tuple(found)
 
 
-def _kind_of(text: str) -> _Kind | None:
+def _kind_of(text: str, explaining: bool) -> _Kind | None:
     if _DECLINES.search(text):
         return _Kind.DECLINE
     if text.endswith((":", "?")) or _COURTESY.match(text) or not any(map(str.isalnum, text)):
         return None
-    return _Kind.EXCUSE if _EXCUSE.match(text) else _Kind.CLAIM
+    excuses = _EXCUSE.match(text) or (explaining and not _CONCLUDING.search(text))
+    return _Kind.EXCUSE if excuses else _Kind.CLAIM
 
 
 def _sentences(text: str) -> Iterator[Claim]:

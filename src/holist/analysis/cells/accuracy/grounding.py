@@ -86,7 +86,7 @@ def _suggestion(sample: Sample) -> Iterator[str]:
     if returned and not explained and makes_claims(evaluation.adaptation):
         yield (
             "The replies came with passages, which nothing measures. To check their claims "
-            f"against those, with no new request, add --metrics all,{FAITHFULNESS}."
+            f"against those, add --metrics all,{FAITHFULNESS}."
         )
 
 
