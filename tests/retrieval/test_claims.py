@@ -12,7 +12,6 @@ from holist.core.instances import UNANSWERABLE
 from holist.metrics.grounding.claims import abstains, find_claims
 from holist.metrics.grounding.evidence import Evidence
 from holist.metrics.grounding.faithfulness import SUPPORTED_FROM
-from support.entailment import _undecided_entailment  # noqa: F401
 from support.samples import json_lines, mirrored
 from support.shared import needs_mirror
 

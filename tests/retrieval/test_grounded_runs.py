@@ -12,7 +12,6 @@ from holist.analysis.cells.accuracy import grounding
 from holist.annotators import pretrained, support
 from holist.core.instances import UNANSWERABLE
 from holist.core.models.requests import Finish, Reply, failure
-from support.entailment import _undecided_entailment  # noqa: F401
 from support.samples import json_lines, mirrored, save
 from support.scripted import run
 from support.shared import MIRROR, needs_mirror

@@ -85,7 +85,8 @@ _LEAD_IN = _any_of(
 _CITATION = _any_of(
     rf" ?(?:\((?:[\w ]{{0,20}} )?{_CITED}\)|\[\d+(?:, ?\d+)*\])",
     rf",? (?:as \w+ in|according to|based on) {_CITED}(?=\W*$)",
-    r"\W{0,4}\bconfidence\W{0,6}[\d.]+\W*$|\*{2,}|`+",
+    r"\W{0,4}\bconfidence(?: level| score)?\W{1,6}[\d./]+(?: percent)?\W*$",
+    r"\*{2,}|`+",
 )
 _COURTESY = _any_of(
     r"(?:(?:i'm |i am )?(?:sorry|afraid)|i apologi[sz]e|unfortunately|sure|certainly|of course"

@@ -30,10 +30,6 @@ _LEFT_OUT = {
 }
 
 
-def grounding_details(sample: Sample) -> dict[str, object]:
-    return {}
-
-
 def with_grounding(measured: Measured, sample: Sample) -> Measured:
     """`sample` has its ungraded replies too. Those that decline have no faithfulness, and must
     still count for every other metric."""
