@@ -27,6 +27,7 @@ from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ScoreMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.functions import stored_metrics
+from holist.metrics.records.scores import FIELD_F1
 from holist.report.remarks import constant_warning, remarks
 from holist.report.site.chunks import stage_chunk
 from holist.report.site.instances import question_columns, reply_columns
@@ -45,6 +46,7 @@ _COUNTS = (
     "shortened",
     "unfinished",
 )
+_EACH_ROWS_OWN: dict[str | None, str] = {FIELD_F1: "record_f1"}
 Entry = dict[str, Any]
 
 
@@ -143,6 +145,7 @@ def _read_run(
     entry = describe(scores.result, evaluation, staging, **charts)
     if stored.run_id in current:
         headline = next(iter(evaluation.metrics), None)
+        headline = _EACH_ROWS_OWN.get(headline, headline)
         entry |= {
             "current": True,
             "data": evaluation.recipe.get("data_checksum"),

@@ -33,6 +33,7 @@ NEARLY_ALL = 0.9
 _FEWEST_INSTANCES = 10
 """Among fewer, the commonest answer is an accident."""
 _COMMONEST_TRIED = 3
+_NO_CALL = "no call"
 _SHARES_TRIED = (0.5, 0.2)
 _NO_ONE_ANSWER = (Method.RANKING, Method.LANGUAGE_MODELING)
 _BESIDES_ACCURACY = frozenset(Category) - {Category.ACCURACY, Category.EFFICIENCY}
@@ -41,7 +42,9 @@ _BESIDES_ACCURACY = frozenset(Category) - {Category.ACCURACY, Category.EFFICIENC
 def constant_details(scored: Clusters, metric: Metric, own: Series) -> dict[str, Any]:
     """For the accuracy cell. Texts have keys of their own, which a private evaluation withholds."""
     method, count = scored.evaluation.adaptation.method, len(scored.instances.keys)
-    if method in _NO_ONE_ANSWER or count < _FEWEST_INSTANCES:
+    # With a simulated user, the last words are a farewell.
+    simulated = scored.evaluation.agent.get("simulation")
+    if method in _NO_ONE_ANSWER or count < _FEWEST_INSTANCES or simulated:
         return {}
     details: dict[str, Any] = {}
     # For an answer on its own, the two are the same.
@@ -85,7 +88,7 @@ def _candidates(scored: Clusters) -> Iterator[tuple[str, list[str]]]:
     """The commonest right answers, and right places among options, as each outcome's answer."""
     expects = scored.evaluation.adaptation.expects
     if expects is Expects.CALLS:
-        yield "no call", ["[]"] * len(scored)
+        yield _NO_CALL, ["[]"] * len(scored)
     if expects is Expects.RECORD:
         yield from ((text, [text] * len(scored)) for text in _usual_records(scored))
     texts: Counter[str] = Counter()
@@ -159,6 +162,8 @@ def _same_answer(scored: Clusters) -> dict[str, Any]:
     text, count = max([*texts.items(), *letters.items(), ("", 0)], key=lambda pair: pair[1])
     if count < NEARLY_ALL * len(scored):
         return {}
+    if scored.evaluation.adaptation.expects is Expects.CALLS and text == "[]":
+        text = _NO_CALL
     return {"same_answer_share": count / len(scored), "same_answer": text}
 
 
