@@ -72,6 +72,9 @@ def random_model(architecture, window=128, seed=0, **changes):
     settings = _SIZES | {key: value for key, value in _WHERE_KNOWN.items() if key in known}
     if "head_dim" in known:
         settings["head_dim"] = 8
+    if architecture == "granitemoehybrid":
+        settings |= {"layer_types": ["full_attention"] * 2, "position_embedding_type": "rope"}
+        settings |= {"mamba_n_heads": 4, "num_local_experts": 0, "shared_intermediate_size": 48}
     if architecture == "gpt_bigcode":
         del settings["num_key_value_heads"]
     config = transformers.AutoConfig.for_model(

@@ -10,8 +10,9 @@ from holist.backends.hf.shared import SharedPath
 from holist.core.models.requests import Generate, Prompt
 
 SHAREABLE = frozenset(
-    """cohere gemma glm4 gpt2 gpt_bigcode gpt_neox granite llama mistral mixtral olmo olmo2 olmoe
-    opt phi phi3 qwen2 qwen2_moe qwen3 qwen3_moe smollm3 stablelm starcoder2""".split()
+    """cohere gemma glm4 gpt2 gpt_bigcode gpt_neox granite granitemoehybrid llama mistral mixtral
+    olmo olmo2 olmoe opt phi phi3 qwen2 qwen2_moe qwen3 qwen3_moe smollm3 stablelm
+    starcoder2""".split()
 )
 """Architectures that the tests compare with plain passes. A quick check on a few tokens cannot
 see what depends on length, so no other is trusted."""
