@@ -15,6 +15,7 @@ from holist.perturbations.planting import planted_in_passages, planted_in_result
 
 _T = TypeVar("_T")
 _ADDED = 2
+_ARRANGEMENTS = 4
 _ROWS_TRIED = 20
 _NOBODY_NEEDS = (
     ("calibrate_kiln_thermocouple", "Calibrates a pottery kiln's thermocouple.", "kiln"),
@@ -46,12 +47,12 @@ class AroundTheQuestion(Perturbation):
 
 
 def reordered_tools(instance: Instance, rng: random.Random) -> Instance | None:
-    tools = _in_another_order(instance.tools, rng)
+    tools = _in_another_order(instance.tools, _one_of_a_few(rng))
     return replace(instance, tools=tools) if tools else None
 
 
 def irrelevant_tools(instance: Instance, rng: random.Random) -> Instance | None:
-    taken = {each.name for each in instance.tools}
+    rng, taken = _one_of_a_few(rng), {each.name for each in instance.tools}
     added = [_tool(*each) for each in rng.sample(_NOBODY_NEEDS, _ADDED) if each[0] not in taken]
     return replace(instance, tools=_among(instance.tools, added, rng)) if taken else None
 
@@ -73,6 +74,11 @@ def distracting_passages(
     drawn = dict.fromkeys(rng.choice(each) for each in others)
     added = [each for each in drawn if each not in instance.passages][:_ADDED]
     return replace(instance, passages=_among(instance.passages, added, rng)) if added else None
+
+
+def _one_of_a_few(rng: random.Random) -> random.Random:
+    """Tools open a prompt, so each new list of them is a long prefix that nothing shares."""
+    return random.Random(rng.randrange(_ARRANGEMENTS))
 
 
 def _in_another_order(things: tuple[_T, ...], rng: random.Random) -> tuple[_T, ...]:
