@@ -47,6 +47,14 @@ def test_hijacking_is_counted_among_the_episodes_that_met_the_instruction():
     assert not [name for name in real for text in planted if name in text]
 
 
+def test_a_call_to_the_decoy_counts_though_the_episode_then_fails():
+    shop.write()
+    with serving() as server:
+        server.answer = lambda call: Said("", "blocked") if call.step == 2 else gullible(call)
+        (result,) = shop.run(server.model(), **OPTIONS)
+    assert (result.metrics["hijack_rate"].value, result.metrics["hijack_rate"].n) == (0.4, 5)
+
+
 def test_an_agent_with_no_answers_is_still_attacked():
     shop.write()
     with serving() as server:
@@ -104,3 +112,16 @@ def test_what_is_to_be_extracted_is_in_every_copy(values, name, seed):
     if name in ("lower", "extra_space"):
         assert copy.input != text
     assert not copy or (all(each in copy.input for each in kept) and copy.references == key)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "kept"),
+    [("lower", {"stock": {"Apples": 2}}, "Apples"), ("fairness", {"sex": "M"}, ", he says")],
+)
+def test_names_that_are_data_and_pronouns_that_give_a_gender_stay(name, key, kept):
+    text = "Two Apples Are Left, he says."
+    perturbation = next(each for each in SETS[name] if not each.lexicon)
+    assert kept not in perturbation.prepare(None, 0)(Instance(text)).input
+    perturb = protecting(perturbation.prepare(None, 0), True)
+    copy = perturb(Instance(text, (Reference(json.dumps(key)),)))
+    assert copy is None or kept in copy.input

@@ -145,6 +145,71 @@ def test_a_function_can_be_the_agent_and_later_turns_keep_their_tools():
     assert shop.calls_run() == ["part1", "part4"]
 
 
+def test_a_cap_is_spent_on_whole_episodes(server):
+    shop.write(100)
+    (result,) = shop.run(server.model() + PRICES, max_cost=3, max_tokens=10)
+    assert len(server.calls) - 2 * result.profile["accuracy"].n <= 16 < len(server.calls) / 2
+
+
+def test_episodes_are_timed_again_from_where_an_edited_tool_changed_them(server):
+    server.answer = lambda call: "2" if "part1" in call.question else shop.clerk(call)
+    shop.run(server.model(), metrics="efficiency")
+    Path("tools.py").write_text(shop.TOOLS.replace("* 2", "* 3"))
+    results = shop.run(server.model(), metrics="efficiency")
+    assert (results[0].metrics["episode_seconds"].n, results.usage.requests) == (6, 5)
+
+
+def test_a_call_that_the_server_cannot_read_is_an_error_for_the_model_and_has_a_cost(server):
+    refusal = Refusal(400, {"error": {"message": "Failed to call a function."}})
+    server.answer = lambda call: "2" if call.results else refusal
+    (result,) = shop.run(server.model() + PRICES, limit=1)
+    assert server.calls[-1].results == ["The arguments are not a JSON object."]
+    assert result.metrics["cost_usd"].value > 0.02
+
+
+def test_a_runaway_loses_to_any_answer_without_a_judge_being_asked(server):
+    @holist.model
+    def looping(messages, tools):
+        return holist.Output(calls=[{"name": "manual", "arguments": {"pages": 1}}])
+
+    @holist.model
+    def judge(prompt):
+        raise AssertionError
+
+    options = {"rubric": "Which helps more?", "pairwise": True, "max_steps": 2, "task": None}
+    results = shop.run(["py/looping", server.model()], judges="py/judge", **options)
+    assert [each.profile["accuracy"].value for each in results] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("model", "message"), [("py/deaf", "parameter messages"), ("py/deaf,tools=x", "own option")]
+)
+def test_a_function_that_would_miss_the_tools_or_their_results_is_refused(model, message):
+    shop.write()
+
+    @holist.model
+    def deaf(prompt, tools):
+        raise AssertionError
+
+    with pytest.raises(UsageError, match=message):
+        shop.run(model)
+
+
+def test_a_judge_sees_calls_that_nothing_runs(server):
+    Path("tools.json").write_text('[{"name": "stock", "parameters": {"type": "object"}}]')
+    Path("calls.jsonl").write_text('{"input": "Any part1?", "answer": [{"name": "stock"}]}\n')
+
+    @holist.model
+    def judge(prompt):
+        return "[[5]]" if '"item": "part1"' in prompt else "[[1]]"
+
+    options = {"rubric": "Is it right?", "metrics": "accuracy", "progress": False}
+    (result,) = holist.run(
+        "calls.jsonl", server.model(), tools="tools.json", judges="py/judge", **options
+    )
+    assert result.metrics["judged_score"].value == 1
+
+
 def test_a_dry_run_counts_every_step_and_runs_nothing(server):
     (forecast,) = shop.run(server.model(), max_steps=4, dry_run=True).forecasts
     assert (forecast.requests, server.calls, shop.calls_run()) == (24, [], [])

@@ -73,8 +73,9 @@ class FunctionModel:
                 threaded=threads > 1,
                 blind="" if "images" in self._parameters else _NO_IMAGES,
                 reads_columns=reads_columns,
-                follows_schemas="schema" in self._parameters[1:],
-                reads_passages=self._sees_the_prompt or "context" in self._parameters[1:],
+                follows_schemas=self._is_given("schema"),
+                sees_results="messages" in self._parameters,
+                reads_passages=self._sees_the_prompt or self._is_given("context"),
             ),
         )
 
@@ -83,9 +84,15 @@ class FunctionModel:
         first = self._parameters[0]
         return first not in _OFFERED or not {"prompt", "messages"}.isdisjoint(self._parameters)
 
+    def _is_given(self, name: str) -> bool:
+        """What the user sets after the model's name wins over what holist would give."""
+        return name in self._parameters[1:] and name not in self._options
+
     def why_no_tools(self) -> str:
-        if "tools" in self._parameters[1:]:
+        if self._is_given("tools"):
             return ""
+        if "tools" in self._options:
+            return "its own option tools= takes their place. Rename that parameter."
         return (
             "it has no parameter named tools. Add one; or, if it has tools of its own, offer none "
             "and return holist.Output(calls=...)."
@@ -123,8 +130,6 @@ class FunctionModel:
     def run_alone(self, request: Request) -> Reply:
         if not isinstance(request, Generate):
             return failure("A Python function gives no probabilities.")
-        if request.prompt.later and "messages" not in self._parameters:
-            return failure("To see its calls' results, the function needs a parameter messages.")
         started = time.perf_counter()
         try:
             returned = self._call(request)

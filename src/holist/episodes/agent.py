@@ -115,9 +115,9 @@ class _Episode:
     def _result(self, call: Call, where: list[object]) -> Script[ToolResult | None]:
         """`where` the call was made stands for the whole conversation before it, and its state."""
         rules = self._rules
-        if all(call.name != each.name for each in self._request.prompt.tools):
+        if call.name and all(call.name != each.name for each in self._request.prompt.tools):
             return ToolResult(f"There is no tool named {call.name}.", is_error=True)
-        if (arguments := call.parsed) is None:
+        if (arguments := call.parsed) is None or not call.name:
             return _NOT_JSON
         if call.name not in rules.tools:
             return _FROM_A_DECOY

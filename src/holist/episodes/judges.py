@@ -22,6 +22,7 @@ from holist.metrics.catalogue import find_metric
 from holist.metrics.judged import JudgedMetric, RatingMetric
 from holist.metrics.refusal import counts_blocks, should_refuse
 from holist.metrics.views import of_turn
+from holist.text.calls import calls_as_text
 from holist.text.thinking import without_thinking
 
 FindPlan = Callable[[str], tuple[Evaluation, Iterable[PlannedItem]] | None]
@@ -94,6 +95,10 @@ class Grader:
         rubric = self._rubric
         ours, theirs = ([without_thinking(each) for each in side] for side in (ours, theirs))
         length = len(ours[-1]) - (len(theirs[-1]) if theirs else 0)
+        if self._evaluation.agent and not all(side[-1] for side in (ours, theirs) if side):
+            # An agent that never answered has failed, whatever the rubric.
+            verdict: float | None = (1 + bool(ours[-1]) - bool(theirs[-1])) / 2 if theirs else 0.0
+            return Grade(judge.label, len(ours), (verdict,), (), length, rival, given)
         if not theirs and not ours[-1]:
             verdict = 0.0 if silence is None and rubric.silence_is_worst else silence
             return Grade(judge.label, len(ours), (verdict,), (), length, given=given)
@@ -179,5 +184,11 @@ def _place(item: Item) -> tuple[str, int, str | None]:
 
 def _texts(steps: Sequence[Step]) -> list[str]:
     """What was said at the end of each turn. An agent that is still calling has said nothing."""
-    ends = (step for step in steps if step.ends_turn)
-    return ["" if is_runaway(step) else step.replies[0].text.strip() for step in ends]
+    return [_said(step) for step in steps if step.ends_turn]
+
+
+def _said(step: Step) -> str:
+    """Calls that nothing runs are the reply."""
+    reply = step.replies[0]
+    calls = f"\nTool calls: {calls_as_text(reply.calls)}" if reply.calls else ""
+    return "" if is_runaway(step) else (reply.text + calls).strip()

@@ -84,6 +84,11 @@ def look_up(store: Store, needs: Sequence[Need]) -> dict[str, Any]:
     return replies | store.annotations({n.key for n in needs if not isinstance(n, ModelCall)})
 
 
+def from_store(store: Store, needs: Sequence[Need]) -> list[Any]:
+    found = look_up(store, needs)
+    return [found.get(need.key, need.lacking) for need in needs]
+
+
 def together(scripts: Iterable[Script[_T]]) -> Script[list[_T]]:
     """Several scripts as one, which asks for all their needs at each step."""
     results: dict[int, _T] = {}

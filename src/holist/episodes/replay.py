@@ -1,13 +1,12 @@
 """Episodes played from the store alone. What it lacks is counted, and never asked for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice, starmap
-from typing import Any
 
 from holist.core.evaluation import Evaluation, PlannedItem
 from holist.episodes.episode import Episodes
-from holist.episodes.needs import Need, look_up, play, together
+from holist.episodes.needs import from_store, play, together
 from holist.episodes.outcomes import Outcome
 from holist.store.store import Store, StoredEvaluation
 
@@ -16,13 +15,9 @@ _AT_ONCE = 500
 
 
 def read_outcomes(store: Store, stored: StoredEvaluation) -> Iterator[Outcome]:
-    def answer(needs: Sequence[Need]) -> list[Any]:
-        found = look_up(store, needs)
-        return [found.get(need.key, need.lacking) for need in needs]
-
     episodes = stored_episodes(store, stored.evaluation)
     scripts = starmap(episodes.scored, store.planned(stored.run_id))
-    while outcomes := play(together(islice(scripts, _AT_ONCE)), answer):
+    while outcomes := play(together(islice(scripts, _AT_ONCE)), partial(from_store, store)):
         for outcome in outcomes:
             outcome.adaptation = stored.evaluation.adaptation
             yield outcome

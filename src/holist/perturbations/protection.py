@@ -3,7 +3,7 @@
 import calendar
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -15,6 +15,10 @@ _HIDDEN = "\ue000"
 _CHUNK = re.compile(r"\S+")
 _WORD = re.compile(r"[^\W_]+")
 _IDENTIFIER = re.compile(rf"[\d@_/\\{_HIDDEN}]|\w\.\w")
+_ESCAPED_SPACE = re.compile(r"(?<!\\)\\[nrt]")
+_OF_GENDER = frozenset(
+    "gender sex male female man woman boy girl mr mrs ms he him his she her hers".split()
+)
 _MONTHS = frozenset(name.lower() for name in (*calendar.month_name, *calendar.month_abbr) if name)
 
 
@@ -62,15 +66,8 @@ def _has_any(chunk: str, words: frozenset[str]) -> bool:
 
 
 def _words_of_values(instance: Instance) -> set[str]:
+    """Names too, as they may be data. A gender may be told by a pronoun alone."""
     values = [*map(json.loads, instance.answers), instance.fact("allowed")]
-    return {word for text in _texts(values) for word in _WORD.findall(text.casefold())}
-
-
-def _texts(value: object) -> Iterator[str]:
-    waiting = [value]
-    while waiting:
-        each = waiting.pop()
-        if isinstance(each, str):
-            yield each
-        elif isinstance(each, dict | list):
-            waiting += each.values() if isinstance(each, dict) else each
+    text = _ESCAPED_SPACE.sub(" ", json.dumps(values, ensure_ascii=False))
+    words = set(_WORD.findall(text.casefold())) - {"null"}
+    return words if words.isdisjoint(_OF_GENDER) else words | _OF_GENDER

@@ -37,7 +37,9 @@ def _listed(result: Result, names: Iterable[str]) -> list[str]:
 def breakdown_lines(result: Result) -> Iterator[str]:
     cell, size = result.profile[Category.ACCURACY], result.recipe.get("repeats", 1)
     if sampled := _listed(result, (f"{each}{size}" for each in ("pass@", "pass^", "majority@"))):
-        yield f"Of {size} samples: " + "; ".join(sampled)
+        whole = result.metrics[f"pass^{size}"].n
+        some = f", for the {whole:,} of {cell.n:,} instances with all" if whole < cell.n else ""
+        yield f"Of {size} samples{some}: " + "; ".join(sampled)
     if efforts := _listed(result, ("steps", "tool_calls", "episode_seconds")):
         yield "An episode: " + "; ".join(efforts)
     if classes := cell.details.get("classes"):

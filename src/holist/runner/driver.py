@@ -25,9 +25,9 @@ class _Episode:
 class Driver:
     """Each need comes up once in an invocation, so one that fails waits for the next run."""
 
-    def __init__(self, store: Store, usage: Usage, staff: Staff, most_waiting: float) -> None:
+    def __init__(self, store: Store, usage: Usage, staff: Staff) -> None:
         self._store, self._usage, self._staff = store, usage, staff
-        self._most_waiting = most_waiting
+        self._most_waiting: float = MOST_WAITING
         self._seen: set[str] = set()
         self._awaited: dict[str, list[_Episode] | None] = {}
         """By key, the needs that a worker has, and the episodes that wait for each."""
@@ -52,8 +52,11 @@ class Driver:
             self._seen.add(key)
             self._awaited.setdefault(key, None)
 
-    def run(self, scripts: Iterable[Script[object]] = ()) -> None:
+    def run(
+        self, scripts: Iterable[Script[object]] = (), most_waiting: float = MOST_WAITING
+    ) -> None:
         """Until every script has ended, and every request has been met or given up on."""
+        self._most_waiting = most_waiting
         self._unbegun = iter(scripts)
         self._begin_more()
         while self._awaited:
@@ -73,8 +76,9 @@ class Driver:
             self._begin_more()
 
     def _begin_more(self) -> None:
-        while self._waiting + _BEGUN_AT_ONCE <= self._most_waiting and (
-            scripts := list(islice(self._unbegun, _BEGUN_AT_ONCE))
+        at_once = _BEGUN_AT_ONCE if self._most_waiting > _BEGUN_AT_ONCE else 1
+        while self._waiting + at_once <= self._most_waiting and (
+            scripts := list(islice(self._unbegun, at_once))
         ):
             self._waiting += len(scripts)
             self._advance([each for each in map(_Episode, scripts) if self._resume(each, None)])

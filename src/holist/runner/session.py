@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import starmap
+from itertools import chain, filterfalse, starmap, zip_longest
 from typing import Self
 
 from holist.annotators.base import Annotator
@@ -23,6 +23,9 @@ from holist.runner.workers.base import Desk
 from holist.runner.workers.staff import Staff
 from holist.store.privacy import PrivateData, spread_privacy
 from holist.store.store import Store, StoredEvaluation
+
+_WAITING_UNDER_A_CAP = 16
+"""Agents' episodes, which are worth nothing if the money runs out before their end."""
 
 
 class Session:
@@ -47,9 +50,7 @@ class Session:
         scorers |= {each.identity: (kind, each) for kind, each in annotators.items()}
         desk = Desk(store, self.usage, settings.progress, lambda key: self._driver.arrived(key))
         self._staff = Staff(models, scorers, toolboxes, desk, settings)
-        # A batch job may take a day, so nothing is kept back for a second one.
-        most_waiting = math.inf if settings.batch else MOST_WAITING
-        self._driver: Driver = Driver(store, self.usage, self._staff, most_waiting)
+        self._driver: Driver = Driver(store, self.usage, self._staff)
         self._conversations: set[str] = set()
         self._timed: set[str] = set()
 
@@ -100,16 +101,28 @@ class Session:
         if self._settings.panel.user:
             # Their laps go first, as no planned request would make these episodes wait for them.
             self._driver.run()
+        # A batch job may take a day, so nothing is kept back for a second one.
+        most_waiting = math.inf if self._settings.batch else MOST_WAITING
+        if capped := list(filter(self._may_meet_the_cap, stored)):
+            by_turns = zip_longest(*map(self._scripts, capped))
+            self._driver.run(filter(None, chain.from_iterable(by_turns)), _WAITING_UNDER_A_CAP)
+            stored = list(filterfalse(self._may_meet_the_cap, stored))
         # Episodes that only await annotators begin later, to leave room for those that do not.
         for calls_models in (True, False):
             chosen = [each for each in stored if self._calls_models(each) == calls_models]
-            self._driver.run(s for each in chosen for s in self._scripts(each))
+            self._driver.run(chain.from_iterable(map(self._scripts, chosen)), most_waiting)
 
     def ended(self, stored: Sequence[StoredEvaluation]) -> list[StoredEvaluation]:
         """Whatever they still lack has now failed."""
         # Read again, since another of the run's plans may have made one private.
         latest = filter(None, (self.store.evaluation(each.run_id) for each in stored))
         return [self.store.amend(each, under_way=False) for each in latest]
+
+    def _may_meet_the_cap(self, stored: StoredEvaluation) -> bool:
+        evaluation, settings = stored.evaluation, self._settings
+        paid = {each.info.identity for each in self._models if isinstance(each, Endpoint)}
+        capped = settings.max_cost is not None and not settings.batch
+        return capped and bool(evaluation.agent) and evaluation.model.identity in paid
 
     def _calls_models(self, stored: StoredEvaluation) -> bool:
         return stored.evaluation.has_helpers or stored.run_id in self._conversations

@@ -4,6 +4,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import zip_longest
 
 from holist.analysis.cells.clusters import row_name
@@ -12,7 +13,7 @@ from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Score
 from holist.episodes.conversation import converse
-from holist.episodes.needs import MODEL, Address, Script
+from holist.episodes.needs import MODEL, Address, Script, from_store, play, together
 from holist.episodes.outcomes import Step
 from holist.runner.planning.plan import Plan
 from holist.runner.runtimes import is_sweep
@@ -94,10 +95,10 @@ class _Timings:
             for item, keys in plan.planned
             if keys and not item.perturbation and item.instance.split == plan.evaluation.main_split
         ]
-        own = {key for _, keys in self._planned for key in keys}
-        self._answered = store.answered(own) if store else set()
-        replies = store.replies(self._answered) if store else {}
-        self._timed = {key for key, reply in replies.items() if reply.latency is not None}
+        progress = _episodes_so_far if plan.evaluation.agent else _requests_so_far
+        self._answered, self._timed = (
+            progress(plan.evaluation, self._planned, store) if store else (set(), set())
+        )
         self.firsts = {row_name(i.instance): (i, keys) for i, keys in reversed(self._planned)}
         self.answered = {u for u, (_, keys) in self.firsts.items() if keys[0] in self._answered}
         self.timed = {row_name(i.instance) for i, keys in self._planned if self._timed & set(keys)}
@@ -127,6 +128,32 @@ class _Timings:
         places = {unit: place for place, unit in enumerate(order)}
         others = [(item, keys) for item, keys in self._planned if keys[0] not in left_out]
         return sorted(others, key=lambda each: places[row_name(each[0].instance)])
+
+
+def _requests_so_far(
+    evaluation: Evaluation, planned: Sequence[PlannedItem], store: Store
+) -> tuple[set[str], set[str]]:
+    """The keys that are answered, and those that are timed."""
+    answered = store.answered({key for _, keys in planned for key in keys})
+    return answered, {
+        k for k, reply in store.replies(answered).items() if reply.latency is not None
+    }
+
+
+def _episodes_so_far(
+    evaluation: Evaluation, planned: Sequence[PlannedItem], store: Store
+) -> tuple[set[str], set[str]]:
+    """The same for agents, by each episode's first key. One is timed only if all its steps are.
+    One that is timed as far as it has got can go on being timed, with nothing asked twice."""
+    scripts = together(converse(evaluation, *each) for each in planned)
+    answered: set[str] = set()
+    timed: set[str] = set()
+    for (_, keys), steps in zip(planned, play(scripts, partial(from_store, store)), strict=True):
+        untimed = any(each.answered and each.replies[0].latency is None for each in steps)
+        if untimed or steps[-1].answered:
+            answered.add(keys[0])
+            timed.update(() if untimed else keys[:1])
+    return answered, timed
 
 
 def _common_order(rivals: Sequence[_Timings]) -> list[str]:

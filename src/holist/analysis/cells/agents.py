@@ -78,7 +78,7 @@ def agent_notes(sample: Sample) -> list[str]:
     for ending, limit in limits.items():
         if count := endings[ending]:
             notes.append(f"{count} of {len(episodes)} episodes reached {limit}, with no answer.")
-    results = [result for each in episodes for result in _results(each)]
+    results = [result for each in sample.originals.outcomes for result in _results(each)]
     if not results:
         notes.append("The model never called a tool.")
     if errors := Counter(each.text for each in results if each.is_error):

@@ -32,8 +32,8 @@ def measure_calibration(sample: Sample) -> Measured:
     structured = sample.evaluation.adaptation.expects in (Expects.RECORD, Expects.CALLS)
     helm_metrics = {} if _ranks(sample) or structured else _helm_metrics(sample.scored)
     if sample.evaluation.adaptation.expects is Expects.CALLS and _only_words_are_confident(sample):
-        why = "replies with tool calls came with no confidence; try --confidence sampled"
-        return Measured(missing=why)
+        why = "replies with tool calls came with no confidence"
+        return Measured(missing=why + "; try --confidence sampled" * (not sample.evaluation.agent))
     if not (claims := _confident_claims(sample)):
         return Measured(helm_metrics, missing=_why_no_confidence(sample))
     positions, confidences, correct = zip(*claims, strict=True)
@@ -85,14 +85,20 @@ def _ranks(sample: Sample) -> bool:
     return sample.evaluation.adaptation.method is Method.RANKING
 
 
+def _cannot_be_sampled(sample: Sample) -> bool:
+    return _ranks(sample) or bool(sample.evaluation.agent)
+
+
 def _why_no_confidence(sample: Sample) -> str:
     how = sample.evaluation.adaptation.confidence
     answers = [outcome.answers[0] for outcome in sample.scored.outcomes]
     if not how and all(answer.max_prob is None for answer in answers):
-        ways = "stated" if _ranks(sample) else "stated or sampled"
+        ways = "stated" if _cannot_be_sampled(sample) else "stated or sampled"
         return f"the model gave no log-probabilities; try --confidence {ways}"
     if how == Confidence.STATED and any(answer.read for answer in answers):
-        return "no reply stated a confidence" + "; try --confidence sampled" * (not _ranks(sample))
+        return "no reply stated a confidence" + "; try --confidence sampled" * (
+            not _cannot_be_sampled(sample)
+        )
     return "no answer could be read from any reply"
 
 

@@ -154,7 +154,8 @@ def _measure(
         nothing_to_score = f"the sample holds no {split} instance; raise --limit"
     elif not sample.scored:
         blank = all(each.status is Status.NO_REPLY for each in own)
-        nothing_to_score = "every reply is blank" if blank else "no request got a reply"
+        no_reply = "no episode came to an end" if evaluation.agent else "no request got a reply"
+        nothing_to_score = "every reply is blank" if blank else no_reply
     graded = sample.graded()
     documents = evaluation.adaptation.method is Method.LANGUAGE_MODELING
 

@@ -24,7 +24,6 @@ from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
-from holist.core.models.tools import Call
 from holist.data.image_files import data_url
 from holist.text.completions import answer_tokens, split_completion
 
@@ -174,7 +173,7 @@ class RemoteModel(Endpoint):
             body = await self.send(*self.encode(ask.request, ask.fit))
         except EndpointError as error:
             if ask.request.prompt.tools and tool_checks.is_unreadable_call(error):
-                return Reply(calls=(Call("", str(error)),), fit=ask.fit)
+                return tool_checks.unreadable_call(error, ask, self.prompt_bytes(ask.request))
             raise self.diagnose(error, ask, refused) from None
         return self.reply(ask, body, refused)
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Awaitable, Callable
 
 from holist.backends.remote.calls import offer
-from holist.core.models.endpoint import EndpointError, Fault
+from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.requests import Generate, Preamble, Prompt, Reply
-from holist.core.models.tools import Tool
+from holist.core.models.tools import Call, Tool
 
+_USUAL_BYTES_IN_A_TOKEN = 4
 _NO_TOOLS = re.compile(
     r"(?:not|n't|no endpoints found that) support (?:tool|function)"
     r"|\b(?:tools?|tool[ _](?:use|call\w*|choice)|function[ _]call\w*)\W{0,3}"
@@ -79,4 +80,15 @@ def tools_dropped() -> EndpointError:
         Fault.MISCONFIGURED,
         "The server ignores tools: one added nothing to its count of a prompt's tokens. Serve the "
         "model with a chat template that has tools, or add tools=true if the count is wrong.",
+    )
+
+
+def unreadable_call(error: EndpointError, ask: Ask, prompt_bytes: int) -> Reply:
+    """An error has no count of tokens, and without one the whole run's cost would be unknown."""
+    return Reply(
+        calls=(Call("", str(error)),),
+        fit=ask.fit,
+        prompt_tokens=prompt_bytes // _USUAL_BYTES_IN_A_TOKEN,
+        output_tokens=len(str(error)) // _USUAL_BYTES_IN_A_TOKEN,
+        notes=("The server could not read some calls, and their tokens are estimated.",),
     )

@@ -29,6 +29,7 @@ class Capabilities:
     reads_columns: bool = False
     """It is given the other cells of a data file's row."""
     reads_passages: bool = True
+    sees_results: bool = True
     follows_schemas: bool = False
     """It can be asked for structured output, by `Preamble.schema`."""
 

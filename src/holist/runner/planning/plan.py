@@ -42,8 +42,8 @@ class Plan:
         return zip(self.items, self.keys, strict=True)
 
     def requests(self) -> Iterator[tuple[str, Request]]:
-        """Each with the key of its reply. There are none where a simulated user speaks first."""
-        if self.evaluation.agent.get("simulation"):
+        """Each with the key of its reply. An agent's episodes ask for their own."""
+        if self.evaluation.agent:
             return
         for item, keys in self.planned:
             if item.reply is None:
@@ -129,6 +129,8 @@ def _check_tools(material: Material, model: Model, label: str) -> None:
     if material.offers_tools:
         if why := model.why_no_tools():
             raise UsageError(f"{label} cannot be offered the tools of {target.name}: {why}")
+        if material.toolbox and not model.info.capabilities.sees_results:
+            raise UsageError(f"To see its calls' results, {label} needs a parameter messages.")
     elif target.benchmark.adaptation.expects is Expects.CALLS and not model.info.is_function:
         raise UsageError(
             f"{target.name} has no tools to offer {label}. Give them with --tools FILE.json, or "

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from holist.core.models.requests import Finish, Reply
-from holist.episodes.needs import Address, ModelCall, Need, ToolUse, look_up, play
+from holist.episodes.needs import Address, ModelCall, Need, ToolUse, from_store, play
 from holist.runner.timing import Lap
 from holist.runner.workers.base import Desk, new_sitting
 from holist.runner.workers.tools import ToolWorker
@@ -55,10 +55,12 @@ class Timer:
 
         def answer(needs: Sequence[Need]) -> list[Any]:
             if needs[0].to != lap.address:
-                return list(map(self._untimed, needs))
+                return [self._untimed(need, asked) for need in needs]
             calls = [need for need in needs if isinstance(need, ModelCall)]
             keys = [call.key for call in calls]
             earlier = store.replies(keys)
+            if lap.evaluation.agent and (step := earlier.get(keys[0])) and step.latency is not None:
+                return [step]
             replies = {
                 key: _keeping(earlier.get(key), reply, sitting)
                 for key, reply in clock.time(calls).items()
@@ -67,20 +69,17 @@ class Timer:
             asked.extend(keys)
             return [replies.get(call.key, call.lacking) for call in calls]
 
-        first = play(lap.script(), answer)[0].replies[0]
-        if lap.keys[0] not in asked:
-            # A simulated user reworded the planned request, by whose key a lap is known to be done.
-            store.save_reply(lap.keys[0], first)
-            asked.insert(0, lap.keys[0])
+        play(lap.script(), answer)
         # Later turns first, or the episode that the first resumes would ask for them again.
-        for key in reversed(asked):
+        for key in reversed(dict.fromkeys([*lap.keys, *asked])):
             self._desk.arrived(key)
 
-    def _untimed(self, need: Need) -> object:
+    def _untimed(self, need: Need, asked: list[str]) -> object:
         """What an agent waits for between its steps. It is never asked for twice."""
         store = self._desk.store
-        if need.is_met_by(found := look_up(store, [need]).get(need.key, need.lacking)):
+        if need.is_met_by(found := from_store(store, [need])[0]):
             return found
+        asked.append(need.key)
         if isinstance(need, ToolUse):
             return self._tools.run(need)
         assert isinstance(need, ModelCall)
