@@ -12,6 +12,7 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.preprocessing import MultiLabelBinarizer
 
+import holist
 from holist.analysis.cells.accuracy.fields import MOST_FIELDS
 from holist.analysis.cells.series import Instances, Pooled
 from holist.core.errors import UsageError
@@ -325,3 +326,27 @@ def test_kleisters_f1_is_over_the_makers_own_pairs(model):
     assert (result.instances, scores(result)["field_f1"]) == (83, 1)
     assert scores(result)["kleister_f1"] == pytest.approx(official)
     assert official < 0.95
+
+
+@pytest.mark.parametrize(
+    ("rare", "shown"),
+    [("abcde", ", ".join(f'"{k}": string' for k in "abcde")), ("abcdef", "<name>: string, ...")],
+)
+def test_rare_fields_never_hide_the_usual_ones(rare, shown):
+    keys = [{"name": "x", "price": 1} | each for each in [*({k: "v"} for k in rare), *[{}] * 25]]
+    form = extracting(list(map(json.dumps, keys))).instructions.splitlines()[1]
+    assert form == f'{{"name": string, "price": number, {shown}}}'
+
+
+def test_empty_keys_neither_excuse_garbage_nor_narrow_the_interval(receipts):
+    keys = [{"a": f"x{i}" if i < 4 else None} for i in range(40)]
+
+    def f1(replies, keys):
+        path = receipts(replies, keys, logged=list(map(as_text, replies)))
+        [result] = holist.run(path, replies="logged", metrics="accuracy", progress=False)
+        return result.metrics["field_f1"]
+
+    assert f1(keys[:4] + ["garbage {{{"] * 36, keys).value == pytest.approx(8 / 44)
+    whole, valued = f1(keys, keys), f1(keys[:4], keys[:4])
+    assert (whole.value, whole.n, whole.ci) == (1, 40, valued.ci)
+    assert whole.ci[0] < 0.6

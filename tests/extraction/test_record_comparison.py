@@ -55,6 +55,8 @@ def same(key, reply, name="value", **options):
         ("-$5", "$-5"),
         ("$2.5m", "2,500,000"),
         ("15%", 15),
+        ("15%", 0.15),
+        ("1.250.000", 1250000),
         ("0.50", ".5"),
         (0.1 + 0.2, 0.3),
         (10**22, 1e22),
@@ -90,7 +92,10 @@ def test_values_that_are_the_same(key, reply):
         ("3 years", 3),
         ("$5", "€5"),
         ("5%", "$5"),
-        ("15%", 0.15),
+        (15, 0.15),
+        ("15%", "0.15%"),
+        ("$15", 0.15),
+        ("192.168.100.200", "192168100200"),
         (-5, 5),
         ("(5)", -5),
         ("1.2.3", "1.2"),
@@ -122,6 +127,9 @@ def test_the_keys_conventions_settle_what_is_in_doubt():
     assert not same("03/04/2018", "2018-03-04", date_order=DAY_FIRST)
     assert same("1.250", 1250, decimal_comma=True)
     assert not same("1.250", 1.25, decimal_comma=True)
+    for key, value in {"1,250": 1.25, "-12,000 €": -12, "1 000,500": 1000.5}.items():
+        assert same(key, value, decimal_comma=True)
+        assert not same(key, value * 1000, decimal_comma=True)
     assert same("1.250", 1.25)
     assert not same("1.250", 1250)
 
@@ -132,10 +140,12 @@ def test_a_tolerance_is_for_amounts_and_not_for_identifiers():
     assert same("$0.30", 0.8, tolerance="0.5")
     assert not same("$5", "€5", tolerance="0.5")
     assert not same("94103", "94104", tolerance="1%")
-    for name in ("invoice_no", "zipCode", "orderID", "year"):
+    for name in ("invoice_no", "zipCode", "orderID", "year", "invoice_num", "id_customer"):
         assert same(2018, "2018", name)
         assert not same(2018, 2019, name, tolerance="1%")
     assert same("$1,200.50", 1201, "cost_per_year", tolerance="1%")
+    assert same(1000, 1001, "num_items", tolerance="1%")
+    assert not same("1.100.200", 1100200, "version")
     assert not same("1.10", "1.1", "version")
 
 

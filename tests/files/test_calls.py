@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,8 @@ import pytest
 import holist
 from holist.api.inputs.config import read_config
 from holist.core.adaptation import Method
-from holist.core.models.tools import Tool
+from holist.core.models.tools import Call, Tool
+from support import wires
 from support.command import cli
 from support.data_files import FORMS, json_file, load, refusal, save
 
@@ -260,3 +262,93 @@ def test_the_paths_in_a_servers_command_start_from_the_evaluation_file(written, 
     (folder / "e.toml").write_text(f'[[data]]\nfile = "d.csv"\ntools = "mcp:{written}"')
     ((file,), _) = read_config(folder / "e.toml")
     assert shlex.split(file.layout.tools.removeprefix("mcp:")) == shlex.split(meant)
+
+
+def scored(replies, expected=(), **options):
+    log = [
+        {"input": f"request {n}", "expected": list(expected), "reply": each}
+        for n, each in enumerate(replies)
+    ]
+    options |= {"task": "tools", "replies": "reply", "metrics": "accuracy"}
+    holist.run(save(log), progress=False, **options)
+    return [(row.get("scores") or {}).get("call_match") for row in holist.export()]
+
+
+WIRES = (wires.chat, wires.responses, wires.anthropic, wires.google, wires.ollama)
+
+
+@pytest.mark.parametrize("offered", [True, False])
+def test_only_a_clear_choice_to_make_no_call_is_right(offered):
+    written = [
+        *('<function=wait>{"minutes": 5}</function>', '[TOOL_CALLS]wait[ARGS]{"minutes": 5}'),
+        *("wait(minutes=5)", "[wait(minutes=5)]", "<|tool_call>call:wait{minutes:5}"),
+        'Sure: {"name": "wait", "arguments": {"minutes": ',
+        *["I will run wait(5) now.", 'Action: {"wait": {"minutes": 5}}'] * offered,
+    ]
+    unclear = [
+        *written,
+        *(wire(wires.Said(each)) for wire in WIRES for each in written),
+        *(wire(wires.Said("", finish="length")) for wire in WIRES),
+        [{"type": "tool-call", "toolName": "wait", "input": {"minutes": 5}}],
+        {"steps": [{"do": "wait"}]},
+    ]
+    words = ["You are welcome.", "I can wait (or not), and say(s) is no call."]
+    clear = [[], *words, *(wire(wires.Said(s)) for wire in WIRES for s in [*words, '{"a": 1}'])]
+    errors = [{"error": {"message": "Rate limit"}}, {"error": "busy"}, wires.anthropic_error("x")]
+    options = {"tools": json_file(TOOLS, "t.json")} if offered else {}
+    wanted = [0] * len(unclear) + [1] * len(clear) + [None] * len(errors)
+    assert scored(unclear + clear + errors, **options) == wanted
+
+
+def test_a_chats_last_words_may_be_json():
+    chat = [ASKED, {"role": "assistant", "content": '{"error": "I cannot."}'}]
+    log = save([{"messages": chat, "expected": []}])
+    holist.run(log, task="tools", replies="messages", metrics="accuracy", progress=False)
+    assert [row["scores"]["call_match"] for row in holist.export()] == [1]
+
+
+def test_an_argument_with_two_values_is_wrong():
+    twice = '{"minutes": 9, "minutes": 5}'
+    replies = [
+        f'[{{"name": "wait", "arguments": {twice}}}]',
+        [{"name": "wait", "arguments": twice}],
+        [{"name": "wait", "arguments": twice.replace("9", "5")}],
+        [{"type": "tool-call", "toolName": "wait", "input": {"minutes": 5}}],
+    ]
+    assert scored(replies, CALLS[0]) == [0, 0, 1, 1]
+    assert "have a name twice" in refusal(rows(replies[:1]))
+    # BFCL's verdict rests on this.
+    assert Call("wait", twice).parsed == {"minutes": 5}
+
+
+def test_googles_types_in_capitals_are_read():
+    def schema(spell):
+        kind = {"type": spell("string"), "enum": ["OBJECT"]}
+        fields = {"type": kind, "all": {"type": spell("array"), "items": kind}}
+        return {"type": spell("object"), "properties": fields, "default": {"type": "OBJECT"}}
+
+    tools = [{"functionDeclarations": [{"name": "wait", "parameters": schema(str.upper)}]}]
+    [tool] = load(rows(CALLS[:1], tools=tools)).instances[0].tools
+    assert json.loads(tool.parameters) == schema(str.lower)
+
+
+def test_parquet_calls_may_have_required_nulls():
+    strict = {"properties": {"minutes": {"type": ["integer", "null"]}}, "required": ["minutes"]}
+    tools = json_file([{"name": "wait", "parameters": strict}], "t.json")
+    calls = [CALLS[0], [{"name": "wait", "arguments": {"minutes": None}}]]
+    assert len(load(rows(calls), "parquet", tools=tools).instances) == 2
+
+
+def test_a_few_chats_that_end_in_calls_do_not_change_the_task():
+    calling = {"messages": [ASKED, IN_OPENAIS_FORM | {"content": "Let me see."}]}
+    plain = [{"messages": [ASKED, {"role": "assistant", "content": f"A{n}"}]} for n in range(29)]
+    assert load([calling, *plain]).layout.task == "qa"
+    assert load([calling, *plain], tools=json_file(TOOLS, "t.json")).layout.task == "tools"
+    assert load([calling, calling, plain[0]]).layout.task == "tools"
+
+
+def test_init_proposes_a_model_that_takes_tools(capsys):
+    assert cli(capsys, "init", save(rows()), "--tools", json_file(TOOLS, "t.json")).code == 0
+    assert tomllib.loads(Path("data.toml").read_text())["models"] == [
+        "hf/ibm-granite/granite-4.0-350m"
+    ]

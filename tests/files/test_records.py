@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import holist
-from support import kept_records
+from support import kept_records, wires
 from support.command import cli
 from support.data_files import FORMS, json_file, load, refusal, save
 from support.scripted import run
@@ -216,3 +216,66 @@ def test_a_fresh_run_of_such_a_file_extracts(model):
     shutil.copyfile(kept_records.STORE, "holist-results/holist.db")
     (result,) = kept_records.run("receipts.csv", fresh=True)
     assert result.profile["accuracy"].metric == "field_f1"
+
+
+def scored(log, metric="record_match", form="jsonl", **options):
+    holist.run(save(log, form), replies="reply", metrics="accuracy", progress=False, **options)
+    return [(row.get("scores") or {}).get(metric) for row in holist.export()]
+
+
+def test_a_deep_record_is_recognised():
+    record = {f"f{n}": "x" for n in range(20)}
+    for _ in range(30):
+        record = {"in": record}
+    assert load(rows([record])).values == [record]
+
+
+def test_pandas_missing_values_are_nulls():
+    assert load(rows([{"a": "nan", "b": float("nan")}]), "pandas.csv").values == [
+        {"a": "nan", "b": None}
+    ]
+
+
+def test_parquet_keeps_the_nulls_that_a_schema_requires():
+    item = {"properties": {"tip": {"type": ["number", "null"]}}, "required": ["tip"]}
+    by = {"anyOf": [{"type": "null"}, {"$ref": "#/$defs/item"}]}
+    fields = {"by": by, "note": {"type": "string"}}
+    schema = {"properties": fields, "required": ["by"], "$defs": {"item": item}}
+    records = [{"by": {"tip": 1.5}, "note": "a"}, {"by": {"tip": None}}, {"by": None}]
+    assert load(rows(records), "parquet", schema=json_file(schema, "s.json")).values == records
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_workbooks_percentage_accepts_its_value(typed):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active.append(["text", "shop", "rate", "reply"])
+    for n, rate in enumerate([0.15, "15%", 1.5], start=2):
+        book.active.append([f"r{n}", "A", 0.15, json.dumps({"shop": "A", "rate": rate})])
+        book.active.cell(n, 3).number_format = "0%"
+    book.save("rates.xlsx")
+    schema = json_file({"properties": {"shop": {}, "rate": {"type": "number"}}}, "s.json")
+    options = {"schema": schema} if typed else {"task": "extract", "target": "shop,rate"}
+    holist.run("rates.xlsx", replies="reply", metrics="accuracy", progress=False, **options)
+    assert [row["scores"]["record_match"] for row in holist.export()] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "wire", [wires.chat, wires.responses, wires.anthropic, wires.google, wires.ollama]
+)
+def test_a_logged_response_is_unwrapped_and_a_logged_error_is_no_reply(wire):
+    replies = [
+        wire(wires.Said('{"a": 1}', thinking='{"a": 2}')),
+        wire(wires.Said("", calls=[("record", {"a": 1})])),
+        wire(wires.Said('{"a": 2}')),
+        {"error": "no a is given"},
+        wires.anthropic_error("Overloaded"),
+    ]
+    log = [row | {"reply": each} for row, each in zip(rows([{"a": 1}] * 5), replies, strict=True)]
+    assert scored(log) == [1, 1, 0, 0, None]
+
+
+def test_records_may_look_like_messages_and_errors():
+    records = [{"role": "assistant", "content": "Hi."}, {"error": {"message": "Disk full"}}]
+    assert scored([row | {"reply": row["expected"]} for row in rows(records)]) == [1, 1]

@@ -13,6 +13,7 @@ from holist.core.errors import UsageError
 from holist.data.tables.hub import PREFIX as HUB
 from holist.options.base import given_in
 from holist.options.run import DataOptions
+from holist.scenarios.families.calls import STARTER_CALLERS
 from holist.scenarios.files.load import READING_KEYS, DataFile, as_data_file, load_file
 from holist.scenarios.files.logs.chats import EARLIER
 from holist.scenarios.files.spec import Layout
@@ -52,9 +53,10 @@ def write_config(name: str, layout: Layout, models: Sequence[str], to: Path | No
     if "header" in data:
         data["header"] = boolean("header", data["header"])
     words = data.pop("grade_words", None)
+    starters = STARTER_CALLERS if layout.tools or layout.tools_column else STARTER_MODELS
     parts = [
         f"# Run this with: holist run {to.name}\n",
-        tomli_w.dumps({"models": models or (() if layout.replies else STARTER_MODELS)}),
+        tomli_w.dumps({"models": models or (() if layout.replies else starters)}),
         f"{_RUN_OPTIONS}\n[[data]]\n",
         tomli_w.dumps(data),
         *(f"# {tomli_w.dumps({k: v})}" for k, v in _DATA_OPTIONS.items() if k not in data),

@@ -1,22 +1,22 @@
 """Tool calls as people and logs write them down."""
 
-import ast
 import json
 import re
 import unicodedata
-import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any
 
 from holist.core.models.tools import Call
+from holist.text.call_markup.formats import ANY_OPENING
+from holist.text.literals import UNREADABLE, logged_value
 
-_NAME_KEYS = ("name", "tool", "tool_name", "function")
+_NAME_KEYS = ("name", "tool", "tool_name", "toolName", "function")
 _ARGUMENT_KEYS = ("arguments", "args", "parameters", "input", "kwargs", "params", "tool_input")
-_BOOKKEEPING = {"id", "call_id", "type", "index"}
+_BOOKKEEPING = {"id", "call_id", "toolCallId", "type", "index"}
 _CALL_HOLDERS = (
     *("tool_calls", "toolCalls", "calls", "function_call", "functionCall", "function", "toolUse"),
-    *("message", "messages", "parts"),
+    *("toolInvocations", "invalid_tool_calls", "message", "messages", "parts"),
 )
 """A message that has several of these holds the same calls in each."""
 _RESPONSE_HOLDERS = ("content", "output")
@@ -26,8 +26,10 @@ _OTHER_ROLES = ("system", "developer", "user", "tool", "function")
 
 _FENCE = re.compile(r"```\w*+(.*)```", re.DOTALL)
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
-_NAMED = re.compile(r"""["']name["']\s*+:""")
+_NAMED = re.compile(r"""["'](?:name|toolName)["']\s*+:""")
 _WITH_ARGUMENTS = re.compile(r"""["'](?:arguments|args|parameters|input)["']\s*+:""")
+_AS_CODE = r"""\(\s*+(?:\w++\s*+[=:]|[-\d"'{\[)])"""
+_ONLY_CODE = re.compile(r"(?s)\s*+\[?[\w.]++\(\w++ ?=.*\)\]?\s*+")
 
 
 def calls_as_text(calls: Iterable[Call]) -> str:
@@ -39,14 +41,23 @@ def calls_in_log(text: str) -> tuple[Call, ...] | None:
     """Reads a call, a list of them, or any provider's message. None if the text is none of these,
     or if any part of it is unclear."""
     try:
-        return tuple(call for part in _parts(text.strip()) for call in _calls(_value(part)))
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return tuple(call for part in _parts(text.strip()) for call in _calls(logged_value(part)))
+    except UNREADABLE:
         return None
 
 
-def resembles_call(text: str) -> bool:
-    """Whether words hold what was meant as a call, be it whole or broken."""
-    return _OPEN in text or bool(_NAMED.search(text) and _WITH_ARGUMENTS.search(text))
+def resembles_call(text: str, tools: Collection[str] = ()) -> bool:
+    """Whether words hold what was meant as a call, be it whole or broken. `tools` are names."""
+    if ANY_OPENING.search(text):
+        return True
+    has_arguments = _WITH_ARGUMENTS.search(text)
+    if has_arguments and _NAMED.search(text):
+        return True
+    if not tools:
+        return bool(_ONLY_CODE.fullmatch(text))
+    name = f"(?:{'|'.join(map(re.escape, tools))})"
+    quoted = rf"""["']{name}["']""" + ("" if has_arguments else r"\s*+:\s*+\{")
+    return bool(re.search(rf"\b{name}{_AS_CODE}|{quoted}", text))
 
 
 def gist_of_calls(text: str) -> Hashable:
@@ -76,17 +87,6 @@ def _parts(text: str) -> list[str]:
     return [text]
 
 
-def _value(text: str) -> Any:
-    if not text.startswith(("[", "{")):
-        raise ValueError("neither a list nor an object")
-    try:
-        return json.loads(text)
-    except ValueError:
-        # pandas writes a cell's list as Python prints it.
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
-
-
 def _calls(value: Any, listed: bool = False) -> Iterator[Call]:
     if isinstance(value, list):
         for each in value:
@@ -99,10 +99,12 @@ def _calls(value: Any, listed: bool = False) -> Iterator[Call]:
         yield call
     elif (held := _held(value)) is not None:
         yield from _calls(held)
+    elif listed and isinstance(value.get("text"), str):
+        return
     elif listed and len(value) == 1 and _is_object(*value.values()):
         # As BFCL writes them: [{"get_weather": {"city": "Oslo"}}].
         yield _call(*value, *value.values())
-    elif not (listed and "text" in value):
+    else:
         raise ValueError("not a call")
 
 
@@ -125,9 +127,9 @@ def _held(value: dict[str, Any]) -> Any:
         if value.get(key) and isinstance(value[key], list | dict):
             return value[key]
     if value.get("tool_calls") and isinstance(value["tool_calls"], str):
-        return _value(value["tool_calls"])
+        return logged_value(value["tool_calls"])
     if isinstance(said := value.get("content"), str) and resembles_call(said):
-        return [_value(part) for part in _parts(said.strip())]
+        return [logged_value(part) for part in _parts(said.strip())]
     has_none = any(value.get(key, True) in (None, []) for key in _CALL_HOLDERS)
     return [] if has_none or value.get("role") in ("assistant", "model") else None
 

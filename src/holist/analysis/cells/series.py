@@ -120,21 +120,22 @@ class Pooled(Series):
             value = float(self._metric.combine(self._weighted.sum(axis=0, keepdims=True))[0])
         if not np.isfinite(value):
             return None
-        weights, ends = self.instances.weights, self._metric.range_in(None)
-        if not self.parts.spread_known:
-            return Estimate(value, None, len(weights))
-        found = means.student_mean(self.parts.values, weights)
+        count, ends = len(self.rows), self._metric.range_in(None)
+        parts, weights = self._telling
+        if not parts.spread_known:
+            return Estimate(value, None, count)
+        found = means.student_mean(parts.values, weights)
         if ends and not means.has_spread(found):
             found = means.mean_between(*ends, np.full(found.n, value), weights)
         elif ends and self._metric.like_a_mean:
-            found = means.mean_between(*ends, self.parts.values, weights)
+            found = means.mean_between(*ends, parts.values, weights)
         elif found.ci and self._metric.runs_low:
             shortfall = max(jackknife_bias(self._weighted, self._metric.combine), 0.0)
             found = replace(found, ci=(found.ci[0], found.ci[1] + shortfall))
         # A likelihood has no ends, but it keeps its sign.
         unending = (0.0, np.inf) if value > 0 else (-np.inf, 0.0)
         limits = ends or ((-1.0, 1.0) if self._metric.unit == "balance" else unending)
-        return intervals.within(replace(found, value=value), *limits)
+        return intervals.within(replace(found, value=value, n=count), *limits)
 
     @cached_property
     def parts(self) -> Parts:
@@ -143,6 +144,18 @@ class Pooled(Series):
     def only(self, places: Indices) -> Series:
         rows, trials = self.rows[places], self.trials[places]
         return Pooled(self.instances.only(places), rows, trials, self.metric)
+
+    @property
+    def _telling(self) -> tuple[Parts, Floats]:
+        """The parts and weights on which an interval rests. A record with no values has no share
+        of its own, and makes the others' no surer."""
+        weights, combine = self.instances.weights, self._metric.combine
+        if not self._metric.like_a_mean:
+            return self.parts, weights
+        with np.errstate(all="ignore"):
+            kept = np.isfinite(combine(self.rows))
+        shares = weights[kept] / weights[kept].sum()
+        return jackknife(self._weighted[kept], shares, combine), weights[kept]
 
     @property
     def _weighted(self) -> Floats:

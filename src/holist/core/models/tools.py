@@ -7,6 +7,28 @@ from typing import Any
 
 NO_PARAMETERS = '{"type": "object", "properties": {}}'
 _MOST_NESTING = 64
+_Pairs = list[tuple[str, Any]]
+
+
+class _Ambiguous(dict[str, Any]):
+    """An object that gives one name two values. `json.dumps` writes both again."""
+
+    def __init__(self, pairs: _Pairs) -> None:
+        super().__init__(pairs)
+        self._pairs = pairs
+
+    def items(self) -> Any:
+        return self._pairs
+
+
+def _object(pairs: _Pairs) -> dict[str, Any]:
+    last = dict(pairs)
+    agree = len(last) == len(pairs) or all(last[name] == value for name, value in pairs)
+    return last if agree else _Ambiguous(pairs)
+
+
+AS_WRITTEN = json.JSONDecoder(object_pairs_hook=_object)
+"""For JSON that holds calls, so that their arguments stay as ambiguous as they were."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +61,18 @@ class Call:
             return None
         return value if isinstance(value, dict) and _is_plain(value) else None
 
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether a name has two values in its arguments. `parsed` has the last."""
+        if not (parsed := self.parsed):
+            return False
+        try:
+            return json.dumps(AS_WRITTEN.decode(self.arguments.strip())) != json.dumps(parsed)
+        except RecursionError:
+            return True
+
     def to_dict(self) -> dict[str, Any]:
-        parsed = self.parsed
+        parsed = None if self.is_ambiguous else self.parsed
         return {"name": self.name, "arguments": self.arguments if parsed is None else parsed}
 
 

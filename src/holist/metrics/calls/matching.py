@@ -31,6 +31,9 @@ def call_match(attempt: Attempt) -> Verdict | None:
         return None
     if fault := _unclear(attempt, accepted[0]):
         return Verdict(accepted[0], fault)
+    for call in (each for each in attempt.calls if each.is_ambiguous and any(accepted)):
+        detail = f"The arguments of {call.name} give one name two values."
+        return Verdict(accepted[0], Fault(Reason.INVALID_JSON, detail))
     schemas = {tool.name: tool.parameters for tool in attempt.tools}
     verdicts = (
         Verdict(calls, find_fault([_wanted(c, schemas.get(c.name)) for c in calls], attempt.calls))
@@ -63,7 +66,7 @@ def _unclear(attempt: Attempt, expected: Sequence[Call]) -> Fault | None:
         return Fault(Reason.UNFINISHED, f"The agent reached its limit of {limit}.")
     if any(each.finish is Finish.LENGTH and not each.calls for each in attempt.replies[:1]):
         return Fault(Reason.UNFINISHED, "The reply was cut off, and has no call.")
-    if not attempt.calls and resembles_call(attempt.spoken):
+    if not attempt.calls and resembles_call(attempt.spoken, [t.name for t in attempt.tools]):
         reason = Reason.NO_CALL if expected else Reason.NEEDLESS_CALL
         return Fault(reason, "A call was written in the reply's text, where no tool would get it.")
     return None

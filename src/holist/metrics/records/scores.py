@@ -40,7 +40,9 @@ def tally_of(attempt: Attempt) -> Tally:
 @lru_cache(_REMEMBERED)
 def _tally(case: _Case) -> Tally:
     """Every metric here, and each of its views, rests on the same one."""
-    return Tally.of(compare_records(*case))
+    tally, record = Tally.of(compare_records(*case)), case[1]
+    # Where there is nothing to miss, a reply with no record must still cost something.
+    return tally if record or tally.missing else tally._replace(extra=1)
 
 
 def f1_of_sums(sums: Floats) -> Floats:

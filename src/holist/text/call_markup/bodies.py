@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from holist.core.models.tools import Call, Tool
+from holist.core.models.tools import AS_WRITTEN, Call, Tool
 
 Reader = Callable[[str, Sequence[Tool]], tuple[list[Call], str]]
 """Gives the calls, and any words that follow them."""
 
 UNNAMED = "unnamed"
-_decode = json.JSONDecoder().raw_decode
+_decode = AS_WRITTEN.raw_decode
 _BEFORE_ANOTHER = re.compile(r"[\s;,]*+(?=\{)")
 _MISTRAL = re.compile(r"([^\s\[]+)\s*(?:\[CALL_ID\]\w*)?\[ARGS\]\s*")
 _HARMONY = re.compile(r"(?:functions\.)?([^\s<]++).*?<\|message\|>\s*")

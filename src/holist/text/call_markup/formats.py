@@ -89,6 +89,10 @@ LLAMA_3 = CallFormat(
     ("<|eom_id|>",),
 )
 FORMATS = (HERMES, QWEN_XML, GRANITE_3, MISTRAL, GEMMA_4, GPT_OSS, LLAMA_3)
+ANY_OPENING = re.compile(
+    "|".join([*(each.opens for each in FORMATS), "<function=", "<｜?(?:tool|function)[_▁]call"])
+)
+"""Of a call in these formats, or in others that are not read."""
 
 
 def opening_thoughts(reply: str) -> tuple[str, int]:

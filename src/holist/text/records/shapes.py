@@ -40,23 +40,29 @@ class Shape:
         kinds = sorted(self.kinds.keys() - ({_DATE} if _STRING in self.kinds else set()))
         if self.items:
             kinds.append(f"[{self.items}]")
-        if self._names_are_data:
-            commonest = max(self.fields.values(), key=lambda each: each.seen)
-            kinds.append(f"{{<name>: {commonest}, ...}}")
-        elif self.objects:
-            named = (f"{json.dumps(k, ensure_ascii=False)}: {v}" for k, v in self.fields.items())
+        if self.objects:
+            hidden = self._named_by_data
+            named = [
+                f"{json.dumps(name, ensure_ascii=False)}: {shape}"
+                for name, shape in self.fields.items()
+                if name not in hidden
+            ]
+            if hidden:
+                named.append(f"<name>: {max(hidden.values(), key=lambda each: each.seen)}, ...")
             kinds.append(f"{{{', '.join(named)}}}")
         # That a field is always empty is part of the answer.
         return " or ".join(kinds) or _STRING
 
     @property
-    def _names_are_data(self) -> bool:
-        """As in `{"apples": 3}`. Listing those names would give answers away."""
+    def _named_by_data(self) -> dict[str, "Shape"]:
+        """As in `{"apples": 3}`. Listing those names would give answers away, but a name that
+        recurs in most objects gives none."""
+        others = {k: v for k, v in self.fields.items() if v.seen <= max(self.objects // 2, 1)}
+        if len(others) < _FEWEST_NAMES_THAT_ARE_DATA:
+            return {}
         counts = [each.seen for each in self.fields.values()]
-        if len(counts) < _FEWEST_NAMES_THAT_ARE_DATA:
-            return False
         rare = 2 * counts.count(1) > len(counts) and 2 * sum(counts) <= len(counts) * self.objects
-        return rare or len(counts) > _MOST_NAMES
+        return others if rare or len(counts) > _MOST_NAMES else {}
 
 
 def _kind(value: object) -> str:

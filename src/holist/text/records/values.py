@@ -26,6 +26,7 @@ _UNITS = {code.lower(): frozenset([code]) for code in _CODES} | {
     sign: frozenset(codes.split(",")) for sign, codes in (each.split("=") for each in _SIGNS)
 }
 """What each mark beside an amount may stand for."""
+_PERCENT = _UNITS["%"]
 _UNIT = "|".join(map(re.escape, _UNITS))
 _AMOUNT = re.compile(
     rf"(?P<sign>[-(]?) ?(?P<before>{_UNIT})? ?"
@@ -39,9 +40,13 @@ _DOTTED = frozenset("code codes version section".split())
 """Where 1.10 is not 1.1."""
 _IDENTIFIERS = _DOTTED | frozenset(
     """id ids no nr number zip zipcode postcode phone telephone tel mobile fax sku isbn iban account
-    ref reference year""".split()
+    ref reference year num identifier serial pin ssn ean upc""".split()
 )
-_ENDS_IN_ZERO = re.compile(r"\d+\.\d*0")
+_ALWAYS_IDENTIFIERS = frozenset("id ids nr sku".split())
+"""Wherever they stand in a name. `account_balance` and `num_items` are amounts."""
+_IP_ADDRESS = re.compile(r"(?:[12]?\d?\d\.){3}[12]?\d?\d")
+_LONE_COMMA = re.compile(r"[^.,]*,[^.,]*")
+_DOTTED_CODE = re.compile(r"\d+\.\d*0|\d+(?:\.\d+){2,}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SPACE_BY_A_MARK = re.compile(r"(?<=\W) | (?=\W)")
 _PLAIN_MARKS = str.maketrans("‘’“”−–‐", "''\"\"---")
@@ -72,11 +77,16 @@ class Value(NamedTuple):
         if self.units and given.units and not self.units & given.units:
             return False
         wanted, found = self.gist, given.gist
-        if tolerance and self.is_measure and isinstance(found, Fraction):
-            assert isinstance(wanted, Fraction)
-            share = abs(wanted) / 100 if tolerance.endswith("%") else 1
-            return abs(found - wanted) <= _size(tolerance) * share
-        return wanted == found
+        if not (isinstance(wanted, Fraction) and isinstance(found, Fraction)):
+            return wanted == found
+        readings = [found]
+        # Beside 15%, a bare number may be 15 or 0.15.
+        if self.units != given.units and self.units | given.units == _PERCENT:
+            readings.append(found * 100 if self.units else found / 100)
+        if not (tolerance and self.is_measure):
+            return wanted in readings
+        share = abs(wanted) / 100 if tolerance.endswith("%") else 1
+        return any(abs(each - wanted) <= _size(tolerance) * share for each in readings)
 
 
 @lru_cache(_REMEMBERED, typed=True)
@@ -90,7 +100,7 @@ def value_of(written: Scalar, name: str, conventions: Conventions) -> Value | No
         digits = str(written) if written == int(written) else f"{written:.15g}"
         return Value(Fraction(digits), is_measure=noun not in _IDENTIFIERS)
     text = " ".join(unicodedata.normalize("NFKC", str(written)).translate(_PLAIN_MARKS).split())
-    is_code = noun in _DOTTED and _ENDS_IN_ZERO.fullmatch(text)
+    is_code = (noun in _DOTTED and _DOTTED_CODE.fullmatch(text)) or _IP_ADDRESS.fullmatch(text)
     if not is_code and any(map(str.isdigit, text[:_LONGEST_AMOUNT])):
         if day := read_date(text, conventions.date_order):
             return Value(day)
@@ -113,6 +123,8 @@ def _amount(text: str, decimal_comma: bool) -> Value | None:
     units = frozenset.intersection(*marked) if marked else frozenset()
     # The rules for $5m and ($5) know only a few currencies.
     plain = f"{parts['sign']}{'$' * bool(marked)}{parts['figure']}{parts['close']}"
+    if decimal_comma and _LONE_COMMA.fullmatch(plain):
+        plain, decimal_comma = plain.replace(",", "."), False
     numbers = find_numbers(plain, "de" if decimal_comma else "")
     if len(numbers) != 1 or numbers[0].end < len(plain) or plain[: numbers[0].start].strip("$"):
         return None
@@ -125,7 +137,7 @@ def _amount(text: str, decimal_comma: bool) -> Value | None:
 def _noun(name: str) -> str:
     """What a field holds, by its name: `code` for `zipCode`, and `cost` for `cost_per_year`."""
     words = list(takewhile(lambda word: word != "per", map(str.lower, _WORD.findall(name))))
-    return words[-1] if words else ""
+    return next(filter(_ALWAYS_IDENTIFIERS.__contains__, words), words[-1] if words else "")
 
 
 @lru_cache

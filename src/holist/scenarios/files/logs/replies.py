@@ -1,6 +1,7 @@
 """Replies that a data file holds already, with people's grades of them."""
 
 import json
+import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,9 +16,12 @@ from holist.scenarios.files.cells import conversation, text_of
 from holist.scenarios.files.instances import row_ids
 from holist.scenarios.files.logs.grades import GradeScale
 from holist.scenarios.files.spec import Layout
+from holist.scenarios.files.tasks import EXTRACT, TOOLS
+from holist.text.responses import is_logged_error
 
 Recordings = Sequence[tuple[Recording, ...]]
 """Each row's, or nothing."""
+_ERROR_FIELD = re.compile(r"""["']error\\?["']\s*:""")
 
 
 def with_reply_columns(table: Table, layout: Layout) -> Layout:
@@ -46,9 +50,12 @@ def read_recordings(table: Table, layout: Layout) -> Recordings:
     if not layout.replies:
         return ()
     scale, grades = GradeScale.of(layout), () if layout.graded else layout.grades
+    extracts = layout.task == EXTRACT.name and not _keys_hold_errors(table, layout)
 
     def cells(row: Row, replies: str, grades: str | None) -> tuple[str, float | None]:
         text = _reply(table, row, replies)
+        if (extracts or layout.task == TOOLS.name) and is_logged_error(text, strictly=extracts):
+            text = ""
         grade = scale.read(table, row, grades) if grades else None
         return text, grade if text else None
 
@@ -69,6 +76,13 @@ def entry_ids(table: Table) -> Sequence[str]:
     size = next(n for n in sizes if rows[n:] == rows[:-n])
     ids = row_ids(table)
     return stored(name for _ in range(len(rows) // size) for name in islice(ids, size))
+
+
+def _keys_hold_errors(table: Table, layout: Layout) -> bool:
+    """Whether `error` is one of the fields to extract."""
+    columns = table.all_columns(layout.target, "--target")
+    keys = (text_of(row.cells.get(column, "")) for row in table.rows for column in columns)
+    return "error" in map(name_key, columns) or any(map(_ERROR_FIELD.search, keys))
 
 
 def _reply(table: Table, row: Row, column: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -70,8 +71,12 @@ def _reader(
         return str
     figures = ((row, text) for row, text in cells() if is_number(text))
     mark = layout.decimal or decimal_mark(table, figures)
+    in_a_workbook = not (table.separator or table.of_records)
 
     def as_number(text: str) -> Any:
+        if in_a_workbook and text.endswith("%") and _NUMBER.fullmatch(text[:-1]):
+            # The cell holds 0.15, and only shows 15%.
+            return float(Decimal(text[:-1]) / 100)
         plain = _THOUSANDS.sub("", with_a_point(text, mark))
         return json.loads(plain) if _NUMBER.fullmatch(plain) else as_boolean(text)
 

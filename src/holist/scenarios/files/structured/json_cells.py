@@ -1,10 +1,8 @@
 """JSON in a cell, or in a small file of its own."""
 
-import ast
 import json
 import math
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from holist.data.encodings import read_text_file
 from holist.data.tables.json_files import distinct_keys
 from holist.data.tables.records import TooDeepError, as_cell
 from holist.data.tables.table import MOST_NESTING, Cell
+from holist.text.literals import python_literal
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _PRINTED_BY_PYTHON = re.compile(r"[\[{\s]+'")
@@ -78,7 +77,6 @@ def read_json_file(file: str, flag: str) -> Any:
 
 def _from_python(text: str) -> str:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return json.dumps(ast.literal_eval(text))
+        return json.dumps(python_literal(text))
     except (ValueError, SyntaxError, TypeError, MemoryError):
         return text

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from holist.core.errors import UsageError
 from holist.core.streams import mapped
-from holist.data.tables.table import Cell, Row, Table, name_key
+from holist.data.tables.table import MOST_NESTING, Cell, Row, Table, name_key
 from holist.scenarios.files.cells import structured
 from holist.scenarios.files.guess import ANSWERS, named, target_columns
 from holist.scenarios.files.spec import Layout
@@ -95,7 +96,8 @@ class _Finder:
         if not self._chats:
             return self._layout
         chats = mapped(lambda row: row.cells.get(self._chats[0], ""), self._table.rows)
-        if any(map(ends_in_calls, chats)):
+        calling = sum(map(ends_in_calls, chats))
+        if (calling and self._has_tools) or 2 * calling > len(chats):
             return replace(self._layout, task=TOOLS.name)
         return replace(self._layout, task=self._kind_of(map(last_words, chats)))
 
@@ -113,9 +115,7 @@ def wanted_as_json(table: Table, layout: Layout) -> set[str]:
     objects = {name_key(each) for each in _fields(table) if each not in table.columns}
     wanted = _names(layout.context) & objects
     if layout.task == EXTRACT.name:
-        # A reply that is a chat's message has its record in one field, which the user must name.
-        messages = {name_key(c).removesuffix(".role") for c in table.columns if c.endswith(".role")}
-        replies = {key for key in _names(layout.replies) - messages if _has_fields(table, key)}
+        replies = {key for key in _names(layout.replies) if _has_fields(table, key)}
         wanted |= _names(layout.target) | replies
     if layout.task == TOOLS.name:
         wanted |= _names(layout.target, layout.replies, chat_columns(table, layout), TOOL_COLUMNS)
@@ -153,11 +153,15 @@ def _has_fields(table: Table, key: str) -> bool:
 def _cell(row: Row, field: str) -> Cell:
     if field in row.cells:
         return row.cells[field]
-    own = (name for name in row.cells if name.startswith(f"{field}."))
-    whole: dict[str, Cell] = {}
-    for name in own:
-        outer, _, inner = name.removeprefix(f"{field}.").partition(".")
-        whole[outer] = _cell(row, f"{field}.{outer}") if inner else row.cells[name]
+    whole: dict[str, Any] = {}
+    for name in (each for each in row.cells if each.startswith(f"{field}.")):
+        *outer, last = name.removeprefix(f"{field}.").split(".", MOST_NESTING)
+        holder = whole
+        for key in outer:
+            if not isinstance(holder.get(key), dict):
+                holder[key] = {}
+            holder = holder[key]
+        holder[last] = row.cells[name]
     return whole or ""
 
 

@@ -14,6 +14,7 @@ from holist.scenarios.files.structured.json_cells import json_text, json_value
 from holist.scenarios.files.structured.schemas import (
     how_it_breaks,
     read_schema,
+    with_required_nulls,
 )
 
 _LIST_OF_TEXTS = re.compile(r"""\[\s*["']\{""")
@@ -36,6 +37,7 @@ def read_records(table: Table, layout: Layout, answers: Sequence[list[str]]) -> 
             # A list of objects may be meant as one answer, but a list of their texts cannot be.
             texts = answers_in(given[0]) if _LIST_OF_TEXTS.match(given[0]) else given
             records = [_object(table, row, text) for text in texts]
+        records = [with_required_nulls(each, schema) for each in records]
         for problem in filter(None, (how_it_breaks(each, schema) for each in records)):
             raise table.error(
                 row, f"the answer breaks {layout.schema} ({problem}). Mend one or the other."

@@ -74,8 +74,11 @@ def with_calls_as_text(table: Table, layout: Layout) -> Table:
             if not (calls := calls_in_log(str(whole))):
                 raise table.error(row, "its last turn's calls each need a name and arguments.")
             said = calls_as_text(calls)
-        elif column not in layout.replies and (text := last_words(cell)):
+        elif (text := last_words(cell)) and column not in layout.replies:
             said = text if calls_in_log(text) else "[]"
+        elif text.lstrip().startswith(("[", "{")) and calls_in_log(text) is None:
+            # As a message, words in JSON are known to be words.
+            said = json.dumps({"role": ASSISTANT, "content": text})
         else:
             return cell
         return json.dumps([*messages[:-1], {"role": ASSISTANT, "content": said}])

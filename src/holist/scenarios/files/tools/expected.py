@@ -7,7 +7,7 @@ from holist.core.streams import stored
 from holist.data.tables.table import Row, Table, abbreviated
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.structured.json_cells import json_value
-from holist.scenarios.files.structured.schemas import how_it_breaks
+from holist.scenarios.files.structured.schemas import how_it_breaks, with_required_nulls
 from holist.scenarios.files.tools.offers import Offer
 from holist.text.calls import calls_as_text, calls_in_log
 
@@ -25,6 +25,10 @@ def read_calls(table: Table, layout: Layout, answers: Sequence[list[str]]) -> Se
             raise table.error(
                 row, f"the arguments of {abbreviated(call.name)} are not a JSON object. {_SHAPE}"
             )
+        for call in (each for each in calls if each.is_ambiguous):
+            raise table.error(
+                row, f"the arguments of {abbreviated(call.name)} have a name twice. Remove one."
+            )
         return calls_as_text(calls)
 
     pairs = zip(table.rows, answers, strict=True)
@@ -41,7 +45,8 @@ def check_offered(table: Table, row: Row, answers: Sequence[str], offer: Offer) 
             raise table.error(row, f"{expects}, which is not offered. {advice}")
         given = {key: value for key, value in (call.parsed or {}).items() if value is not None}
         schema = tools[call.name].parameters
-        # A null may stand for an argument that is left out.
+        # A null may stand for an argument that is left out, and the other way round.
+        given = with_required_nulls(given, schema)
         if how_it_breaks(call.parsed, schema) and (problem := how_it_breaks(given, schema)):
             raise table.error(
                 row, f"{expects} that breaks its schema ({problem}). Mend one or the other."
