@@ -78,6 +78,14 @@ def test_declining_is_right_exactly_where_there_is_no_answer(model, options, rig
         assert sum("<reference" in each.prompt.input for each in model.asked) == 1
 
 
+def test_an_abstention_keeps_its_stated_confidence(model):
+    replies = ["4\nConfidence: 90%", "I don't know.\nConfidence: 50%"]
+    file = file_of(model, replies, ["4", "unanswerable"])
+    options = {"task": "number", "confidence": "stated", "metrics": "accuracy,calibration"}
+    (result,) = run(file, "scripted/m,chat=true", context="passages", **options)
+    assert values(result, "number_match", "confidence") == [(1, 2), (0.7, 2)]
+
+
 def test_the_model_is_told_to_decline_unless_the_prompt_is_the_user_s(model):
     file = file_of(model, ["4"], ["4"])
     run(file, context="passages")

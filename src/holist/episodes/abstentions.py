@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from holist.adapters.confidence import split_statement
+from holist.core.adaptation import Adaptation, Confidence
 from holist.core.evaluation import Answer
 from holist.core.instances import UNANSWERABLE
 from holist.episodes.needs import Script
@@ -18,11 +20,15 @@ from holist.text.thinking import without_thinking
 _ITEM_METRICS_THAT_MATCH = (STATED, EQUIVALENT, "math_symbolic")
 
 
-def read_as_declining(answer: Answer) -> Answer:
+def read_as_declining(adaptation: Adaptation, answer: Answer) -> Answer:
     """So that it does not count as unread, and no number in it passes for its answer."""
     if not _declines(answer):
         return answer
-    confidence = answer.confidence if answer.read else answer.max_prob
+    confidence = answer.confidence
+    if adaptation.confidence == Confidence.STATED:
+        confidence = split_statement(without_thinking(answer.completion))[1]
+    elif not (adaptation.confidence or answer.read):
+        confidence = answer.max_prob
     return replace(answer, read=(UNANSWERABLE,), confidence=confidence)
 
 

@@ -97,7 +97,7 @@ class Episodes:
             if step.ends_turn:
                 step.answers = read_answers(adaptation, item.instance, step.replies)
         if self._grades_declining:
-            last.answers = list(map(abstentions.read_as_declining, last.answers))
+            last.answers = [abstentions.read_as_declining(adaptation, a) for a in last.answers]
         if is_runaway(last):
             last.answers = _NOTHING_SAID
             return Status.CUT_OFF
