@@ -3,7 +3,7 @@
 .venv/bin/python benchmarks/faithfulness_agreement.py --mirror DIR [--cache FILE]
 
 A third of the sources (RAGTruth's questions, MTRAG's conversations) set each method's threshold,
-and the rest measure it. Intervals resample sources. It takes about ten minutes of one core.
+and the rest measure it. Intervals resample sources.
 """
 
 import argparse

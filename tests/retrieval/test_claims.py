@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from holist.annotators.pretrained import Chances
-from holist.annotators.support import SupportScorer, is_measured
+from holist.annotators.support import AGREEMENT, SupportScorer, is_measured
 from holist.core.instances import UNANSWERABLE
 from holist.metrics.grounding.claims import abstains, find_claims
 from holist.metrics.grounding.evidence import Evidence
 from holist.metrics.grounding.faithfulness import SUPPORTED_FROM
 from support.samples import json_lines, mirrored
-from support.shared import needs_mirror
+from support.shared import ROOT, needs_mirror
 
 DECLINING = [
     UNANSWERABLE,
@@ -138,6 +138,14 @@ def test_what_does_not_fit_the_model_is_split_and_never_cut():
     scorer.model.chances = chances
     claims = ["A boat sails.", "A boat sails " + "and sails " * 9 + "?"]
     assert scored(scorer, ["so " * 80 + "a ferry sails."], claims) == [True, False]
+
+
+def test_the_agreement_beside_the_score_is_the_manual_s():
+    lines = (ROOT / "docs/retrieval.md").read_text("utf-8").splitlines()
+    for name, methods in AGREEMENT.items():
+        for method, figures in methods.items():
+            (row,) = (x for x in lines if x.startswith(f"| {name} | {method.replace('_', ' ')} |"))
+            assert [float(cell.split()[0]) for cell in row.split("|")[3:6]] == [*figures.values()]
 
 
 @pytest.mark.real_model

@@ -231,3 +231,11 @@ def test_financebench_grades_gpt_4_s_numbers_as_its_authors_did(model):
     assert sum(same) >= 49
     with pytest.raises(HolistError, match="--judge"):
         run("financebench:answers=all", mirror=MIRROR)
+
+
+@needs_mirror
+def test_all_of_financebench_is_graded_by_a_judge(model):
+    model.answer = lambda r: by_dragons(r.prompt.input) if "[[" in r.prompt.input else "It rose."
+    (result,) = run("financebench:answers=all", mirror=MIRROR, judges=JUDGE, limit=3)
+    assert result.profile["accuracy"].metric == "judged_accuracy"
+    assert values(result, "judged_accuracy", "faithfulness") == [(1, 3), (1, 3)]

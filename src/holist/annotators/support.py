@@ -17,14 +17,24 @@ DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 _METHOD = "claims-1"
 """Change it with anything here, or in `Evidence`, that could change a score."""
 _MEASURED = f"{DEFAULT_MODEL}@b95119ce93d3e065de6214e38cd4a97b0f2f2c6d:{_METHOD}"
-AGREEMENT: dict[str, dict[str, dict[str, float]]] = {}
+AGREEMENT = {
+    "RAGTruth": {
+        "scorer": {"balanced_accuracy": 0.750, "auroc": 0.815, "rank_correlation": 0.506},
+        "word_overlap": {"balanced_accuracy": 0.727, "auroc": 0.809, "rank_correlation": 0.479},
+    },
+    "MTRAG": {
+        "scorer": {"balanced_accuracy": 0.722, "auroc": 0.768, "rank_correlation": 0.586},
+        "word_overlap": {"balanced_accuracy": 0.748, "auroc": 0.797, "rank_correlation": 0.570},
+    },
+}
+"""That scorer's with people, as benchmarks/faithfulness_agreement.py prints it."""
 _CONTRADICTED_FROM = 0.8
 _BARE_ANSWER_WORDS, _QUESTION_KEPT = 5, 300
 _YES_OR_NO = re.compile(r"\W*(?:yes|no|true|false)\W*", re.IGNORECASE)
 
 
 def is_measured(identity: str) -> bool:
-    return bool(AGREEMENT) and identity == _MEASURED
+    return identity == _MEASURED
 
 
 @annotator(SUPPORT)
@@ -51,7 +61,7 @@ class SupportScorer:
     def _support(self, evidence: Evidence, claim: str, question: str) -> float | None:
         """`question` is given for a bare answer, which claims nothing without it.
 
-        A bare yes or no gets no score: small models cannot tell which of the two is supported.
+        A bare yes or no gets no score: it is no statement that such a model could check.
         """
         if _YES_OR_NO.fullmatch(claim):
             return None

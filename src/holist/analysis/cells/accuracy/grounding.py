@@ -69,8 +69,8 @@ def grounding_notes(sample: Sample) -> list[str]:
         notes.append(
             f"{FAITHFULNESS} is by a small local model, and is a rough guide. On whether a reply "
             f"is wholly supported, its balanced accuracy against people is {ours} on "
-            f"{' and '.join(AGREEMENT)}; word overlap alone gets {words}, and chance 0.50. "
-            "--judge MODEL has a model of your choice check the claims."
+            f"{' and '.join(AGREEMENT)}; word overlap gets {words}, and chance 0.50. "
+            "It flags more replies than people do. --judge MODEL checks the claims instead."
         )
     return notes
 
