@@ -9,6 +9,7 @@ from holist.api.inputs.options import command_line, entry_defaults, gather, layo
 from holist.api.inputs.recorded import check_labels, check_without_models
 from holist.api.inputs.slips import files_taken_as_text
 from holist.backends.registry import connect_all
+from holist.core.adaptation import Expects
 from holist.core.candidates import Candidate
 from holist.core.errors import UsageError
 from holist.core.progress import Progress
@@ -19,6 +20,7 @@ from holist.options.run import RunOptions
 from holist.runner.planning.judges import Panel
 from holist.runner.run import forecast_evaluations, run_evaluations
 from holist.scenarios.entries import Filter
+from holist.scenarios.families.calls import STARTER_CALLERS
 from holist.scenarios.helm_models import ANY_MODEL
 from holist.scenarios.suites import STARTER, STARTER_MODELS
 from holist.scenarios.targets import Target, resolve_targets, with_judged_files
@@ -77,7 +79,9 @@ def _models_in(targets: Sequence[Target]) -> Sequence[str]:
     if ANY_MODEL in named:
         raise UsageError("A run entry's model= is one of HELM's groups. Name the models with -m.")
     recorded = any(target.benchmark.replies for target in targets)
-    return list(named) or (() if recorded else STARTER_MODELS)
+    benchmarks = (target.benchmark for target in targets)
+    calling = any(each.toolbox or each.adaptation.expects is Expects.CALLS for each in benchmarks)
+    return list(named) or (() if recorded else STARTER_CALLERS if calling else STARTER_MODELS)
 
 
 def _wanted(

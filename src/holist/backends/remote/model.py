@@ -1,13 +1,13 @@
 """What all remote models share: identity, the key, refused parameters and finishing a reply."""
 
-import asyncio
-import json
 import os
 import re
+import time
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, NoReturn
+from dataclasses import replace
+from typing import Any, ClassVar
 
 from holist.backends.registry import ModelSpec
 from holist.backends.remote import sight, tool_checks
@@ -16,7 +16,9 @@ from holist.backends.remote.faults import classify
 from holist.backends.remote.http import Http, without_key
 from holist.backends.remote.options import RemoteOptions, Service
 from holist.backends.remote.prices import list_prices
+from holist.backends.remote.probes import Probes
 from holist.backends.remote.raw import Raw, spelling, spelling_of_calls
+from holist.backends.remote.schemas import is_json, schema_notes
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.models.backend import Capabilities, ModelInfo
@@ -54,11 +56,6 @@ _WITHOUT = {
     "max_tokens": "The server refused max_tokens, so max_completion_tokens was sent.",
     "max_completion_tokens": "The server refused max_completion_tokens, so max_tokens was sent.",
 }
-_SCHEMA_LEFT_OUT = (
-    "Decoding was not held to the schema where tools were offered, since some servers then allow "
-    "no call."
-)
-_SCHEMA_IGNORED = "The server did not hold every reply to the schema: some are not JSON."
 
 
 class RemoteModel(Endpoint):
@@ -89,11 +86,10 @@ class RemoteModel(Endpoint):
             prices = list_prices(service.price_list, spec.name)
         self.billed = bool(service.url or prices)
         own_server = not service.url or not self.url.startswith("https:")
-        # The check is not counted against a cap, so it is only for servers that have no price.
+        # The check of images is not counted against a cap, so it is only for unpriced servers.
         unknown = options.images is None and self.url != service.url and not prices
-        self._ignores_images: bool | None = None if unknown else False
-        self._drops_tools = None if options.tools is None and self.url != service.url else False
-        self._checking = asyncio.Lock()
+        may_drop_tools = options.tools is None and self.url != service.url
+        self._probes = Probes(self._exchange, images=unknown, tools=may_drop_tools)
         where = [spec.provider, spec.name, self.url, options.revision]
         how = [options.chat, options.system, self.thinking_tokens, options.effort, options.window]
         how += [options.api] if options.api else []
@@ -154,16 +150,12 @@ class RemoteModel(Endpoint):
 
     async def ask(self, ask: Ask) -> Reply:
         assert isinstance(ask.request, Generate)
-        prompt = ask.request.prompt
-        if prompt.images and self._ignores_images is not False:
-            await self._check_images()
-        if prompt.tools and self._drops_tools:
-            raise tool_checks.tools_dropped()
-        reply = await self._exchange(ask)
-        if reply.calls:
-            self._drops_tools = False
-        elif prompt.tools and self._drops_tools is not False:
-            await self._check_tools(ask.request, reply)
+        await self._probes.before(ask.request)
+        if not ask.request.prompt.tools:
+            return await self._exchange(ask)
+        started = time.perf_counter()
+        reply = replace(await self._exchange(ask), latency=time.perf_counter() - started)
+        await self._probes.after(ask.request, reply, self.prompt_bytes(ask.request))
         return reply
 
     async def _exchange(self, ask: Ask) -> Reply:
@@ -176,44 +168,6 @@ class RemoteModel(Endpoint):
                 return tool_checks.unreadable_call(error, ask, self.prompt_bytes(ask.request))
             raise self.diagnose(error, ask, refused) from None
         return self.reply(ask, body, refused)
-
-    async def _check_tools(self, request: Generate, reply: Reply) -> None:
-        """A chat template with no place for tools leaves them out, and the server says nothing."""
-        text_bytes = self.prompt_bytes(request) - bytes_beside_text(request.prompt)
-        async with self._checking:
-            unknown = self._drops_tools is None
-            if unknown and tool_checks.may_lack_tools(reply, request.prompt, text_bytes):
-                self._drops_tools = await tool_checks.drops_tools(self._probe_tools)
-        if self._drops_tools:
-            raise tool_checks.tools_dropped()
-
-    async def _probe_tools(self, request: Generate) -> Reply | None:
-        try:
-            return await self._exchange(Ask(request))
-        except EndpointError as error:
-            if error.fault in (Fault.THROTTLED, Fault.UNREACHABLE, Fault.ADAPTED):
-                # The reply that led to the check is lost with it.
-                error.billed = True
-                raise
-            return None
-
-    async def _check_images(self) -> NoReturn:
-        """Some servers take images for any model, and answer without having seen them."""
-        async with self._checking:
-            if self._ignores_images is None:
-                self._ignores_images = await sight.ignores_images(self._prompt_tokens)
-        if self._ignores_images:
-            raise sight.images_ignored()
-        # The request starts again, so that the check is no part of its latency.
-        raise EndpointError(Fault.ADAPTED, "The server takes images.")
-
-    async def _prompt_tokens(self, request: Generate) -> int | None:
-        try:
-            return (await self._exchange(Ask(request))).prompt_tokens
-        except EndpointError as error:
-            if error.fault in (Fault.REJECTED, Fault.BLOCKED, Fault.OVERFLOW):
-                return None
-            raise
 
     async def send(self, path: str, body: Body) -> Any:
         return await self.http.post(path, body)
@@ -266,14 +220,15 @@ class RemoteModel(Endpoint):
             if not thinking and (raw.thinking_tokens or silent):
                 thinking = HIDDEN_THINKING
             # A model that is held to a schema may follow its record with white space to the limit.
-            whole = completion.stopped or (self.schema(prompt) and _is_json(completion.answer))
+            whole = completion.stopped or (self.schema(prompt) and is_json(completion.answer))
             ended = whole and raw.finish is Finish.LENGTH
             notes = [
                 *self._served_by(body),
                 *(_WITHOUT[n] for n in sorted(refused) if n in _WITHOUT),
             ]
             if prompt.preamble.schema:
-                notes += self._notes_on_schema(prompt, raw, completion.answer)
+                sent = self.schema(prompt)
+                notes += schema_notes(sent, sent and self.unenforced(sent), raw, completion.answer)
             return Reply(
                 text=completion.answer,
                 finish=Finish.STOP if ended else raw.finish,
@@ -300,13 +255,6 @@ class RemoteModel(Endpoint):
     def unenforced(self, schema: str) -> str:
         """A note, if the provider is known not to hold replies to all of the schema."""
         return ""
-
-    def _notes_on_schema(self, prompt: Prompt, raw: Raw, answer: str) -> list[str]:
-        if not (schema := self.schema(prompt)):
-            return [_SCHEMA_LEFT_OUT]
-        begun = raw.finish is Finish.LENGTH and answer.lstrip()[:1] in ("", "{", "[")
-        ignored = not (raw.calls or begun or raw.finish is Finish.BLOCKED or _is_json(answer))
-        return list(filter(None, [self.unenforced(schema), _SCHEMA_IGNORED if ignored else ""]))
 
     def stops(self, request: Generate, refused: frozenset[str] | set[str]) -> list[str]:
         """Those for the server. It would fire them inside thinking, and a chat model needs none."""
@@ -408,11 +356,3 @@ def refuses(error: EndpointError, pattern: str) -> bool:
 
 def count(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < 2**40 else None
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True

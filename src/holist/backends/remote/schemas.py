@@ -5,6 +5,14 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from holist.backends.remote.raw import Raw
+from holist.core.models.requests import Finish
+
+_LEFT_OUT = (
+    "Decoding was not held to the schema where tools were offered, since some servers then allow "
+    "no call."
+)
+_IGNORED = "The server did not hold every reply to the schema: some are not JSON."
 Schema = dict[str, Any]
 _BY_NAME, _LISTED = ("properties", "$defs", "definitions"), ("anyOf", "allOf", "oneOf")
 _ANNOTATIONS = {"$schema", "$id", "$comment"}
@@ -90,3 +98,20 @@ def _anthropic_takes(key: str, value: object) -> bool:
     if key == "format":
         return value in (*_FORMATS, "uri")
     return value in (0, 1) if key == "minItems" else key in _FOR_BOTH or key == "allOf"
+
+
+def schema_notes(sent: str, unenforced: str, raw: Raw, answer: str) -> list[str]:
+    """Why a reply may not have been held to the schema that its request has."""
+    if not sent:
+        return [_LEFT_OUT]
+    begun = raw.finish is Finish.LENGTH and answer.lstrip()[:1] in ("", "{", "[")
+    ignored = not (raw.calls or begun or raw.finish is Finish.BLOCKED or is_json(answer))
+    return list(filter(None, [unenforced, _IGNORED if ignored else ""]))
+
+
+def is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Awaitable, Callable
 
-from holist.backends.remote.calls import offer
+from holist.backends.remote.calls import bytes_beside_text, offer
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.requests import Generate, Preamble, Prompt, Reply
 from holist.core.models.tools import Call, Tool
@@ -58,8 +58,9 @@ def is_unreadable_call(error: EndpointError) -> bool:
     return bool(_UNREADABLE_CALL.search(str(error)))
 
 
-def may_lack_tools(reply: Reply, prompt: Prompt, text_bytes: int) -> bool:
+def may_lack_tools(reply: Reply, prompt: Prompt, prompt_bytes: int) -> bool:
     """Whether so few tokens were counted that they could be those of the text alone."""
+    text_bytes = prompt_bytes - bytes_beside_text(prompt)
     few = text_bytes / 3 + offer(prompt.tools).size / 6 + 40
     return reply.prompt_tokens is not None and reply.prompt_tokens < few
 

@@ -108,7 +108,7 @@ class Endpoint(ABC):
 
     @abstractmethod
     async def ask(self, ask: Ask) -> Reply:
-        """One attempt. Raises `EndpointError`."""
+        """One attempt. Raises `EndpointError`. If it may do more, it times the reply itself."""
 
     @abstractmethod
     def output_limit(self, request: Generate | Score) -> int:

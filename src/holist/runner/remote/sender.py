@@ -213,10 +213,13 @@ class Sender:
         started = time.perf_counter()
         try:
             async with asyncio.timeout(timeout):
-                return await self.endpoint.ask(ask), time.perf_counter() - started
+                reply = await self.endpoint.ask(ask)
         except TimeoutError:
             message = f"No reply came in {timeout:.3g} s. For a slow model, raise timeout=."
             raise EndpointError(Fault.STALLED, message, billed=True) from None
+        if reply.latency is None:
+            return reply, time.perf_counter() - started
+        return replace(reply, latency=None), reply.latency
 
     def _usual_timeout(self, request: Generate | Score) -> float:
         return self.endpoint.limits.timeout or (

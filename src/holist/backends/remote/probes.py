@@ -1,0 +1,59 @@
+"""Finding out, once, whether a server passes over the images or the tools that it is sent."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from holist.backends.remote import sight, tool_checks
+from holist.core.models.endpoint import Ask, EndpointError, Fault
+from holist.core.models.requests import Generate, Reply
+
+
+class Probes:
+    def __init__(self, ask: Callable[[Ask], Awaitable[Reply]], images: bool, tools: bool) -> None:
+        """`images` and `tools` say which are in doubt."""
+        self._ask, self._lock = ask, asyncio.Lock()
+        self._ignores_images: bool | None = None if images else False
+        self._drops_tools: bool | None = None if tools else False
+
+    async def before(self, request: Generate) -> None:
+        if request.prompt.tools and self._drops_tools:
+            raise tool_checks.tools_dropped()
+        if not request.prompt.images or self._ignores_images is False:
+            return
+        async with self._lock:
+            if self._ignores_images is None:
+                self._ignores_images = await sight.ignores_images(self._prompt_tokens)
+        if self._ignores_images:
+            raise sight.images_ignored()
+        # The request starts again, so that the check is no part of its latency.
+        raise EndpointError(Fault.ADAPTED, "The server takes images.")
+
+    async def after(self, request: Generate, reply: Reply, prompt_bytes: int) -> None:
+        """A chat template with no place for tools leaves them out, and the server says nothing."""
+        if reply.calls:
+            self._drops_tools = False
+        elif self._drops_tools is not False:
+            async with self._lock:
+                unknown = self._drops_tools is None
+                if unknown and tool_checks.may_lack_tools(reply, request.prompt, prompt_bytes):
+                    self._drops_tools = await tool_checks.drops_tools(self._reply)
+            if self._drops_tools:
+                raise tool_checks.tools_dropped()
+
+    async def _reply(self, request: Generate) -> Reply | None:
+        try:
+            return await self._ask(Ask(request))
+        except EndpointError as error:
+            if error.fault in (Fault.THROTTLED, Fault.UNREACHABLE, Fault.ADAPTED):
+                # The reply that led to the check is lost with it.
+                error.billed = True
+                raise
+            return None
+
+    async def _prompt_tokens(self, request: Generate) -> int | None:
+        try:
+            return (await self._ask(Ask(request))).prompt_tokens
+        except EndpointError as error:
+            if error.fault in (Fault.REJECTED, Fault.BLOCKED, Fault.OVERFLOW):
+                return None
+            raise
