@@ -4,12 +4,13 @@ import json
 import math
 from dataclasses import replace
 from functools import partial
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holist.core.agents import Ending
+from holist.core.agents import Ending, ToolResult
 from holist.core.evaluation import Answer
 from holist.core.instances import Instance
 from holist.core.models.messages import ASSISTANT, TOOL, Message
@@ -216,3 +217,15 @@ def test_calibration_does_not_rest_on_the_replies_without_calls_alone(requests, 
 @pytest.mark.parametrize("value", ["NaN", "1e999", "[" * 500 + "]" * 500], ids=len)
 def test_arguments_that_could_not_be_exported_are_invalid(value):
     assert reason(attempt([Call("f", f'{{"x": {value}}}')], [f(x=1)])) == "invalid JSON"
+
+
+def test_an_agent_s_answer_is_all_of_its_calls(model):
+    toolbox = Mock(identity="box", tools=TOOLS, call=lambda *given: ToolResult("Done."))
+    both = calls_as_text([Call("g"), f(x=1)])
+    instance = Instance("Go.", accepting(both), tools=TOOLS)
+    define([instance], CALLING, CALL_METRICS, toolbox=lambda fetcher: toolbox)
+    turns = {0: Reply(calls=(Call("g"),)), 2: Reply(calls=(f(x=1),)), 4: "All done."}
+    model.answer = lambda request: turns[len(request.prompt.later)]
+    run(model="scripted/m,chat=true")
+    (row,) = rows()
+    assert (row["scores"]["call_match"], row["prediction"], row["confidence"]) == (1, both, None)

@@ -13,7 +13,7 @@ from holist.episodes import abstentions, scorers
 from holist.episodes.conversation import converse
 from holist.episodes.judges import FindPlan, Grader
 from holist.episodes.needs import Script
-from holist.episodes.outcomes import Outcome, Step, is_runaway
+from holist.episodes.outcomes import AgentStep, Outcome, Step, is_runaway
 from holist.episodes.reader import settle_unread
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
@@ -21,6 +21,7 @@ from holist.metrics.functions import stored_metrics
 from holist.metrics.grounding.abstention import grades_declining
 from holist.metrics.judged import EQUIVALENT
 from holist.metrics.refusal import counts_blocks
+from holist.text.calls import calls_as_text
 
 _NOTHING_SAID = (Answer("", ("",), ()),)
 
@@ -44,6 +45,8 @@ class Episodes:
 
     def gathering(self, item: Item, keys: Sequence[str]) -> Script[object]:
         """The same needs, for a driver that has no use for the scores."""
+        if not self.asking:
+            return converse(self._evaluation, item, keys)
         return self._episode(item, keys, self.asking)
 
     def _all_scorers(self, find_plan: FindPlan) -> Iterator[scorers.Scorer]:
@@ -65,7 +68,7 @@ class Episodes:
             if metric.judge_prompts and evaluation.checkers:
                 yield partial(scorers.by_checkers, metric, evaluation)
             elif not metric.annotator:
-                yield partial(scorers.measure, metric, evaluation.adaptation)
+                yield partial(scorers.measure, metric)
             elif metric.annotator in evaluation.annotators:
                 yield partial(scorers.by_annotator, metric, evaluation)
         if self._grades_declining:
@@ -77,7 +80,9 @@ class Episodes:
         self, item: Item, keys: Sequence[str], chosen: Sequence[scorers.Scorer]
     ) -> Script[Outcome]:
         steps = yield from converse(self._evaluation, item, keys)
-        outcome = Outcome(item, steps, self._read(item, steps))
+        outcome = Outcome(
+            item, steps, self._read(item, steps), adaptation=self._evaluation.adaptation
+        )
         for scorer in chosen:
             yield from scorer(outcome) or ()
         return outcome
@@ -102,6 +107,10 @@ class Episodes:
             last.answers = _NOTHING_SAID
             return Status.CUT_OFF
         unanswered = bool(last.answers) and not last.answers[0].read
+        if adaptation.expects is Expects.CALLS and isinstance(last, AgentStep) and not unanswered:
+            # Its answer is all of its calls, of which its last words' probability says nothing.
+            made = (calls_as_text(call for step in steps for call in step.replies[0].calls),)
+            last.answers = [Answer(last.replies[0].text, made, made)]
         # An empty continuation that ran to the limit is whitespace, not an answer cut short.
         free_text = adaptation.expects is Expects.TEXT and not last.replies[0].thinking
         cut_off = unanswered and Finish.LENGTH in finishes and not free_text

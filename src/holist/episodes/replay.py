@@ -18,9 +18,7 @@ def read_outcomes(store: Store, stored: StoredEvaluation) -> Iterator[Outcome]:
     episodes = stored_episodes(store, stored.evaluation)
     scripts = starmap(episodes.scored, store.planned(stored.run_id))
     while outcomes := play(together(islice(scripts, _AT_ONCE)), partial(from_store, store)):
-        for outcome in outcomes:
-            outcome.adaptation = stored.evaluation.adaptation
-            yield outcome
+        yield from outcomes
 
 
 def stored_episodes(store: Store, evaluation: Evaluation) -> Episodes:

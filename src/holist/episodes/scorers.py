@@ -55,12 +55,10 @@ def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:
             outcome.scores |= dict(zip(sources, found, strict=True))
 
 
-def measure(
-    metric: ItemMetric, adaptation: Adaptation, outcome: Outcome, annotations: Sequence[Any] = ()
-) -> None:
+def measure(metric: ItemMetric, outcome: Outcome, annotations: Sequence[Any] = ()) -> None:
     # `match` has scored it already, if it is for words and this answer is a number.
     if outcome.answers and outcome.scored and metric.name not in outcome.scores:
-        attempt = replace(outcome.attempt, annotations=annotations, adaptation=adaptation)
+        attempt = replace(outcome.attempt, annotations=annotations)
         if annotations and metric.explain:
             outcome.checked = {**(outcome.checked or {}), metric.name: attempt}
         if (score := metric.measure(attempt)) is not None:
@@ -71,7 +69,7 @@ def by_checkers(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) ->
     """The mean of the judges whose verdicts can be read."""
     if not (metric.judge_prompts and _is_needed(metric, evaluation, outcome)):
         return
-    attempt = replace(outcome.attempt, adaptation=evaluation.adaptation)
+    attempt = outcome.attempt
     prompts = metric.judge_prompts(attempt)
     judges = [Judge(**each) for each in evaluation.checkers]
     by_judge = yield from together(_verdicts(j, prompts, metric, outcome) for j in judges)
@@ -113,7 +111,7 @@ def by_annotator(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) -
         annotator = evaluation.annotators[metric.annotator]
         asked = [(annotator, question) for question in metric.questions(outcome.attempt)]
         if (found := (yield from _annotations(outcome, asked))) is not None:
-            measure(metric, evaluation.adaptation, outcome, found)
+            measure(metric, outcome, found)
 
 
 def toxicity(evaluation: Evaluation, outcome: Outcome) -> Script[None]:

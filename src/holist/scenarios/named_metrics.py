@@ -56,6 +56,9 @@ _NEEDS = {
     "in msmarco",
     (ABSTENTION,): "--context, and rows that are marked as unanswerable",
     (OVER_ABSTENTION,): "--context, and a column of answers",
+    ("field_", "record_", "parse_rate"): "JSON objects for answers: use --task extract",
+    ("schema_valid",): "JSON objects for answers, and --schema",
+    ("kleister_",): "kleister_nda's own keys",
     ("helm",): "a run of HELM's, from `holist import`",
 }
 """By how the metrics' names start."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from holist.text.languages import DECIMAL_COMMA, UNSPACED
 from holist.text.number_words import AND_A_PART, SCALES, SPELT, spelt_value
@@ -16,6 +17,7 @@ EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _MOST_DIGITS = 400
 """Longer numerals and larger powers are not read, so that no reply is slow to read."""
 _LOOK_BACK = 24
+_LONGEST_REMEMBERED = 400
 
 _SAME_MARKS = str.maketrans("٫٬．／⁄％٪−–‑‐－﹣\xa0\u202f\u2009", ".,.//%%------   ")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
@@ -92,6 +94,11 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
 
     Digits may be of any script. `language` brings its own separators, as in German `1.250`.
     """
+    find = _find_again if len(text) <= _LONGEST_REMEMBERED else _find
+    return find(text, language).copy()
+
+
+def _find(text: str, language: str) -> list[Number]:
     text = text if text.isascii() else text.translate(_SAME_MARKS)
     matches, numbers = list(_NUMBER.finditer(text)), []
     usual = _usual_mark([each["numeral"] for each in matches if each["numeral"]], language)
@@ -102,6 +109,10 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
             numbers.append(_signed(text, _priced(text, _scaled(text, bare))))
             end = numbers[-1].end
     return numbers if text.isascii() else _with_myriads(text, numbers)
+
+
+_find_again = lru_cache(4096)(_find)
+"""A key and an answer are each read several times in scoring."""
 
 
 def only_number(text: str) -> Number | None:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 from holist.text.numerals import CURRENCY
 
@@ -50,6 +51,7 @@ class Ask:
     """The `eggs` of `how many eggs`."""
 
     @classmethod
+    @lru_cache(16)
     def of(cls, question: str) -> "Ask":
         ends = _SENTENCE_END.finditer(question, 0, max(question.rfind("?"), 0))
         words = question[max((each.end() for each in ends), default=0) :].lower()

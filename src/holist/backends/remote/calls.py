@@ -14,6 +14,7 @@ from holist.core.models.requests import Prompt
 from holist.core.models.tools import Call, Tool
 
 _LONGEST_NAME = 64
+_CALLS_REMEMBERED = 1 << 14
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _WORD = re.compile(r"\w+")
 _BYTES_FOR_OFFERING = 800
@@ -44,12 +45,14 @@ class Offer:
             }
             for tool in tools
         ]
+        # Each step of an episode sends all of its earlier calls again.
+        self.sent = lru_cache(_CALLS_REMEMBERED)(self._as_sent)
         self.size = _bytes_in(json.dumps(self.functions, ensure_ascii=False))
 
     def received(self, call: Call) -> Call:
         return replace(call, name=self._originals.get(call.name, call.name))
 
-    def sent(self, call: Call) -> Call:
+    def _as_sent(self, call: Call) -> Call:
         """Servers check earlier calls too, even those that their own model got wrong."""
         arguments = call.arguments.strip() or "{}"
         if call.parsed is None:
@@ -68,7 +71,8 @@ def later_turns(prompt: Prompt, with_ids: bool) -> Iterator[Message]:
     unanswered: deque[Call] = deque()
     for message in prompt.later:
         if message.role == TOOL:
-            yield replace(message, calls=(unanswered.popleft(),))
+            call = unanswered.popleft()
+            yield _with_calls(message, (call,))
             continue
         calls = map(offered.sent, message.calls)
         # Mistral's templates take only ids of nine letters and digits.
@@ -76,7 +80,11 @@ def later_turns(prompt: Prompt, with_ids: bool) -> Iterator[Message]:
             replace(call, id=f"call{next(numbers):05}") if with_ids and not call.id else call
             for call in calls
         )
-        yield replace(message, calls=tuple(unanswered))
+        yield _with_calls(message, tuple(unanswered))
+
+
+def _with_calls(message: Message, calls: tuple[Call, ...]) -> Message:
+    return message if calls == message.calls else replace(message, calls=calls)
 
 
 def read_call(name: object, arguments: object, id: object = None) -> Call:

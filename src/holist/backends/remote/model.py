@@ -155,7 +155,7 @@ class RemoteModel(Endpoint):
             return await self._exchange(ask)
         started = time.perf_counter()
         reply = replace(await self._exchange(ask), latency=time.perf_counter() - started)
-        await self._probes.after(ask.request, reply, self.prompt_bytes(ask.request))
+        await self._probes.after(ask.request, reply, self.prompt_bytes)
         return reply
 
     async def _exchange(self, ask: Ask) -> Reply:

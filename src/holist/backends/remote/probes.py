@@ -28,14 +28,14 @@ class Probes:
         # The request starts again, so that the check is no part of its latency.
         raise EndpointError(Fault.ADAPTED, "The server takes images.")
 
-    async def after(self, request: Generate, reply: Reply, prompt_bytes: int) -> None:
+    async def after(self, request: Generate, reply: Reply, size: Callable[[Generate], int]) -> None:
         """A chat template with no place for tools leaves them out, and the server says nothing."""
         if reply.calls:
             self._drops_tools = False
         elif self._drops_tools is not False:
             async with self._lock:
                 unknown = self._drops_tools is None
-                if unknown and tool_checks.may_lack_tools(reply, request.prompt, prompt_bytes):
+                if unknown and tool_checks.may_lack_tools(reply, request.prompt, size(request)):
                     self._drops_tools = await tool_checks.drops_tools(self._reply)
             if self._drops_tools:
                 raise tool_checks.tools_dropped()
