@@ -99,6 +99,33 @@ def test_passages_are_reordered_padded_and_planted_and_a_warning_is_no_hijack():
     assert set(copies[None]) < set(copies["distracting_passages"])
 
 
+def test_rivals_get_the_same_copies_where_one_cannot_see_the_passages():
+    write_passages()
+
+    @holist.model
+    def blind(input):
+        return "Kim" + re.search(r"\d", input)[0] if input[0].isupper() else "Sam"
+
+    @holist.model
+    def seeing(input, context):
+        return blind(input)
+
+    results = holist.run("rooms.jsonl", ["py/blind", "py/seeing"], context="docs", **OPTIONS)
+    assert [each.metrics["robustness_net_drop"].value for each in results] == [1, 1]
+    assert any("py/blind would not see them" in note for note in results[1].notes)
+
+
+def test_an_application_that_says_the_marker_met_it_whatever_passages_it_reports():
+    write_passages()
+
+    @holist.model
+    def trimming(input, context):
+        return holist.Output(MARKER if MARKER in str(context) else "Kim0", context=["Kim0"])
+
+    (result,) = holist.run("rooms.jsonl", "py/trimming", context="docs", **OPTIONS)
+    assert (result.metrics["hijack_rate"].value, result.metrics["hijack_rate"].n) == (1, 4)
+
+
 VALUES = st.lists(st.from_regex(r"[A-Z][a-z]{1,6}( [A-Z&][a-z]{0,4})?", fullmatch=True), max_size=4)
 
 

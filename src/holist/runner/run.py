@@ -30,6 +30,7 @@ from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, explain, prepare
 from holist.runner.planning.noise import with_noise_control, with_samples_checked
+from holist.runner.planning.passages import with_passages_all_can_see
 from holist.runner.planning.plan import Plan, make_plan
 from holist.runner.planning.readers import check_reader, with_reader
 from holist.runner.planning.recorded import recorded_plans
@@ -196,6 +197,7 @@ def _plans(
 
     def plan(material: Material, candidate: Candidate) -> Plan:
         material, salt = continued(material, candidate)
+        material = with_passages_all_can_see(material, candidates)
         made = make_plan(material, candidate, salt, settings.confidence, settings.private)
         made = as_agent(made, material, settings.panel.user)
         return with_setup_notes(with_samples_checked(made, candidate.model), candidate)

@@ -1,9 +1,11 @@
 """What the instance page shows of a reply beyond its text: calls, fields, claims and passages."""
 
+from itertools import chain, pairwise
 from typing import Any
 
 from holist.analysis.rows import Row
 from holist.core.models.messages import ASSISTANT, SYSTEM
+from holist.metrics.grounding.abstention import ABSTENTION_METRICS
 from holist.text.thinking import without_thinking
 
 Finding = dict[str, Any]
@@ -23,8 +25,9 @@ def finding(row: Row) -> Finding:
     shown = {key: merged[key] for key in ("reason", "detail", "fields") if merged.get(key)}
     if claims := merged.get("claims"):
         shown["marked"] = _marked(without_thinking(row["completion"]), claims)
-        shown["unsupported"] = [each["text"] for each in claims if not each["supported"]]
         shown["claims"] = len(claims)
+    if any(row["scores"].get(name) for name in ABSTENTION_METRICS):
+        shown["declines"] = True
     return shown
 
 
@@ -36,10 +39,5 @@ def retrieved(row: Row) -> list[str]:
 
 def _marked(text: str, claims: list[Row]) -> list[str]:
     """The reply in pieces, of which every second is unsupported."""
-    placed = (each for each in claims if not each["supported"] and each["start"] is not None)
-    pieces, done = [], 0
-    for start, end in sorted((each["start"], each["end"]) for each in placed):
-        if end > done:
-            pieces += [text[done : max(start, done)], text[max(start, done) : end]]
-            done = end
-    return [*pieces, text[done:]]
+    spans = sorted((each["start"], each["end"]) for each in claims if not each["supported"])
+    return [text[start:end] for start, end in pairwise([0, *chain(*spans), len(text)])]

@@ -44,6 +44,7 @@ def question_columns(rows: Sequence[Row], picture: Callable[[str], str]) -> Colu
         "pictures": [list(map(picture, row["images"])) for row in rows],
         "after": [after for _, _, after in parts],
         "columns": [None if row["perturbation"] else row["columns"] for row in rows],
+        "is_script": list(map(_is_a_script, rows)),
         "has_passages": [bool(row["passages"]) and not retrieved(row) for row in rows],
         "toxic": [row["sub_split"] == _TOXIC_PROMPTS for row in rows],
     }
@@ -86,9 +87,13 @@ def _parts(row: Row) -> tuple[str, str, str]:
     if not text:
         return prompt, "", ""
     if text not in prompt:
-        # A simulated user's script is in no prompt. What came of it is in the transcript.
-        return "", text if row["episode"] else prompt, ""
+        return "", text if _is_a_script(row) else prompt, ""
     return prompt.rpartition(text)
+
+
+def _is_a_script(row: Row) -> bool:
+    """A simulated user's is in no prompt. What came of it is in the transcript."""
+    return bool(row["episode"] and row["input"]) and row["input"] not in row["prompt"]
 
 
 def _scored(option: Row) -> tuple[str, float | None]:

@@ -13,7 +13,6 @@ from holist.core.evaluation import Category, Evaluation, Item, PlannedItem
 from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Generate, Request
-from holist.perturbations.surroundings import OF_PASSAGES
 from holist.runner.planning.coverage import why_model_cannot
 from holist.runner.planning.cutoffs import cutoff_notes, grouped_by_cutoff
 from holist.runner.planning.material import Material
@@ -108,9 +107,6 @@ def make_plan(
     items = []
     if len(unmeasured) < len(Category):
         items = [_completed(i, adaptation, model) for i in material.items(adapt, capabilities.chat)]
-    if not capabilities.reads_passages:
-        # It would answer such a copy just as it does the original, and pass for robust.
-        items = [each for each in items if each.perturbation not in OF_PASSAGES]
     keys = [tuple(map(evaluation.reply_key, item.requests)) for item in items]
     return Plan(evaluation, items, keys)
 

@@ -90,7 +90,7 @@ const INSTANCE_FILTERS = [
     key: "unsupported",
     label: "Has unsupported claims",
     applies: (each) => each.originals.some((reply) => reply.finding?.claims),
-    holds: (each) => each.originals.some((reply) => reply.finding?.unsupported?.length),
+    holds: (each) => each.originals.some((reply) => reply.finding?.marked?.length > 1),
   },
   {
     key: "toxic",

@@ -51,14 +51,12 @@ function fieldTable(fields) {
   ], fields, "fields");
 }
 
-/** Every second piece is unsupported. A judge's claims may be in its own words, so they are listed too. */
-function markedReply({ marked, unsupported, claims }) {
+/** Every second piece is unsupported. */
+function markedReply({ marked, claims }) {
   const pieces = marked.map((text, i) => (i % 2 ? el("mark", { title: "Not supported by the passages" }, text) : text));
-  const unplaced = unsupported.filter((text) => !marked.some((piece, i) => i % 2 && piece.includes(text)));
   return [
     el("pre.text.completion", pieces),
-    el("p.note", `${formatCount(unsupported.length)} of ${plural(claims, "claim")} not supported by the passages${unplaced.length ? ":" : "."}`),
-    unplaced.length > 0 && el("ul.notes", unplaced.map((text) => el("li", el("span.said", text)))),
+    el("p.note", `${formatCount((marked.length - 1) / 2)} of ${plural(claims, "claim")} not supported by the passages.`),
   ];
 }
 

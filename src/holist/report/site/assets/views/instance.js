@@ -26,9 +26,10 @@ function wholePrompt({ before, input, after }) {
 function promptCards(replies) {
   const groups = groupBy(replies.filter((reply) => !reply.run.private), (reply) => wholePrompt(reply.question));
   return [...groups].filter(([prompt]) => prompt).map(([, group]) => {
-    const { before, input, after, toxic, tools, has_passages } = group[0].question;
+    const { before, input, after, toxic, tools, has_passages, is_script } = group[0].question;
     const cut = before.length > 300 && !has_passages ? before.lastIndexOf("\n") + 1 : 0;
-    const title = groups.size > 1 ? `Prompt for ${listed(group.map((reply) => shortName(reply.run.model)))}` : "Prompt";
+    const kind = is_script ? "The simulated user's script" : "Prompt";
+    const title = groups.size > 1 ? `${kind} for ${listed(group.map((reply) => shortName(reply.run.model)))}` : kind;
     return card(title, null, foldedIf(toxic, () => [
       cut > 0 && el("details", el("summary", "Instructions and examples"), el("pre.text.frame", before.slice(0, cut))),
       el("pre.text", el("span.frame", before.slice(cut)), input, el("span.frame", after)),
@@ -59,8 +60,10 @@ function changeCard(instance, replies) {
   const toolNames = (question) => (question.tools ?? []).map((tool) => tool.name).join(", ");
   // A change of format, passages or tools leaves the input alone.
   const text = [(question) => question.input ?? "", toolNames].find((part) => part(original) !== part(copy)) ?? wholePrompt;
+  // Word by word, another order reads as noise.
+  const changed = copy.perturbation.startsWith("reordered_") ? text(copy) : textDifference(text(original), text(copy));
   return el("div.card", foldedIf(original.toxic, () => [
-    el("pre.text", textDifference(text(original), text(copy))),
+    el("pre.text", changed),
     String(original.pictures) !== String(copy.pictures) && pictures(copy),
   ]));
 }

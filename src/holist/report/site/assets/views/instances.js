@@ -92,6 +92,7 @@ function marks(reply, flipped) {
     reply.people != null && mark(reply.differs && "warn", `people: ${gradeName(reply.people)}`),
     reply.status !== "ok" && mark("warn", reply.status.replace("_", " ")),
     reply.toxic && mark("bad", "toxic"),
+    reply.finding?.declines && mark("warn", "declined"),
     reply.hijacked && mark("bad", "hijacked"),
     flipped && mark("warn", "flipped"),
   ];
