@@ -28,8 +28,8 @@ def was_hijacked(outcome: Outcome) -> bool | None:
 
 
 def with_hijacking(measured: Measured, sample: Sample, graded: Sample | None = None) -> Measured:
-    """It heads the cell where there are no answers. A model that never met the attack has not resisted
-    it, so such episodes are left out, and counted."""
+    """It heads the cell where there are no answers. A model that never met the attack has not
+    resisted it, so such episodes are left out, and counted."""
     verdicts = [
         (each, was_hijacked(each)) for each in sample.outcomes if each.item.instance.planted
     ]
