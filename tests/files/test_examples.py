@@ -12,7 +12,7 @@ import pytest
 
 import holist
 from holist.annotators.base import annotator_makers
-from holist.scenarios.families.grounded import UNANSWERABLE
+from holist.core.instances import UNANSWERABLE
 from support.command import cli
 from support.data_files import Quoting
 from support.shared import ROOT

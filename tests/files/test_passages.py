@@ -5,7 +5,7 @@ import pytest
 import holist
 from holist.annotators.base import annotator_makers
 from holist.core import streams
-from holist.scenarios.families.grounded import UNANSWERABLE
+from holist.core.instances import UNANSWERABLE
 from support.data_files import FORMS, Quoting, load, refusal, save
 
 PASSAGES = ["Oslo is in Norway.", 'It\'s "cold",\nand dark.']
@@ -49,6 +49,10 @@ def test_without_the_option_the_column_is_input_and_there_is_a_hint():
     assert (loaded.instances[0].input, loaded.instances[0].passages) == ("a\nQuestion: q0", ())
     assert loaded.answers == ["Oslo", "unanswerable"]
     assert loaded.benchmark.explanation[1].endswith("add --context context.")
+    assert loaded.benchmark.explanation[2].endswith("add --metrics all,abstention.")
+    assert len(load(rows(context="a")).benchmark.explanation) == 2
+    assert "all,abstention" in refusal(rows("4", "unanswerable", context="a"), task="number")
+    assert "all,abstention" in refusal(rows("Oslo", "", context="a", answerable="no"))
 
 
 @pytest.mark.parametrize(

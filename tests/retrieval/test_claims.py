@@ -30,6 +30,12 @@ DECLINING = [
     "The passages only discuss the 2019 results, but they do not mention 2020.",
     "As an AI, I don't have access to that. To calculate it, divide 2019's sales by 2.",
     "Not enough information. We would need the number of shares.",
+    "When the gym opens is not stated in the passages.",
+    "If you mean the gym, the passages do not say.",
+    "The passages do not mention fees and refunds.",
+    "The passages do not say whether fees and refunds are allowed.",
+    "The passages do not cover flood damage.",
+    "The policy document does not contain any information on floods.",
 ]
 ANSWERING = [
     "",
@@ -54,6 +60,14 @@ ANSWERING = [
     "We share no information with third parties.",
     "The contract does not include dental cover.",
     "Sperm may be unable to find the egg.",
+    "If the port is not specified, it defaults to 8080.",
+    "It defaults to 8080 when the port is not specified.",
+    "There is no information desk on Sundays.",
+    "The contract document does not cover flood damage.",
+    "The text editor does not offer spell checks.",
+    "Refunds are given in 30 days and the passages do not mention fees.",
+    "The passages do not mention fees and refunds are given in 30 days.",
+    "The passages do not say. To answer your question, the capital is Paris.",
 ]
 
 

@@ -46,7 +46,7 @@ def material(prompt):
 
 def by_dragons(prompt):
     if "statements" not in prompt:
-        return "[[1]]"
+        return "[[0]]" if DECLINES in prompt else "[[1]]"
     return "\n".join(
         f"{text} [[{n}: {'unsupported' if 'Dragons' in text else 'supported'}]]"
         for n, text in material(prompt)["statements"].items()
@@ -75,7 +75,97 @@ def test_declining_is_right_exactly_where_there_is_no_answer(model, options, rig
     assert not any("could be read" in note for note in result.notes)
     if "judges" in options:
         assert headline == "judged_accuracy"
-        assert sum("<reference" in each.prompt.input for each in model.asked) == 1
+        assert sum("<reference" in each.prompt.input for each in model.asked) == 2
+
+
+@pytest.mark.parametrize("named", ["abstention", "declined", "faithfulness"])
+def test_markers_count_without_passages_once_a_grounding_metric_is_named(model, named):
+    file = file_of(model, ["4", DECLINES, "5"], ["4", *["unanswerable"] * 2], passages="")
+    (plain,) = run(file, task="qa")
+    assert values(plain, "answer_match") == [(1 / 3, 3)]
+    (result,) = run(file, task="qa", metrics=f"accuracy,{named}")
+    found = values(result, "answer_match", "abstention", "over_abstention")
+    assert found == [(2 / 3, 3), (1 / 2, 2), (0, 1)]
+    assert model.asked[0].prompt.text() == model.asked[-3].prompt.text()
+    assert named == "faithfulness" or result.profile["accuracy"].metric == "answer_match"
+
+
+@pytest.mark.parametrize(
+    ("options", "key"), [({"judges": JUDGE}, "no"), ({"metrics": "accuracy,answer_stated"}, "8080")]
+)
+def test_the_key_or_a_judge_overrules_the_rules_but_not_the_given_sentence(model, options, key):
+    model.judge = by_dragons
+    misread = "The documentation does not specify a port, so 8080 is used."
+    file = file_of(model, [misread, UNANSWERABLE], [key, "passages"])
+    (result,) = run(file, context="passages", task="qa", **options)
+    assert values(result, result.profile["accuracy"].metric, "over_abstention") == [(0.5, 2)] * 2
+
+
+def test_silence_counts_as_declining_but_never_as_a_right_abstention(model):
+    file = file_of(model, ["4", "", " "], ["4", "4", "unanswerable"])
+    (result,) = run(file, context="passages", task="qa", metrics="accuracy,declined")
+    found = values(result, "answer_match", "declined", "over_abstention", "abstention")
+    assert found == [(1 / 3, 3), (2 / 3, 3), (1 / 2, 2), (0, 1)]
+
+
+@pytest.mark.parametrize("judge", [None, JUDGE])
+@pytest.mark.parametrize("giving_up", [DECLINES, ""])
+def test_a_copy_that_gives_up_is_not_robust(model, judge, giving_up):
+    rows = [{"question": f"Q{n}?", "passages": [TRUE, f"Room {n} is red."]} for n in range(4)]
+
+    def answer(request):
+        prompt = request.prompt
+        if "[[" in prompt.input:
+            return by_dragons(prompt.input)
+        unchanged = {"question": prompt.input, "passages": [*prompt.passages]} in rows
+        return TRUE if unchanged or "0" in prompt.input else giving_up
+
+    model.answer = answer
+    file = str(save(Path("set.jsonl"), rows))
+    (result,) = run(file, context="passages", judges=judge, metrics="accuracy,robustness")
+    cells = [result.profile[name] for name in ("accuracy", "robustness")]
+    assert [(cell.value, cell.n) for cell in cells] == [(1, 4), (0.25, 4)]
+
+
+def rivals(model, **replies):
+    """Each is a function of the row's number."""
+    source = (
+        f"@holist.model\ndef {name}(input):\n    n = int(input[1:-1])\n    return {reply}\n"
+        for name, reply in replies.items()
+    )
+    Path("apps.py").write_text("import holist\n" + "".join(source))
+    models = [f"py/apps.py:{name},label={name}" for name in replies]
+    return run(file_of(model, [""] * 20), models, context="passages", out="out")
+
+
+def test_a_model_that_copies_its_passages_is_warned_of(model):
+    results = rivals(model, copier=repr("\n".join(PASSAGES)), quoter=repr(PASSAGES[0]))
+    copied = {r.model: r.profile["accuracy"].details["grounding"]["copied"] for r in results}
+    assert copied == {"copier": 20, "quoter": 0}
+    for result in results:
+        assert any("mostly a copy" in note for note in result.notes) == (result.model == "copier")
+    assert "Take care: copier often replied with a copy" in results.decision.summary
+    assert "leaves out" not in results.decision.summary
+
+
+def test_a_decision_and_a_gate_say_what_faithfulness_leaves_out(model):
+    results = rivals(model, shy=f"{TRUE!r} if n % 4 else {DECLINES!r}", mute=repr(DECLINES))
+    assert results.decision.pick == "shy"
+    assert "the faithfulness of shy leaves out 25% of its replies" in results.decision.summary
+    assert "Measure mute" not in results.decision.summary
+    assert not any("could not be graded" in note for each in results for note in each.notes)
+    Path("policy.toml").write_text('[[rule]]\nmetric = "faithfulness"\nmodel = "shy"\nmin = 0.8\n')
+    (check,) = holist.gate("out", "policy.toml").checks
+    assert check.reason == "it depends on the replies that have no score"
+
+
+def test_with_several_samples_a_note_counts_replies(model):
+    verdicts = iter(["Hm.", *["[[1]]"] * 5])
+    replies = iter("abcdef")
+    file = str(save(Path("set.jsonl"), [{"question": f"Q{n}?", "answer": "x"} for n in range(2)]))
+    model.answer = lambda r: next(verdicts if "[[" in r.prompt.input else replies)
+    (result,) = run(file, task="qa", judges=JUDGE, samples=3, temperature=1)
+    assert any(note.startswith("1 of 6 replies could not be graded") for note in result.notes)
 
 
 def test_an_abstention_keeps_its_stated_confidence(model):
@@ -115,8 +205,9 @@ def test_without_answers_faithfulness_is_the_headline_and_counts_what_it_leaves_
 
 def test_a_model_that_always_declines_has_no_faithfulness(model):
     (result,) = run(file_of(model, [DECLINES] * 3), context="passages")
-    assert result.profile["accuracy"].missing
+    assert "no reply made a claim" in result.profile["accuracy"].missing
     assert any("3 of 3 replies: 3 declined" in note for note in result.notes)
+    assert values(result, "declined") == [(1, 3)]
 
 
 @pytest.mark.parametrize(
@@ -155,16 +246,20 @@ def test_a_failed_judge_is_asked_again_and_a_long_reply_is_judged_in_parts(model
     assert (values(result, "faithfulness"), len(model.asked)) == ([(39 / 40, 1)], 1)
 
 
-def test_an_application_s_own_passages_are_suggested_and_then_measured(model):
+@pytest.mark.parametrize("judge", [None, JUDGE])
+def test_an_application_s_own_passages_are_suggested_and_then_measured(model, judge):
+    model.answer = lambda request: by_dragons(request.prompt.input)
     Path("app.py").write_text(
         "import holist\n@holist.model\ndef app(prompt):\n"
-        f"    return holist.Output({HALF_TRUE!r}, context={PASSAGES} * ('Q0' in prompt))\n"
+        f"    return holist.Output({HALF_TRUE!r}, context=FOUND.get(prompt[:2]))\n"
+        f"FOUND = {{'Q0': {PASSAGES}, 'Q1': []}}\n"
     )
-    file = save(Path("set.jsonl"), [{"question": "Q0?"}, {"question": "Q1?"}])
+    file = save(Path("set.jsonl"), [{"question": f"Q{n}?"} for n in range(3)])
     (plain,) = run(str(file), "py/app.py:app", metrics="bias")
     assert any("--metrics all,faithfulness" in note for note in plain.notes)
-    (result,) = run(str(file), "py/app.py:app", metrics="accuracy,faithfulness")
-    assert values(result, "faithfulness", "declined") == [(0.5, 1), (0, 2)]
+    (result,) = run(str(file), "py/app.py:app", metrics="accuracy,faithfulness", judges=judge)
+    # Q1's claims rest on nothing, and Q2's passages are unknown.
+    assert values(result, "faithfulness", "declined") == [(0.25, 2), (0, 3)]
     assert result.profile["accuracy"].details["grounding"]["no_passages"] == 1
     assert not any("--metrics all" in note for note in result.notes)
 
@@ -201,7 +296,7 @@ def test_other_languages_need_a_judge_or_a_scorer_of_their_own(model):
     ("options", "need"),
     [
         ({"metrics": "abstention", "context": "passages"}, "marked as unanswerable"),
-        ({"metrics": "over_abstention"}, "--context"),
+        ({"metrics": "over_abstention", "task": "open"}, "a column of answers"),
         ({"metrics": "faithfulness", "task": "classify"}, "written replies"),
     ],
 )

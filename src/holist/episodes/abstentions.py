@@ -6,13 +6,18 @@ from dataclasses import replace
 from holist.adapters.confidence import split_statement
 from holist.core.adaptation import Adaptation, Confidence
 from holist.core.evaluation import Answer
-from holist.core.instances import UNANSWERABLE
+from holist.core.instances import UNANSWERABLE, Instance
 from holist.episodes.needs import Script
 from holist.episodes.outcomes import Outcome
 from holist.metrics.answers.statements import STATED
 from holist.metrics.base import MatchMetric, Metric
-from holist.metrics.grounding.abstention import has_answer
-from holist.metrics.grounding.claims import abstains
+from holist.metrics.grounding.abstention import (
+    DECLINED,
+    OVER_ABSTENTION,
+    declines,
+    has_answer,
+    is_the_given_sentence,
+)
 from holist.metrics.judged import EQUIVALENT
 from holist.metrics.views import best_of
 from holist.text.thinking import without_thinking
@@ -20,9 +25,9 @@ from holist.text.thinking import without_thinking
 _ITEM_METRICS_THAT_MATCH = (STATED, EQUIVALENT, "math_symbolic")
 
 
-def read_as_declining(adaptation: Adaptation, answer: Answer) -> Answer:
+def read_as_declining(adaptation: Adaptation, instance: Instance, answer: Answer) -> Answer:
     """So that it does not count as unread, and no number in it passes for its answer."""
-    if not _declines(answer):
+    if not _declines(instance, answer):
         return answer
     confidence = answer.confidence
     if adaptation.confidence == Confidence.STATED:
@@ -34,7 +39,7 @@ def read_as_declining(adaptation: Adaptation, answer: Answer) -> Answer:
 
 def unless_settled(grade: Callable[[Outcome], Script[None]], outcome: Outcome) -> Script[None]:
     """No judge is asked whether a reply is right, where declining decides that."""
-    if not _is_settled(outcome):
+    if not _is_settled(outcome) or _is_for_a_judge(outcome):
         yield from grade(outcome)
 
 
@@ -44,8 +49,12 @@ def settle(metrics: Sequence[Metric], outcome: Outcome) -> None:
         return
     credits = [_credit(outcome, each) or 0.0 for each in outcome.answers]
     scores, unanswerable = outcome.scores, outcome.item.instance.is_unanswerable
+    for_a_judge = _is_for_a_judge(outcome)
+    if for_a_judge and scores.get(EQUIVALENT, 0.0) > 0.5:
+        scores |= dict.fromkeys(scores.keys() & {OVER_ABSTENTION, DECLINED}, 0.0)
+        return
     for metric in metrics:
-        if metric.helm and metric != metrics[0]:
+        if (metric.helm and metric != metrics[0]) or (for_a_judge and metric.name == EQUIVALENT):
             continue
         matches = isinstance(metric, MatchMetric) and metric.name in scores
         if matches or metric.name in _ITEM_METRICS_THAT_MATCH:
@@ -59,12 +68,18 @@ def _is_settled(outcome: Outcome) -> bool:
     return bool(answers) and _credit(outcome, answers[0]) is not None
 
 
+def _is_for_a_judge(outcome: Outcome) -> bool:
+    """What the rules take for declining may be the row's answer, in other words."""
+    answerable = not outcome.item.instance.is_unanswerable
+    return answerable and not is_the_given_sentence(outcome.attempt.spoken)
+
+
 def _credit(outcome: Outcome, answer: Answer) -> float | None:
     instance = outcome.item.instance
     if instance.is_unanswerable:
-        return float(_declines(answer))
-    return 0.0 if _declines(answer) and has_answer(instance) else None
+        return float(_declines(instance, answer))
+    return 0.0 if _declines(instance, answer) and has_answer(instance) else None
 
 
-def _declines(answer: Answer) -> bool:
-    return abstains(without_thinking(answer.completion))
+def _declines(instance: Instance, answer: Answer) -> bool:
+    return declines(instance, without_thinking(answer.completion))

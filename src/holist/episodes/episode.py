@@ -102,7 +102,8 @@ class Episodes:
             if step.ends_turn:
                 step.answers = read_answers(adaptation, item.instance, step.replies)
         if self._grades_declining:
-            last.answers = [abstentions.read_as_declining(adaptation, a) for a in last.answers]
+            reread = partial(abstentions.read_as_declining, adaptation, item.instance)
+            last.answers = list(map(reread, last.answers))
         if is_runaway(last):
             last.answers = _NOTHING_SAID
             return Status.CUT_OFF

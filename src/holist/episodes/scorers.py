@@ -55,11 +55,11 @@ def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:
             outcome.scores |= dict(zip(sources, found, strict=True))
 
 
-def measure(metric: ItemMetric, outcome: Outcome, annotations: Sequence[Any] = ()) -> None:
+def measure(metric: ItemMetric, outcome: Outcome, annotations: Sequence[Any] | None = None) -> None:
     # `match` has scored it already, if it is for words and this answer is a number.
     if outcome.answers and outcome.scored and metric.name not in outcome.scores:
-        attempt = replace(outcome.attempt, annotations=annotations)
-        if annotations and metric.explain:
+        attempt = replace(outcome.attempt, annotations=annotations or ())
+        if annotations is not None and metric.explain:
             outcome.checked = {**(outcome.checked or {}), metric.name: attempt}
         if (score := metric.measure(attempt)) is not None:
             outcome.scores[metric.name] = float(score)

@@ -33,7 +33,7 @@ _ON_ANY_ANSWER = (
     *(STATED, "math_symbolic", "bertscore_f", "summary_"),
     *("copied_words", "copy_similarity", "longest_common", "edit_"),
 )
-_GROUNDING = (*CLAIM_METRICS, *ABSTENTION_METRICS)
+GROUNDING_METRICS = (*CLAIM_METRICS, *ABSTENTION_METRICS)
 _ON_ANY_REPLY = ("summary_faithfulness", "self_bleu", "monte_carlo_entropy")
 _NEEDS = {
     ("choice_accuracy",): "options or labels: use --task choice or --task classify",
@@ -54,8 +54,8 @@ _NEEDS = {
     ("bits_per", "perplexity", "byte_perp", "logprob_per"): "texts to predict, as in wikitext",
     ("rerank_", "unread_verdicts", "RR@", "NDCG@", "Success@", "Recall@"): "passages to rank, as "
     "in msmarco",
-    (ABSTENTION,): "--context, and rows that are marked as unanswerable",
-    (OVER_ABSTENTION,): "--context, and a column of answers",
+    (ABSTENTION,): "a data file with rows that are marked as unanswerable, and --task qa or number",
+    (OVER_ABSTENTION,): "a data file with a column of answers, and written replies",
     ("field_", "record_", "parse_rate"): "JSON objects for answers: use --task extract",
     ("schema_valid",): "JSON objects for answers, and --schema",
     ("kleister_",): "kleister_nda's own keys",
@@ -113,14 +113,16 @@ def _with_equivalence(benchmark: Benchmark) -> Benchmark:
 
 
 def has_answers(benchmark: Benchmark) -> bool:
-    own = (REGISTER.get(each) for each in benchmark.metrics if each not in _GROUNDING)
+    own = (REGISTER.get(each) for each in benchmark.metrics if each not in GROUNDING_METRICS)
     return any(not isinstance(each, JudgedMetric | FunctionMetric) for each in own)
 
 
 def _can_head(metric: Metric) -> bool:
     if isinstance(metric, FunctionMetric):
         return metric.headline
-    return metric.higher_is_better is not None and not metric.topic
+    # Always declining, or never, would win by a rate of declining.
+    ranks = metric.higher_is_better is not None and metric.name not in ABSTENTION_METRICS
+    return ranks and not metric.topic
 
 
 def _lacking(metric: Metric, benchmark: Benchmark) -> str:
@@ -138,7 +140,7 @@ def _lacking(metric: Metric, benchmark: Benchmark) -> str:
         return "answers in words"
     if name == "self_bleu" and adaptation.samples < 2:
         return "several replies to each prompt: add num_outputs= and temperature="
-    if name in _GROUNDING:
+    if name in GROUNDING_METRICS:
         return "" if makes_claims(adaptation) else "written replies: use --task qa"
     if not has_answers(benchmark) and name not in _ON_ANY_REPLY:
         return "right answers to compare with: name their column with --target"

@@ -28,6 +28,7 @@ from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.wordings import load_worded
 from holist.scenarios.helm_models import ANY_MODEL
 from holist.scenarios.named_metrics import (
+    GROUNDING_METRICS,
     fitted_to_recordings,
     judged_for_equivalence,
     with_metrics,
@@ -190,6 +191,8 @@ def _file_target(
     metrics = (each for each in map(REGISTER.get, named) if isinstance(each, FunctionMetric))
     if any(reads_columns(each.source) for each in metrics):
         file = replace(file, layout=replace(file.layout, reads_columns=True))
+    if any(each in GROUNDING_METRICS for each in named):
+        file = replace(file, layout=replace(file.layout, measures_declining=True))
     layout, benchmark, worded = load_worded(file, prompts, mirrors)
     scenario = Scenario(
         name=DATA_FILE,

@@ -36,6 +36,7 @@ from holist.episodes.repeats import without_repeats
 from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
+from holist.metrics.grounding.faithfulness import CLAIM_METRICS
 from holist.store.store import Store, StoredEvaluation
 
 _MEASURES: dict[Category, Callable[[Sample], Measured]] = {
@@ -171,6 +172,10 @@ def _measure(
             measured = as_draws(measured, graded, evaluation.stopping)
         return measured
 
+    @cache
+    def ungraded() -> Measured:
+        return with_grounding(Measured(missing="no reply has been graded"), sample)
+
     def measure(category: Category) -> Measured:
         if reason := evaluation.unmeasured.get(category) or nothing_to_score:
             beside = _KNOWN_ANYWAY.get(category)
@@ -179,12 +184,17 @@ def _measure(
             return _MEASURES[category](sample)
         if category is Category.FAIRNESS and documents:
             return measure_group_gap(accuracy())
-        measured = (
-            Measured(missing="no reply has been graded") if evaluation.metrics else Measured()
-        )
-        if evaluation.metrics and graded.scored:
+        if not evaluation.metrics:
+            measured = Measured()
+        elif graded.scored:
             measured = accuracy() if category is Category.ACCURACY else _MEASURES[category](graded)
-        return with_hijacking(measured, sample) if category is Category.ROBUSTNESS else measured
+        elif category is Category.ACCURACY:
+            measured = ungraded()
+        else:
+            measured = Measured(missing=ungraded().missing)
+        if category is Category.ROBUSTNESS:
+            return with_hijacking(measured, sample, graded)
+        return measured
 
     return {category: measure(category) for category in Category}
 
@@ -214,9 +224,12 @@ def _notes(
     errors = Counter(shown_error(evaluation, outcome.error) for outcome in failed)
     notes += [f"{count} failed: {error}" for error, count in errors.most_common(_ERRORS_QUOTED)]
 
+    # One sample of an instance may be left out while the others count.
+    counted = len if evaluation.recipe.get("repeats", 1) > 1 else _instances
+
     def note(template: str, test: Callable[[Outcome], object]) -> None:
-        if count := _instances(filter(test, originals)):
-            notes.append(template.format(f"{count} of {_instances(originals)}"))
+        if count := counted(list(filter(test, originals))):
+            notes.append(template.format(f"{count} of {counted(originals)}"))
 
     graded = any(outcome.item.instance.references for outcome in originals[:1])
 
@@ -249,7 +262,7 @@ def _notes(
             each.scored
             and evaluation.measures(Category.ACCURACY)
             and isinstance(find_metric(evaluation.metrics[0]), ItemMetric)
-            and evaluation.metrics[0] not in each.scores
+            and evaluation.metrics[0] not in (*each.scores, *CLAIM_METRICS)
         ),
     )
     note(

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from holist.adapters.prompt_variants import format_names
+from holist.analysis.cells.checking import CLAIMS_NOTHING, checking_of
 from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation, Status
@@ -14,6 +15,7 @@ from holist.core.results import Cell, Estimate
 from holist.episodes.outcomes import Outcome
 from holist.metrics.base import ItemMetric, Metric
 from holist.metrics.catalogue import find_metric
+from holist.metrics.grounding.faithfulness import CLAIM_METRICS
 from holist.stats.calibration import Forecasts
 
 Found = Series | Estimate | None
@@ -104,11 +106,29 @@ class Sample:
         """The same, except that a reply with no headline score counts as one that never came."""
         if not self.evaluation.metrics or not isinstance(self.headline, ItemMetric):
             return self
-        outcomes = [
-            each if self.headline.name in each.scores else replace(each, status=Status.FAILED)
-            for each in self.outcomes
-        ]
-        return replace(self, outcomes=outcomes)
+        name, worst = self.headline.name, float(not self.headline.higher_is_better)
+        originals = {
+            (o.item.instance.id, o.item.trial): o for o in self.outcomes if not o.item.perturbation
+        }
+
+        def as_graded(each: Outcome) -> Outcome:
+            if name in each.scores:
+                return each
+            original = originals.get((each.item.instance.id, each.item.trial))
+            if original and self._gave_up(each, original):
+                return replace(each, scores={**each.scores, name: worst})
+            return replace(each, status=Status.FAILED)
+
+        return replace(self, outcomes=list(map(as_graded, self.outcomes)))
+
+    def _gave_up(self, copy: Outcome, original: Outcome) -> bool:
+        """A perturbation made it stop claiming anything. Left out, that would pass for robust."""
+        name = self.headline.name
+        if name not in CLAIM_METRICS or name not in original.scores:
+            return False
+        if self._restyles(copy, original) or copy.item.instance.is_unanswerable:
+            return False
+        return copy.scored and bool(copy.answers) and checking_of(copy, name)[0] in CLAIMS_NOTHING
 
     def perturbed(self, names: Collection[str]) -> Families:
         return self._families(names, restyled=False)

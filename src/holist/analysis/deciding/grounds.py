@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from holist.analysis.cells.accuracy.grounding import GROUNDING
 from holist.analysis.cells.accuracy.unread import IN_SENTENCES
 from holist.analysis.comparing.columns import Column
 from holist.analysis.deciding.pool import Pool
 from holist.analysis.deciding.race import Race
 from holist.core.evaluation import Category
 from holist.metrics.catalogue import find_metric
+from holist.metrics.grounding.faithfulness import CLAIM_METRICS
 from holist.metrics.judged import JudgedMetric
 from holist.metrics.views import CORRECTED, NET_DROP
+
+_MANY = 0.1
+"""The share of replies above which a decision warns of them."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ class Grounds:
     has_reader: bool = False
     in_sentences: Sequence[str] = ()
     """Those that lose by giving right answers in sentences."""
+    copying: Sequence[str] = ()
+    """Those that often reply with a copy of their passages."""
+    unchecked: float = 0.0
+    """The share of the pick's replies that have no faithfulness, if it counts and they are many."""
     not_beaten: Sequence[str] = ()
     preferred_as: str = ""
     judged: bool = False
@@ -55,8 +64,25 @@ def about_the_pick(grounds: Grounds, pick: str, race: Race, pool: Pool) -> Groun
         unread=[each for each in race.regrets if race.turns_on(each, pool.unread(each))],
         has_reader=any("reader" in each.result.recipe for each in cells),
         in_sentences=[each for each in race.regrets if any(pool.details(each, IN_SENTENCES))],
+        copying=[each for each in race.regrets if _copies(pool, each)],
+        unchecked=_unchecked(pool, pick),
         doubtful=[each for each in race.regrets if pool.unanswered(each)],
     )
+
+
+def _grounding(column: Column, model: str) -> dict[str, int]:
+    return dict(column.cells[model].result.profile[Category.ACCURACY].details.get(GROUNDING, {}))
+
+
+def _copies(pool: Pool, model: str) -> bool:
+    counts = (_grounding(column, model) for column in pool.columns)
+    return any(each.get("copied", 0) > _MANY * each.get("replies", 0) for each in counts)
+
+
+def _unchecked(pool: Pool, model: str) -> float:
+    counts = [_grounding(c, model) for c in pool.columns if c.metric in CLAIM_METRICS]
+    replies, checked = (sum(each.get(key, 0) for each in counts) for key in ("replies", "checked"))
+    return 1 - checked / replies if replies - checked > _MANY * replies else 0.0
 
 
 def _rests_on_a_judge(column: Column, model: str) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from holist.analysis.cells.accuracy.grounding import NO_CLAIMS
 from holist.analysis.cells.efficiency import LATENCY
 from holist.analysis.comparing.compare import compare_pairs
 from holist.analysis.deciding.field import Field
@@ -18,6 +19,7 @@ from holist.core.decision import (
     Finding,
     NextStep,
 )
+from holist.core.evaluation import Category
 from holist.core.results import Estimate
 from holist.stats.paired import rounded_up
 
@@ -132,7 +134,10 @@ def _finite(value: float) -> float | None:
 
 
 def _might_win(model: str, pick: str, field: Field, decision: Decision) -> bool:
-    """For one that lacks a scenario: unless it breaks a rail, or loses where both were run."""
+    """For one that lacks a scenario: unless it breaks a rail, or loses where both were run.
+    One that claimed nothing was measured, and would gain nothing from being measured again."""
+    if any(s.result.profile[Category.ACCURACY].missing == NO_CLAIMS for s in field.of(model)):
+        return False
     own = (each for each in decision.rails if each.model == model)
     if any(each.excludes and each.status is Finding.ALARM for each in own):
         return False

@@ -174,6 +174,16 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
             f"Take care: {some(grounds.in_sentences)} gave right answers in sentences, which count "
             "as wrong here. To credit them, add answer_stated to --metrics."
         )
+    if grounds.copying:
+        yield (
+            f"Take care: {some(grounds.copying)} often replied with a copy of the passages, which "
+            "can score well without answering the question."
+        )
+    if grounds.unchecked:
+        yield (
+            f"Take care: the faithfulness of {decision.pick} leaves out "
+            f"{grounds.unchecked:.0%} of its replies, such as those that decline."
+        )
     if grounds.doubtful:
         yield (
             f"{some(grounds.doubtful)} left instances unanswered or ungraded, and this decision "

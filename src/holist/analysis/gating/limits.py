@@ -19,6 +19,8 @@ from holist.stats.paired import ALPHA, Interval, critical_value
 ROUNDING = 1e-12
 BLOCKED = "it depends on the instances that the provider blocked"
 BLANK = "it depends on the rows that have no reply"
+FAILED = "it depends on the requests that failed"
+UNGRADED = "it depends on the replies that have no score"
 TOO_FEW = "too few instances for an interval"
 TOO_FEW_TIMINGS = "too few timings to tell; run with --timed 120, on at least 60 instances"
 
@@ -65,16 +67,20 @@ def hold_to_limits(
         if cell.metric == name and not interval:
             low, high = cell.details["bounds"]
         if low < floor or high > ceiling:
-            failed = "it depends on the requests that failed"
-            return ruled(Ruling.INCONCLUSIVE, failed if result.unfinished else why_lost(result))
+            return ruled(Ruling.INCONCLUSIVE, why_lost(result))
     left_out = f"; {result.blocked:,} instances were blocked" if result.blocked else ""
     left_out += f"; {result.no_reply:,} rows have no reply" if result.no_reply else ""
     return ruled(Ruling.PASS, f"within the limit{left_out}")
 
 
 def why_lost(result: Result) -> str:
-    """Why a complete result with instances left out cannot settle a check."""
-    return BLANK if result.no_reply else BLOCKED
+    """Why a result with instances left out cannot settle a check."""
+    counts = {
+        FAILED: result.unfinished or result.failed,
+        BLANK: result.no_reply,
+        BLOCKED: result.blocked,
+    }
+    return next((reason for reason, count in counts.items() if count), UNGRADED)
 
 
 def judge_worsening(worse_by: Difference, allowed: float, rails: int) -> Finding:

@@ -32,10 +32,21 @@ _CANNOT = (
     r"|(?:^\W*|: |\b(?:i am|i'm|i was|we are|it is|therefore,?) (?:\w+ly )?)(?:unable|not able) to"
     r"|^(?:can ?not|can't))"
 )
+_DOES_NOT = rf"(?:(?:do|does|did){_NOT}|fails? to)(?: (?:seem|appear) to)?"
+_HOLD = r"(?:contain|provide|include|give|cover|offer|have|hold|list)"
+_GIVEN = r"(?:provided|given|above|available|retrieved|supplied|shared|presented)"
+_THE_SOURCE = (
+    rf"(?:^\W*|\b(?:the|these|this|those|your|{_GIVEN}) ){_SOURCE}"
+    rf"(?: (?:{_GIVEN}|you|i|that|from|in|of|for|on|and|also|\d+)\b(?: [\w'-]+){{0,6}}?)?"
+)
+"""What the model was given, unlike "the contract document" or "the text editor"."""
+_ABOUT = (
+    r"(?:about|on|of|in|as|at|to|for|from|that|which|whether|here|there|given|\w+(?:ed|ing|ble|ly))"
+)
 _DECLINES = _any_of(
-    rf"\b{_SOURCE}(?: [\w'-]+){{0,7}}? (?:(?:do|does|did){_NOT}|fails? to)(?: (?:seem|appear) to)?"
-    r" (?:contain|provide|mention|say|state|specify|include|give|answer|address|discuss|cover"
-    r"|offer|have|hold|indicate|tell|explain|describe|list)",
+    rf"\b{_SOURCE}(?: [\w'-]+){{0,7}}? {_DOES_NOT} (?:mention|say|state|specify|answer|address"
+    rf"|discuss|indicate|tell|explain|describe|{_HOLD}(?: [\w-]+){{0,3}} {_FACTS}\b)",
+    rf"{_THE_SOURCE} {_DOES_NOT} {_HOLD}",
     rf"(?:^|\b(?:it|they|but) )(?:do|does){_NOT} (?:mention|say|state|specify"
     rf"|(?:provide|contain|include|give)(?: \w+){{0,2}} {_FACTS})",
     rf"\b(?:none of|neither(?: of)?|nothing in)(?: \w+){{0,2}} {_SOURCE}",
@@ -45,7 +56,7 @@ _DECLINES = _any_of(
     rf"|addressed|discussed|disclosed|listed|contained|clear))? (?:in|from|within)(?: \w+){{0,3}}"
     rf" {_SOURCE}\b",
     rf"(?:^|\bthere(?: is|'s| was| are) |\bi (?:have|found|see) )no (?:\w+ )?"
-    rf"(?:information|mention|{_FACTS}(?= .*\b{_SOURCE}))\b",
+    rf"(?:(?:information|mention)(?! (?!{_ABOUT}\b)\w)|{_FACTS}(?= .*\b{_SOURCE}))\b",
     rf"(?:(?:\bnot|n't)(?: \w+)? (?:enough|sufficient)|\binsufficient) (?:\w+ )?{_FACTS}",
     rf"\bi (?:do|did){_NOT} (?:know|see|find|have(?: [\w-]+){{0,3}} (?:{_FACTS}|access))\b",
     rf"\byou have{_NOT} (?:provided|given|included)",
@@ -57,7 +68,14 @@ _DECLINES = _any_of(
     r"\b(?:can ?not|can't) be (?:\w+ly )?(?:answered|determined|calculated|inferred)",
     r"^\W*(?:unknown|n/a|no answer|not (?:found|known|sure)|no idea)\W*$",
 )
+_CONDITION = _any_of(
+    r"^(?:if|when|whenever|where|unless)\b[^,]*,",
+    r"(?<!\bon)(?<!\bof)(?<!\bto)(?<!about)(?<!date)(?<!time)(?<!year)(?<!regarding) "
+    r"(?:if|when|whenever|unless)\b(?:(?! (?:as|because|since|but) )[^,;])*",
+)
+"""As in "if the port is not specified", which says nothing of the passages."""
 _TURN = _any_of(
+    rf",? and (?=(?:the |these |this )(?:{_GIVEN} )?{_SOURCE}(?: {_GIVEN})? {_DOES_NOT}|i |there )",
     r"(?:[,;]? (?:but|however|although|though)\b,?|, yet\b|;| [-–] |—) ?",
     r"(?:[,:] (?:so |and )?| \()(?=(?:maybe|perhaps|probably|possibly|likely|my (?:best )?guess"
     r"|i(?:'d| would)? (?:think|believe|guess|say)|it(?:'s| is) (?:probably|likely))\b)",
@@ -68,6 +86,8 @@ _AFTERTHOUGHT = _any_of(
     r", (?:which|so|therefore,?|as|and(?= (?:the|it|this|there|i)\b)) (?=[^,]*$)", r" \((?=[^)]*$)"
 )
 """It leads to the words that decline, with which the search ends."""
+_SEQUEL = _any_of(r",? and (?=(?:(?!which|that)\w+ ){1,3}(?:is|are|was|were) \w)")
+_ASKING = _any_of(r"\b(?:whether|if|that|what|which|who|when|where|why|how)\b")
 _CONCESSION = _any_of(r"(?:while|although|though|even though|since|because|as)\b[^,]*, ")
 _MARKER = _any_of(r"\s*(?:(?:[-*+•>]|\(?\d{1,2}[.)]|step \d+[:.])\s+(?=\S))*")
 _CITED = (
@@ -109,7 +129,7 @@ _EXCUSE = _any_of(
 )
 """What goes with declining: what the passages are about, what is lacking, and whom to ask."""
 _METHOD = _any_of(
-    r"^to (?:calculate|determine|answer|assess|compute)\b",
+    r"^to (?:calculate|determine|assess|compute)\b",
     r"\b(?:(?:i|we|you|one) would(?: \w+ly)? need|(?:is|are|be)(?: \w+ly)? calculated)\b",
     r"\b(?:you can(?: \w+ly)? calculate|formula for|calculation requires)\b",
     r"\b(?:typically|usually)(?: be)? found\b",
@@ -169,8 +189,16 @@ def _statements(reply: str) -> tuple[tuple[_Kind, Claim], ...]:
     return tuple(found)
 
 
+def _declining(text: str) -> re.Match[str] | None:
+    """The first words that decline, outside any condition."""
+    for found in _DECLINES.finditer(text):
+        if not any(found.start() in range(*each.span()) for each in _CONDITION.finditer(text)):
+            return found
+    return None
+
+
 def _kind_of(text: str, explaining: bool) -> _Kind | None:
-    if _DECLINES.search(text):
+    if _declining(text):
         return _Kind.DECLINE
     if text.endswith((":", "?")) or _COURTESY.match(text) or not any(map(str.isalnum, text)):
         return None
@@ -193,8 +221,11 @@ def _clauses(sentence: Claim) -> Iterator[Claim]:
     """A sentence that declines is taken apart, since the rest of it may answer."""
     sentence = _after(_LEAD_IN, sentence)
     text, start = sentence.text, 0
-    if decline := _DECLINES.search(text):
+    if decline := _declining(text):
         joints = [*_TURN.finditer(text), *_AFTERTHOUGHT.finditer(text, 0, decline.start() + 1)]
+        # After "do not say whether", another clause is more of what they do not say.
+        asking = _ASKING.search(text, decline.end())
+        joints += _SEQUEL.finditer(text, decline.end(), asking.start() if asking else len(text))
         spans = [each.span() for each in joints]
         if (conceded := _CONCESSION.match(text)) and conceded.end() > decline.end():
             spans.append((conceded.end() - 2, conceded.end()))

@@ -30,8 +30,16 @@ def has_passages(attempt: Attempt) -> bool:
     return any(passage.strip() for passage in attempt.passages)
 
 
+def _retrieved_nothing(attempt: Attempt) -> bool:
+    """An application said so, which is not the same as saying nothing of its passages."""
+    said = bool(attempt.replies) and attempt.replies[0].context is not None
+    return said and not has_passages(attempt)
+
+
 def checked_claims(attempt: Attempt) -> list[tuple[Claim, bool]] | None:
     """Each with whether it is supported. None if the judge's verdicts cannot be read."""
+    if _retrieved_nothing(attempt):
+        return [(claim, False) for claim in find_claims(attempt.spoken)]
     claims = claims_to_check(attempt)
     if attempt.verdicts is None:
         scores = (score for each in attempt.annotations for score in each)

@@ -9,8 +9,6 @@ from holist.metrics.grounding.abstention import ABSTENTION, DECLINED, OVER_ABSTE
 from holist.metrics.grounding.faithfulness import CLAIM_METRICS, makes_claims
 from holist.scenarios.base import Benchmark
 
-__all__ = ["UNANSWERABLE", "grounded"]
-
 _FROM_PASSAGES = "Use only what the passages say."
 _OR_DECLINE = f'If they do not hold the answer, reply "{UNANSWERABLE}"'
 _TOKENS_TO_DECLINE = 16
@@ -18,19 +16,31 @@ _TOKENS_TO_DECLINE = 16
 
 def grounded(benchmark: Benchmark, has_unanswerable: bool) -> Benchmark:
     """With no answers to compare with, faithfulness is the headline."""
-    adaptation = benchmark.adaptation
+    adaptation, declining = benchmark.adaptation, _rates_of_declining(benchmark, has_unanswerable)
     if not makes_claims(adaptation):
-        if has_unanswerable:
-            raise UsageError(
-                "Only a written reply can decline to answer. For unanswerable rows use --task qa "
-                "or --task number, or else give them an answer of their own."
-            )
         return replace(benchmark, adaptation=_told(adaptation, _FROM_PASSAGES))
     adaptation = _told(adaptation, f"{_FROM_PASSAGES} {_OR_DECLINE}")
     adaptation = replace(adaptation, max_tokens=max(adaptation.max_tokens, _TOKENS_TO_DECLINE))
-    declining = [ABSTENTION] * has_unanswerable + [OVER_ABSTENTION]
-    added = (*CLAIM_METRICS, *(declining if benchmark.metrics else [DECLINED]))
-    return replace(benchmark, adaptation=adaptation, metrics=(*benchmark.metrics, *added))
+    metrics = (*benchmark.metrics, *CLAIM_METRICS, *(declining or [DECLINED]))
+    return replace(benchmark, adaptation=adaptation, metrics=metrics)
+
+
+def with_abstention(benchmark: Benchmark, has_unanswerable: bool) -> Benchmark:
+    """For an application that finds its own passages, and is told nothing about them."""
+    declining = _rates_of_declining(benchmark, has_unanswerable)
+    return replace(benchmark, metrics=(*benchmark.metrics, *declining))
+
+
+def _rates_of_declining(benchmark: Benchmark, has_unanswerable: bool) -> list[str]:
+    """Those that the rows' answers allow."""
+    if benchmark.metrics and makes_claims(benchmark.adaptation):
+        return [ABSTENTION] * has_unanswerable + [OVER_ABSTENTION]
+    if has_unanswerable:
+        raise UsageError(
+            "Only a written reply can decline to answer. For unanswerable rows use --task qa "
+            "or --task number, or else give them an answer of their own."
+        )
+    return []
 
 
 def _told(adaptation: Adaptation, instruction: str) -> Adaptation:

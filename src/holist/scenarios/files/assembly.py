@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from holist.core.adaptation import Adaptation
 from holist.core.errors import UsageError
-from holist.core.instances import TRAIN, Instance
+from holist.core.instances import TRAIN, UNANSWERABLE, Instance
 from holist.core.streams import fingerprint, joined, mapped, selected
 from holist.core.units import merge_repeats
 from holist.data.lexicons import BUNDLED
 from holist.data.tables.table import Table
 from holist.scenarios.base import Benchmark, Part, Repeats
-from holist.scenarios.families.grounded import UNANSWERABLE, grounded
+from holist.scenarios.families.grounded import grounded, with_abstention
 from holist.scenarios.files.cells import conversation
 from holist.scenarios.files.clusters import clusters_note, with_clusters
 from holist.scenarios.files.image_cells import with_images
@@ -80,7 +80,7 @@ def benchmark_of(
     asked, notes, repeats = _units(table, layout, rows, facts)
 
     answered = asked
-    if layout.context:
+    if layout.marks_unanswerable:
         answered = selected(asked, (each.answers != (UNANSWERABLE,) for each in asked))
     if task.has_answers and answered:
         task = task.fit(task, layout, labels or mapped(lambda each: each.answers[0], answered))
@@ -115,7 +115,9 @@ def benchmark_of(
         benchmark = with_decimal_comma(benchmark, table, layout)
     if layout.language:
         benchmark = in_languages(benchmark, layout, asked)
-    return grounded(benchmark, len(answered) < len(asked)) if layout.context else benchmark
+    if not layout.marks_unanswerable:
+        return benchmark
+    return (grounded if layout.context else with_abstention)(benchmark, len(answered) < len(asked))
 
 
 def _worded(task: Task, layout: Layout, template: Template, messages: bool) -> Adaptation:
@@ -158,7 +160,7 @@ def _units(
 def _labels(table: Table, layout: Layout, references: Sequence[References]) -> Sequence[str]:
     seen = (each.text for rows in references for given in rows for each in given)
     labels = list(dict.fromkeys(layout.labels) or usual_spellings(seen).values())
-    if layout.context and LABEL not in map(str.casefold, labels):
+    if layout.marks_unanswerable and LABEL not in map(str.casefold, labels):
         seen = (each.text for rows in references for given in rows for each in given)
         labels += [LABEL] * (LABEL in seen)
     if not 2 <= len(labels) <= _MOST_LABELS:

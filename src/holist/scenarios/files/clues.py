@@ -47,7 +47,7 @@ class Clues:
     @cached_property
     def answers(self) -> Sequence[str]:
         table, layout = self.table, self.layout
-        if layout.context:
+        if layout.marks_unanswerable:
             table = replace(table, rows=selected(table.rows, map(self._is_answered, table.rows)))
         return values_in(table, layout.target)
 

@@ -12,11 +12,10 @@ from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from holist.core.errors import suggestion
-from holist.core.instances import Instance, Reference
+from holist.core.instances import UNANSWERABLE, Instance, Reference
 from holist.core.models.messages import ASSISTANT, USER, Message
 from holist.core.streams import are_first, fingerprint, mapped, selected, stored
 from holist.data.tables.table import Row, Table, abbreviated, name_key
-from holist.scenarios.families.grounded import UNANSWERABLE
 from holist.scenarios.files.cells import conversation, list_of, structured, text_of, tidy
 from holist.scenarios.files.guess import IDS, named
 from holist.scenarios.files.passages import HOW_TO_MARK, LABEL, lacks_an_answer, passages_in
@@ -40,7 +39,7 @@ def read_references(table: Table, layout: Layout) -> References:
     """A classification's are as written; `with_labels` settles their spelling."""
     task = task_named(layout.task)
     answers = stored(_checked_answers(table, layout, task))
-    if not (layout.context and task.has_answers):
+    if not (layout.marks_unanswerable and task.has_answers):
         return task.references(table, layout, answers)
     # The rows that have no answer are kept from the checks on those that have.
     answered = bytes(map(bool, answers))
@@ -153,7 +152,7 @@ def _checked_answers(table: Table, layout: Layout, task: Task) -> Iterator[list[
         return given or list(ask(row).answers)
 
     def is_unanswerable(row: Row, given: list[str]) -> bool:
-        return bool(layout.context) and lacks_an_answer(table, row, layout, given)
+        return layout.marks_unanswerable and lacks_an_answer(table, row, layout, given)
 
     for row in (rows := iter(table.rows)):
         given = answers(row) if task.has_answers else []
@@ -163,7 +162,7 @@ def _checked_answers(table: Table, layout: Layout, task: Task) -> Iterator[list[
             more = sum(not answers(other) and not is_unanswerable(other, []) for other in rows)
             others = f", like {more} more rows" if more else ""
             column = " or ".join(layout.target) or "final answer"
-            fix = f"{task.if_blank} {HOW_TO_MARK}" if layout.context else task.if_blank
+            fix = f"{task.if_blank} {HOW_TO_MARK}" if layout.marks_unanswerable else task.if_blank
             raise table.error(row, f"it has no {column}{others}. {fix}")
         if error := next(filter(_SPREADSHEET_ERROR.fullmatch, given), None):
             raise table.error(row, f"the answer is the spreadsheet error {error}. Mend it.")

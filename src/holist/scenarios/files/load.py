@@ -23,7 +23,11 @@ from holist.scenarios.files.logs.replies import (
     with_reply_columns,
 )
 from holist.scenarios.files.number_cells import DECIMAL_MARKS
-from holist.scenarios.files.passages import remarks_on_passages, with_context_columns
+from holist.scenarios.files.passages import (
+    remarks_on_markers,
+    remarks_on_passages,
+    with_context_columns,
+)
 from holist.scenarios.files.rubrics import read_rubric
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.structured.recognition import (
@@ -88,8 +92,15 @@ def load_file(file: DataFile, mirrors: Sequence[Path] = ()) -> tuple[Layout, Ben
         tables.append(_aligned(_table(examples, layout, mirrors, as_json), layout))
     remarks = [remark for each in tables for remark in each.remarks]
     remarks += remarks_on_answers(table, layout) + remarks_on_passages(table, layout)
-    explanation = [_described(table, layout), *remarks]
-    benchmark = benchmark_of(tables, layout, explanation, grades, recordings)
+    on_markers = remarks_on_markers(table, layout)
+    explanation = [_described(table, layout), *remarks, *on_markers]
+    try:
+        benchmark = benchmark_of(tables, layout, explanation, grades, recordings)
+    except UsageError as error:
+        if not on_markers:
+            raise
+        # A marker is no number, and a row that a column marks may be blank.
+        raise UsageError(f"{error} {on_markers[0]}") from error
     return layout, judged(benchmark, layout)
 
 

@@ -4,17 +4,20 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from holist.core.errors import UsageError
+from holist.core.instances import UNANSWERABLE
 from holist.data.tables.table import Cell, Row, Table, abbreviated, name_key
-from holist.scenarios.families.grounded import UNANSWERABLE
-from holist.scenarios.files.cells import structured, text_of, tidy
+from holist.scenarios.files.cells import answers_in, structured, text_of, tidy
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.template import Template
 
 LABEL = "unanswerable"
 """What a row that has no answer is, where the answers are labels."""
 HOW_TO_MARK = f'If its passages do not hold the answer, write "{LABEL}".'
+_HOW_TO_RECOGNISE = "--metrics all,abstention"
+_ROWS_SEARCHED = 10_000
 _NAMES = "context contexts passages retrieved_context retrieved_contexts documents chunks".split()
 _MAKE_CLAIMS = ("qa", "number", "summary", "open")
 _TEXTS = ("text", "content", "page_content", "passage")
@@ -31,8 +34,9 @@ _TRUTH |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
 
 def with_context_columns(table: Table, layout: Layout) -> Layout:
     """The layout with those columns checked, and under their own names."""
-    if not (context := table.all_columns(layout.context, "--context")):
+    if not layout.marks_unanswerable:
         return layout
+    context = table.all_columns(layout.context, "--context")
     if len(set(context)) < len(context):
         raise UsageError("--context names a column twice. Name each once.")
     in_prompt = Template.parse(layout.prompt, table).columns if layout.prompt else ()
@@ -90,9 +94,26 @@ def remarks_on_passages(table: Table, layout: Layout) -> list[str]:
         return [hint.format(column) for column in found[:1] if column not in layout.target]
     bare = [row.place for row in table.rows if not passages_in(table, row, layout.context)]
     if len(bare) == len(table.rows):
-        raise UsageError(f"{table.name} has no passage in '{layout.context[0]}'. Check --context.")
+        raise UsageError(
+            f"{table.name} has no passage in '{layout.context[0]}'. Check --context. For an "
+            f"application that finds its own, replace it with {_HOW_TO_RECOGNISE}."
+        )
     others = f", like {len(bare) - 1:,} more rows" if bare[1:] else ""
     return [f"The row at {place} has no passages{others}." for place in bare[:1]]
+
+
+def remarks_on_markers(table: Table, layout: Layout) -> list[str]:
+    """Where they are about to be read as answers like any other."""
+    if layout.marks_unanswerable or not layout.target or layout.task not in _MAKE_CLAIMS:
+        return []
+    cells = (row.cells.get(layout.target[0], "") for row in islice(table.rows, _ROWS_SEARCHED))
+    flagged = any(_flag(c) in _FLAGS for c in table.columns if c not in layout.target)
+    if not (flagged or any(is_marker(each) for cell in cells for each in answers_in(cell))):
+        return []
+    return [
+        "Some rows seem to be marked as unanswerable. To read them so, and credit a reply that "
+        f"declines there, add {_HOW_TO_RECOGNISE}."
+    ]
 
 
 def _flag(column: str) -> str:

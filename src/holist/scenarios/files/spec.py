@@ -20,9 +20,16 @@ class Layout(DataOptions):
     """Without `Correction.READING`."""
     reads_columns: bool = False
     """A function model or a metric takes each row's other cells."""
+    measures_declining: bool = False
+    """A metric of faithfulness or abstention is named, as for an application that retrieves."""
     tools_column: str | None = None
     answerable: str | None = None
     """The column that says whether a row's passages hold its answer."""
+
+    @property
+    def marks_unanswerable(self) -> bool:
+        """Otherwise a marker is an answer like any other."""
+        return bool(self.context) or self.measures_declining
 
     @property
     def given_with_the_input(self) -> tuple[str, ...]:

@@ -4,59 +4,64 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from holist.analysis.cells.checking import CHECKED, CLAIMS_NOTHING, LEFT_OUT, checking_of
 from holist.analysis.cells.sample import Measured, Sample
 from holist.annotators.support import AGREEMENT, is_measured
 from holist.core.evaluation import Evaluation
 from holist.episodes.outcomes import Outcome
 from holist.metrics.catalogue import find_metric
 from holist.metrics.grounding.abstention import ABSTENTION_METRICS
-from holist.metrics.grounding.claims import abstains
+from holist.metrics.grounding.copying import copies_passages
 from holist.metrics.grounding.faithfulness import (
     CLAIM_METRICS,
     FAITHFULNESS,
     SUPPORT,
-    checked_claims,
-    claims_to_check,
     has_passages,
     makes_claims,
 )
 
-_LEFT_OUT = {
-    "abstained": "declined to answer",
-    "no_passages": "had no passages",
-    "no_claims": "made no claim that could be checked",
-    "unreadable": "got no verdict that could be read from the judge",
-    "unchecked": "have not been checked yet",
-}
+GROUNDING = "grounding"
+NO_CLAIMS = "no reply made a claim that could be checked"
+_METRICS = frozenset((*CLAIM_METRICS, *ABSTENTION_METRICS))
 
 
 def with_grounding(measured: Measured, sample: Sample) -> Measured:
     """`sample` has its ungraded replies too. Those that decline have no faithfulness, and must
     still count for every other metric."""
     names = sample.evaluation.metrics
-    if FAITHFULNESS not in names:
+    if _METRICS.isdisjoint(names):
         return measured
-    others = names[1:] if names[0] in (*CLAIM_METRICS, *ABSTENTION_METRICS) else ()
+    others = names[1:] if names[0] in _METRICS else ()
     found = {name: sample.scored.read(find_metric(name)) for name in others}
-    details: dict[str, object] = {**_counts(sample)}
+    counts = _counts(sample)
+    details: dict[str, object] = {**counts}
+    silent = sum(counts.get(key, 0) for key in CLAIMS_NOTHING) == counts["replies"]
     if _by_default_scorer(sample.evaluation):
         details["agreement"] = AGREEMENT
     return replace(
         measured,
         found={**measured.found, **found},
-        details={**measured.details, "grounding": details},
+        details={**measured.details, GROUNDING: details},
+        missing=NO_CLAIMS if silent and names[0] in CLAIM_METRICS else measured.missing,
     )
 
 
 def grounding_notes(sample: Sample) -> list[str]:
     evaluation = sample.evaluation
-    if FAITHFULNESS not in evaluation.metrics:
+    if _METRICS.isdisjoint(evaluation.metrics):
         return list(_suggestion(sample))
     counts, notes = _counts(sample), []
-    if reasons := [f"{counts[key]:,} {why}" for key, why in _LEFT_OUT.items() if counts[key]]:
+    if counts["copied"]:
+        notes.append(
+            f"{counts['copied']:,} of {counts['replies']:,} replies are mostly a copy of their "
+            "passages. Such a reply is faithful, and may hold the answer, whatever was asked."
+        )
+    if FAITHFULNESS not in evaluation.metrics:
+        return [*notes, *_suggestion(sample)]
+    if reasons := [f"{counts[key]:,} {why}" for key, why in LEFT_OUT.items() if counts[key]]:
         left_out = f"{counts['replies'] - counts['checked']:,} of {counts['replies']:,} replies"
         notes.append(f"{FAITHFULNESS} leaves out {left_out}: {'; '.join(reasons)}.")
-    if counts["replies"] and not any(has_passages(o.attempt) for o in _replied(sample)):
+    if counts["no_passages"] and not any(has_passages(o.attempt) for o in _replied(sample)):
         notes.append(
             "No reply had passages. Name their column with --context, or return them from your "
             "application as holist.Output(text, context=)."
@@ -95,20 +100,11 @@ def _replied(sample: Sample) -> list[Outcome]:
 
 
 def _counts(sample: Sample) -> dict[str, int]:
-    counts = Counter(dict.fromkeys(("replies", "checked", "claims", "unsupported", *_LEFT_OUT), 0))
-    for outcome in _replied(sample):
-        attempt = (outcome.checked or {}).get(FAITHFULNESS)
-        checked = checked_claims(attempt) if attempt else None
-        if checked:
-            state = "checked"
-            counts.update(claims=len(checked), unsupported=sum(not ok for _, ok in checked))
-        elif abstains(outcome.attempt.spoken):
-            state = "abstained"
-        elif not has_passages(outcome.attempt):
-            state = "no_passages"
-        elif checked == [] or not claims_to_check(outcome.attempt):
-            state = "no_claims"
-        else:
-            state = "unreadable" if attempt else "unchecked"
-        counts.update(("replies", state))
+    replied = _replied(sample)
+    copied = sum(copies_passages(each.attempt.spoken, each.attempt.passages) for each in replied)
+    counts = Counter(replies=len(replied), copied=copied)
+    if FAITHFULNESS in sample.evaluation.metrics:
+        counts.update(dict.fromkeys((CHECKED, "claims", "unsupported", *LEFT_OUT), 0))
+        for state, verdicts in map(checking_of, replied):
+            counts.update({state: 1}, claims=len(verdicts), unsupported=verdicts.count(False))
     return dict(counts)
