@@ -13,6 +13,8 @@ from holist.core.hashing import digest, file_sha256
 from holist.data.sources import cache_folder
 
 _SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".jinja", ".tiktoken")
+_MORE_TEMPLATES = "additional_chat_templates/"
+"""A model's template for tools may be there."""
 _WEIGHT_SUFFIXES = (".safetensors", ".bin")
 _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 _HUB_TIMEOUT = 10
@@ -100,7 +102,8 @@ def _find_on_hub(name: str, revision: str | None, like: Iterable[str]) -> Checkp
         raise _not_found(name, revision, like, None if refused else error) from error
 
     commit = str(info.sha)
-    files = [file.rfilename for file in info.siblings or () if "/" not in file.rfilename]
+    names = (file.rfilename for file in info.siblings or ())
+    files = [each for each in names if "/" not in each.removeprefix(_MORE_TEMPLATES)]
     _download(name, commit, [file for file in files if file.endswith(_SETTINGS_SUFFIXES)])
     if (folder := _cached_folder(name, commit)) is None:
         raise UsageError(f"'{name}' has no config.json. Name a model in transformers' format.")
