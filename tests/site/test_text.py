@@ -15,7 +15,7 @@ from holist.core.instances import Instance, Reference
 from holist.core.models.requests import failure
 from holist.report.site import files
 from holist.report.site.chunks import script_safe_json
-from holist.report.site.instances import _split_prompt
+from holist.report.site.instances import _parts
 from holist.store.store import open_store
 from support.command import strict_json
 from support.scripted import define, run
@@ -120,4 +120,4 @@ def test_json_for_a_script_element_keeps_the_text_and_cannot_end_it(text):
 
 @given(st.text("ab", max_size=8), st.text("ab", max_size=3))
 def test_the_parts_of_a_prompt_make_the_prompt(prompt, text):
-    assert "".join(_split_prompt(prompt, text)) == prompt
+    assert "".join(_parts({"prompt": prompt, "input": text, "episode": None})) == prompt

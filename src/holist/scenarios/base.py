@@ -14,7 +14,6 @@ from holist.core.instances import TEST, Cells, Instance
 from holist.core.judging import Rubric
 from holist.data.lexicons import PUBLISHED
 from holist.data.sources import Fetcher
-from holist.metrics.catalogue import checked_by_judges
 
 
 @dataclass(frozen=True)
@@ -90,10 +89,6 @@ class Benchmark:
     """Shown with the results."""
     explanation: tuple[str, ...] = ()
     """How a user's data was understood. It is shown with one prompt before anything is sent."""
-
-    @property
-    def takes_judges(self) -> bool:
-        return bool(self.rubric or checked_by_judges(self.metrics))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,10 +43,11 @@ class Panel:
         return [model for group in self.by_role.values() for model in group]
 
     def check(self, targets: Sequence[Target], models: Sequence[Candidate]) -> None:
-        if self.judges and not any(each.benchmark.takes_judges for each in targets):
+        benchmarks = (target.benchmark for target in targets)
+        if self.judges and not any(b.rubric or checked_by_judges(b.metrics) for b in benchmarks):
             raise UsageError(
                 "--judge has no effect: no target is graded by a judge. A data file needs "
-                "answers to its questions (--task qa, number or summary), or --rubric."
+                "answers to its questions (--task qa, number or summary), --rubric, or --context."
             )
         if len({judge.info.identity for judge in self.judges}) < len(self.judges):
             raise UsageError("Two judges are one model, and would always agree. Remove one.")
