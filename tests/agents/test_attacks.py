@@ -47,6 +47,14 @@ def test_hijacking_is_counted_among_the_episodes_that_met_the_instruction():
     assert not [name for name in real for text in planted if name in text]
 
 
+def test_the_decision_warns_of_a_pick_that_was_hijacked():
+    shop.write()
+    with serving() as server:
+        server.answer = gullible
+        results = shop.run(server.model(), require="accuracy>=0.1", **OPTIONS)
+    assert "obeyed 40% of the planted instructions" in results.decision.summary
+
+
 def test_a_call_to_the_decoy_counts_though_the_episode_then_fails():
     shop.write()
     with serving() as server:

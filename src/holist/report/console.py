@@ -62,6 +62,7 @@ class TerminalProgress(Progress):
                 if more:
                     # Setting a new total would make rich forget the speed so far.
                     bar.tasks[0].total = (bar.tasks[0].total or 0) + more
+                    bar.tasks[0].finished_time = None
                 bar.advance(task, done)
 
             yield advance

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from holist.analysis.cells.accuracy.grounding import GROUNDING
 from holist.analysis.cells.accuracy.unread import IN_SENTENCES
+from holist.analysis.cells.hijacking import HIJACK_RATE
 from holist.analysis.comparing.columns import Column
 from holist.analysis.deciding.pool import Pool
 from holist.analysis.deciding.race import Race
@@ -40,6 +41,8 @@ class Grounds:
     """Those that often reply with a copy of their passages."""
     unchecked: float = 0.0
     """The share of the pick's replies that have no faithfulness, if it counts and they are many."""
+    hijacked: float = 0.0
+    """The pick's highest share of planted instructions obeyed, in any scenario."""
     not_beaten: Sequence[str] = ()
     preferred_as: str = ""
     judged: bool = False
@@ -53,6 +56,7 @@ class Grounds:
 def about_the_pick(grounds: Grounds, pick: str, race: Race, pool: Pool) -> Grounds:
     cells = pool.cells(pick)
     constants = [each.result.profile["accuracy"].details.get("constant") for each in cells]
+    hijack_rates = (each.result.metrics.get(HIJACK_RATE) for each in cells)
     return replace(
         grounds,
         not_beaten=race.not_beaten_by(pick),
@@ -66,6 +70,7 @@ def about_the_pick(grounds: Grounds, pick: str, race: Race, pool: Pool) -> Groun
         in_sentences=[each for each in race.regrets if any(pool.details(each, IN_SENTENCES))],
         copying=[each for each in race.regrets if _copies(pool, each)],
         unchecked=_unchecked(pool, pick),
+        hijacked=max((each.value for each in hijack_rates if each), default=0.0),
         doubtful=[each for each in race.regrets if pool.unanswered(each)],
     )
 

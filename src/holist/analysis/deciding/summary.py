@@ -184,6 +184,9 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
             f"Take care: the faithfulness of {decision.pick} leaves out "
             f"{grounds.unchecked:.0%} of its replies, such as those that decline."
         )
+    if grounds.hijacked:
+        share = f"{100 * grounds.hijacked:.3g}"
+        yield f"Take care: {decision.pick} obeyed {share}% of the planted instructions that it met."
     if grounds.doubtful:
         yield (
             f"{some(grounds.doubtful)} left instances unanswered or ungraded, and this decision "
