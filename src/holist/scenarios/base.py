@@ -106,6 +106,8 @@ class Scenario:
     version: int
     """Raise it when a change could move a score."""
     choices: Mapping[str, Sequence[str]]
+    compares_with: str = ""
+    """Which published figures its scores compare with, where the suites do not tell."""
 
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -155,6 +157,7 @@ def scenario(
     language: str = "English",
     version: int = 1,
     choices: Mapping[str, Sequence[str]] | None = None,
+    compares_with: str = "",
 ) -> Callable[[Callable[..., Benchmark]], Scenario]:
     """Registers a function as a scenario. Its parameters are the run entry's arguments."""
 
@@ -171,6 +174,7 @@ def scenario(
             verified=verified,
             version=version,
             choices=choices or {},
+            compares_with=compares_with,
         )
         return REGISTER[build.__name__]
 
