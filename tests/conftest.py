@@ -23,6 +23,9 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# google-auth reads this when it is imported, which may be before any fixture.
+os.environ["NO_GCE_CHECK"] = "true"
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -42,7 +45,8 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.delenv("HOLIST_MIRROR", raising=False)
     monkeypatch.chdir(tmp_path)
     all_scenarios()
-    built_in = [(each, dict(each)) for each in (SCENARIOS, METRICS, SETS, STRATEGIES, MODELS)]
+    registers = (SCENARIOS, METRICS, SETS, STRATEGIES, MODELS, PROVIDERS)
+    built_in = [(each, dict(each)) for each in registers]
     yield
     for register, entries in built_in:
         register.clear()
@@ -51,12 +55,26 @@ def _isolated(monkeypatch, tmp_path):
         del sys.modules[name]
 
 
+@pytest.fixture(autouse=True)
+def _no_cloud_credentials(monkeypatch, tmp_path):
+    """The clouds' libraries find none of the user's, and ask no metadata service for any."""
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "AZURE_", "GOOGLE_", "ANTHROPIC_VERTEX", "CLOUD_ML")):
+            monkeypatch.delenv(name)
+    monkeypatch.delenv("OPENAI_API_VERSION", raising=False)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
+    monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential")
+    for name in "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE BOTO_CONFIG CLOUDSDK_CONFIG".split():
+        monkeypatch.setenv(name, str(tmp_path / "absent"))
+
+
 @pytest.fixture
 def model(monkeypatch):
     """The script behind every model named `scripted/...`."""
     script = scripted.Script()
     monkeypatch.setattr(scripted, "current", script)
-    monkeypatch.setitem(PROVIDERS, "scripted", Provider("", "", scripted.__name__))
+    PROVIDERS["scripted"] = Provider("", "", scripted.__name__)
     return script
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from holist.api.report import report as write_report
     from holist.api.run import run
     from holist.api.stored import export, show
+    from holist.backends.registry import Service, provider
     from holist.core.errors import HolistError
     from holist.core.output import Output
     from holist.core.results import Cell, Estimate, Result, Results
@@ -26,6 +27,7 @@ __all__ = [
     "Output",
     "Result",
     "Results",
+    "Service",
     "__version__",
     "arena",
     "card",
@@ -36,6 +38,7 @@ __all__ = [
     "metric",
     "model",
     "perturbation",
+    "provider",
     "release",
     "run",
     "scenario",
@@ -54,6 +57,7 @@ _MODULES = {
     "holist.api.report": ("write_report",),
     "holist.api.run": ("run",),
     "holist.api.stored": ("export", "show"),
+    "holist.backends.registry": ("Service", "provider"),
     "holist.core.errors": ("HolistError",),
     "holist.core.output": ("Output",),
     "holist.core.results": ("Cell", "Estimate", "Result", "Results"),

@@ -1,14 +1,14 @@
 import pytest
 
 from holist.backends.remote import replicate
-from holist.backends.remote.services import SERVICES
 from holist.runner.remote import batch, sender
 from support.endpoint import serving
+from support.wires import SERVICES
 
 
 @pytest.fixture(autouse=True)
 def _no_keys_and_short_waits(monkeypatch):
-    for _, service in SERVICES.values():
+    for service in SERVICES.values():
         for variable in filter(None, (*service.key_variables, service.url_variable)):
             monkeypatch.delenv(variable, raising=False)
     monkeypatch.setattr(sender, "FIRST_WAIT", 0.001)

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from holist.adapters.presets import continuation, generation, multiple_choice
-from holist.backends.registry import PROVIDERS, connect_all
-from holist.backends.remote.services import SERVICES
+from holist.backends.registry import connect_all
 from holist.core.adaptation import Method
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, Instance, Reference, options_with_answer
@@ -17,15 +16,11 @@ from holist.core.models.requests import Generate, Prompt
 from support.command import cli
 from support.endpoint import Refusal, mostly_right, quiz, rows, sums
 from support.scripted import define, run
-from support.wires import LOGPROB, Said, anthropic_error, chat, google_error, openai_error
+from support.wires import LOGPROB, SERVICES, Said, anthropic_error, chat, google_error, openai_error
 
 CHAT = [f"{provider}/org/m" for provider in SERVICES]
 PLAIN = ["openai/m,chat=false", "ollama/m,chat=false"]
 WITHOUT_LOGPROBS = ("anthropic", "replicate")
-
-
-def test_every_remote_provider_is_listed():
-    assert set(SERVICES) == {name for name, p in PROVIDERS.items() if "remote" in p.module}
 
 
 @pytest.mark.parametrize("name", CHAT + PLAIN)
@@ -225,7 +220,7 @@ def test_options_are_scored_by_their_own_tokens(server, name):
 
 @pytest.mark.parametrize("provider", SERVICES)
 def test_the_key_is_sent_and_never_kept_or_shown(server, provider, monkeypatch, capsys):
-    monkeypatch.setenv(SERVICES[provider][1].key_variables[0], "sk-test-123")
+    monkeypatch.setenv(SERVICES[provider].key_variables[0], "sk-test-123")
     quiz(3)
     replies = [Refusal(400, {"error": "sk-test-123 is odd"}), "sk-test-123", "3"]
     server.answer = lambda call: replies[call.number]

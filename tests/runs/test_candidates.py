@@ -12,7 +12,6 @@ import holist
 from holist.adapters.presets import multiple_choice
 from holist.analysis.arena.stored import model_version
 from holist.backends.registry import connect_all
-from holist.backends.remote.services import SERVICES
 from holist.core.adaptation import Method
 from holist.core.instances import Instance, options_with_answer
 from holist.core.models.requests import Generate, Prompt
@@ -22,6 +21,7 @@ from support import scripted
 from support.command import cli
 from support.endpoint import Refusal, serving
 from support.scripted import define, run
+from support.wires import SERVICES
 
 CHAT = "scripted/m,chat=true,label=small"
 BOTH = ["terse.txt", "kind.txt"]

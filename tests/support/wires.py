@@ -3,7 +3,16 @@
 import json
 from dataclasses import dataclass
 
+from holist.backends.registry import PROVIDERS
+from holist.backends.remote import services
+
 LOGPROB = -0.25
+SERVICES = {
+    name: each.service("org/m")
+    for name, each in PROVIDERS.items()
+    if each.service and each.service.__module__ == services.__name__
+}
+"""The providers that need only an address and a key."""
 
 
 @dataclass

@@ -6,11 +6,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from holist.backends.declared import DECLARED, TOKEN_PRICES, declare
+from holist.backends.providers import PROVIDERS, REMOTE, Provider, Service, provider
 from holist.core.entries import parse_pairs
 from holist.core.errors import UsageError, suggestion
 from holist.core.models.endpoint import Model
 
-_REMOTE = "holist.backends.remote.services"
+__all__ = [
+    "PROVIDERS",
+    "ModelSpec",
+    "Provider",
+    "Service",
+    "connect",
+    "connect_all",
+    "parse_model",
+    "provider",
+    "with_distinct_labels",
+]
+
+# Importing these registers holist's own remote providers.
+for _module in ("services", "clouds.azure", "clouds.bedrock", "clouds.vertex"):
+    importlib.import_module(f"holist.backends.remote.{_module}")
 
 
 @dataclass(frozen=True)
@@ -21,45 +36,6 @@ class ModelSpec:
     label: str
 
 
-@dataclass(frozen=True)
-class Provider:
-    description: str
-    example: str
-    module: str
-    """Imported on first use. Its `connect(spec, concurrency)` gives the backend."""
-
-
-def _remote(description: str, example: str) -> Provider:
-    return Provider(description, example, _REMOTE)
-
-
-PROVIDERS = {
-    "hf": Provider(
-        "A local model from the Hugging Face hub or a folder.",
-        "hf/openai-community/gpt2",
-        "holist.backends.hf.backend",
-    ),
-    "openai": _remote("OpenAI, or any compatible server by base_url=.", "openai/gpt-4o-mini"),
-    "anthropic": _remote("Anthropic's Claude models.", "anthropic/claude-haiku-4-5"),
-    "google": _remote("Google's Gemini models.", "google/gemini-2.5-flash"),
-    "hf-inference": _remote(
-        "Hugging Face Inference Providers.", "hf-inference/openai/gpt-oss-120b:groq"
-    ),
-    "replicate": _remote("Models on Replicate.", "replicate/meta/meta-llama-3-8b-instruct"),
-    "vllm": _remote("A vLLM server. Scores options.", "vllm/NAME,base_url=http://HOST:8000"),
-    "sglang": _remote(
-        "An SGLang server. Scores options.", "sglang/NAME,base_url=http://HOST:30000"
-    ),
-    "ollama": _remote("An Ollama server.", "ollama/NAME,base_url=http://HOST:11434"),
-    "llamacpp": _remote("A llama.cpp server.", "llamacpp/NAME,base_url=http://HOST:9931"),
-    "py": Provider(
-        "A Python function, such as a whole application, marked with @holist.model.",
-        "py/app.py:answer",
-        "holist.backends.function",
-    ),
-}
-
-
 def connect_all(models: Sequence[str], concurrency: int | None = None) -> list[Model]:
     specs = with_distinct_labels([parse_model(model) for model in models])
     return [connect(spec, concurrency) for spec in specs]
@@ -67,11 +43,11 @@ def connect_all(models: Sequence[str], concurrency: int | None = None) -> list[M
 
 def connect(spec: ModelSpec, concurrency: int | None) -> Model:
     module = PROVIDERS[spec.provider].module
-    provider = importlib.import_module(module)
+    backend = importlib.import_module(module)
     # An endpoint needs its prices from the start, since they say whether it is billed.
-    declared = DECLARED if module == _REMOTE else (*DECLARED, *TOKEN_PRICES)
+    declared = DECLARED if module == REMOTE else (*DECLARED, *TOKEN_PRICES)
     own = {key: value for key, value in spec.options.items() if key not in declared}
-    model: Model = provider.connect(replace(spec, options=own), concurrency)
+    model: Model = backend.connect(replace(spec, options=own), concurrency)
     model.info = declare(model.info, spec.options, counts_tokens=spec.provider != "py")
     return model
 
@@ -86,7 +62,7 @@ def parse_model(model: str) -> ModelSpec:
         if typo and name:
             advice = nearest
         elif not name:
-            advice += " For a hosted one, put its provider first, as in 'openai/gpt-4o-mini'."
+            advice += " For a hosted one, put its provider first, as in 'openai/gpt-6-luna'."
         raise UsageError(
             f"'{full_name}' is not provider/name with a known provider "
             f"({', '.join(PROVIDERS)}). {advice}"

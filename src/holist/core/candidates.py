@@ -42,11 +42,15 @@ class Setup:
         """What was given, with each text as its digest."""
         return {k: digest(v, 16) if isinstance(v, str) else v for k, v in self.given.items()}
 
-    def signed(self, recipe: Mapping[str, Any], plain: Mapping[str, Any]) -> Mapping[str, Any]:
+    def signed(
+        self, recipe: Mapping[str, Any], plain: Mapping[str, Any], model: ModelInfo
+    ) -> Mapping[str, Any]:
         """`plain` is the recipe as it would be without this setup."""
-        if not self.given:
+        if not self.given and not model.request_digest:
             return recipe
         own = {"own": self.marks, _OTHERWISE: digest(plain["adaptation"], 16)}
+        if model.request_digest:
+            own["request"] = model.request_digest
         if recipe["data_checksum"] != plain["data_checksum"]:
             # What a template puts between two columns becomes part of each input.
             own["inputs"] = recipe["data_checksum"]

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Sequence
 
 _MOST_NAMES_LISTED = 12
 _EXTRA_MODULES = {
+    "azure": ("azure", "azure.identity"),
+    "bedrock": ("botocore",),
     "local": ("torch", "transformers"),
     "math": ("math_verify",),
     "mcp": ("mcp",),
     "ray": ("ray",),
+    "vertex": ("google", "google.auth", "requests"),
 }
 
 

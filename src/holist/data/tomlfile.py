@@ -1,6 +1,8 @@
 """Reading the small files in which a team states an evaluation, a policy or a leaderboard."""
 
+import json
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,12 +21,20 @@ _Model = TypeVar("_Model", bound=Strict)
 
 
 def read_toml(path: Path, model: type[_Model]) -> _Model:
+    return _read(path, model, "TOML", lambda: tomllib.loads(path.read_text("utf-8-sig")))
+
+
+def read_json(path: Path, model: type[_Model]) -> _Model:
+    return _read(path, model, "JSON", lambda: json.loads(path.read_bytes()))
+
+
+def _read(path: Path, model: type[_Model], form: str, parse: Callable[[], object]) -> _Model:
     try:
-        return model.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        return model.model_validate(parse())
     except OSError as error:
         raise UsageError(f"Cannot read '{path}': {error.strerror}. Check the path.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from error
+    except (tomllib.TOMLDecodeError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not {form} in UTF-8: {error}.") from error
     except RecursionError as error:
         raise UsageError(f"{path}: its values are nested too deep. Flatten them.") from error
     except ValidationError as error:

@@ -17,7 +17,7 @@ _SECRET_OPTION = re.compile(r",\s*(?:api_?key|key|token|password|secret)=[^,]*")
 _URL_AS_VALUE = r"\w+\s*=\s*[\w+.:-]*//[^,]*"
 _WORD_WITH_HOST_PATH_OR_QUERY = r"[^\s,]*(?:\w[.:]\w|/|\?[^\s,]+=)[^\s,]*"
 _ADDRESS = re.compile(rf"(?<![^\s,])(?:{_URL_AS_VALUE}|{_WORD_WITH_HOST_PATH_OR_QUERY})")
-_LOGIN_OR_QUERY = re.compile(r"(?<=//)[^/@]*@|\?\W*\w.*")
+_LOGIN_OR_QUERY = re.compile(r"(?<=//)[^/@]*@|\?(?!api-version=[\w-]+$)\W*\w.*")
 
 
 def names_of(names: Names | None) -> list[str]:

@@ -1,6 +1,7 @@
 """An evaluation file: a run's targets, models and options, in TOML."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -41,6 +42,7 @@ _Data: Any = create_model(
 )
 
 _Decision: Any = create_model("Decision", __base__=Strict, **_keys(declared(Deciding)))
+_REQUEST_FILE = re.compile(r"(,\s*request\s*=\s*)([^,]+)")
 _IN_CANDIDATE = _keys(declared(CandidateOptions))
 _IN_CANDIDATE["model_"] = (str, Field(alias="model"))
 _Candidate: Any = create_model("Candidate", __base__=Strict, **_IN_CANDIDATE)
@@ -78,6 +80,7 @@ def read_config(path: Path) -> tuple[list[str | DataFile], dict[str, Any]]:
         return located(name) if name.endswith((".py", ".conf")) or as_data_file(name) else name
 
     def model(text: str) -> str:
+        text = _REQUEST_FILE.sub(lambda found: found[1] + located(found[2]), text)
         name, comma, options = text.partition(",")
         provider, _, place = name.partition("/")
         local = place.startswith(".") or (provider == "py" and ".py:" in place)

@@ -1,1 +1,1 @@
-"""Models behind HTTP. Each module translates one wire format; `services` lists the providers."""
+"""Models behind HTTP. There is a module for each wire format; `services` lists providers."""

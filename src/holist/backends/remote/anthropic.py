@@ -1,6 +1,7 @@
 """Anthropic's messages and message batches."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -8,12 +9,14 @@ from typing import Any
 from urllib.parse import quote
 
 from holist.backends.remote.batches import RemoteBatches
+from holist.backends.remote.budgets import LEVELS, thinking_budget
+from holist.backends.remote.caching import SHORTEST_CACHED, opening_and_question
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
-from holist.backends.remote.model import HIDDEN_THINKING, Body, RemoteModel, well_formed
+from holist.backends.remote.model import HIDDEN_THINKING, Body, RemoteModel, refuses, well_formed
 from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_anthropic
-from holist.core.models.endpoint import Ask
+from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import ASSISTANT, TOOL, USER, Message
 from holist.core.models.requests import Finish, Fit, Generate
@@ -26,8 +29,11 @@ _FINISHES = {
     "model_context_window_exceeded": Finish.LENGTH,
     "refusal": Finish.BLOCKED,
 }
-_SHORTEST_CACHED = 3000
-"""Characters. The provider caches nothing under about a thousand tokens."""
+_NOT_ADAPTIVE = re.compile(r"adaptive\W?(?: thinking)? is not supported|Input tag 'adaptive'")
+_ADVICE = {
+    "greater than `thinking.budget_tokens`": "Set thinking_tokens= to the budget or more",
+    "`temperature` and `top_p` cannot both": "Leave out top_p for this model",
+}
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _PARTLY_ENFORCED = (
     "Anthropic refuses some of the schema's keywords, such as limits on numbers. They were sent as "
@@ -50,25 +56,20 @@ class AnthropicModel(RemoteModel):
         body: Body = {"model": self.name, "max_tokens": self.output_limit(request)}
         body |= self.sampling(request, seed=False) | {"messages": turns}
         if system:
-            long = len(system) >= _SHORTEST_CACHED
+            long = len(system) >= SHORTEST_CACHED
             body["system"] = [{"type": "text", "text": system, **_CACHED}] if long else system
-        text = prompt.text(fit)
-        question = prompt.question(fit)
-        shared = text.removesuffix(question)
-        if (
-            len(shared) >= _SHORTEST_CACHED
-            and question.strip()
-            and not (prompt.history or prompt.images)
-        ):
-            turns[-1]["content"] = [
-                {"type": "text", "text": shared, **_CACHED},
-                {"type": "text", "text": question},
-            ]
+        if parts := opening_and_question(prompt, fit):
+            opening, question = ({"type": "text", "text": part} for part in parts)
+            turns[-1]["content"] = [opening | _CACHED, question]
         if self.options.effort == "none":
             body["thinking"] = {"type": "disabled"}
-        elif self.options.effort:
+        elif effort := self.options.effort:
             body["thinking"] = {"type": "adaptive"}
-            body["output_config"] = {"effort": self.options.effort}
+            if LEVELS in self.refused:
+                budget = thinking_budget(effort, self.options.thinking_tokens)
+                body["thinking"] = {"type": "enabled", "budget_tokens": budget}
+            if "effort" not in self.refused:
+                body["output_config"] = {"effort": effort}
         if prompt.later:
             turns += _later_turns(self.later(prompt))
         if prompt.tools:
@@ -85,6 +86,18 @@ class AnthropicModel(RemoteModel):
             body.setdefault("output_config", {})["format"] = form
         return "/v1/messages", body
 
+    def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
+        for wording, fix in _ADVICE.items():
+            if wording in str(error):
+                return EndpointError(Fault.MISCONFIGURED, f"{str(error).rstrip('.')}. {fix}.")
+        if self.options.effort not in ("", "none"):
+            if LEVELS not in refused and _NOT_ADAPTIVE.search(str(error)):
+                return self.do_without(error, LEVELS)
+            # Some models take an effort beside their budget, and some only the budget.
+            if "effort" not in refused and refuses(error, r"effort parameter|effort: Extra"):
+                return self.do_without(error, LEVELS, "effort")
+        return super().reconsider(error, refused)
+
     def unenforced(self, schema: str) -> str:
         return _PARTLY_ENFORCED if for_anthropic(schema)[1] else ""
 
@@ -98,6 +111,7 @@ class AnthropicModel(RemoteModel):
         read = usage.get("cache_read_input_tokens") or 0
         written = usage.get("cache_creation_input_tokens") or 0
         finish = _FINISHES.get(body["stop_reason"], Finish.STOP)
+        refusal = (finish is Finish.BLOCKED and body.get("stop_details")) or {}
         used = [block for block in blocks if block["type"] == "tool_use"]
         calls = [read_call(block["name"], block.get("input"), block.get("id")) for block in used]
         if finish is Finish.LENGTH and calls and blocks[-1] is used[-1]:
@@ -111,6 +125,8 @@ class AnthropicModel(RemoteModel):
             output_tokens=usage.get("output_tokens"),
             cache_read_tokens=read,
             cache_write_tokens=written,
+            error=refusal.get("explanation"),
+            blocked_as=refusal.get("category"),
             calls=calls,
             turn=blocks if thinking else None,
         )

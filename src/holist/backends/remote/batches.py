@@ -20,7 +20,7 @@ class RemoteBatches(Batches):
     def encoded(self, asks: Mapping[str, Ask]) -> Iterator[tuple[str, str, Body]]:
         for key, ask in asks.items():
             assert isinstance(ask.request, Generate)
-            yield key, *self.model.encode(ask.request, ask.fit)
+            yield key, *self.model.to_send(ask.request, ask.fit)
 
     async def collect(
         self, job: str, asks: Mapping[str, Ask], refused: frozenset[str]

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from holist.backends.remote.budgets import LEVELS, thinking_budget
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.model import Body, RemoteModel
 from holist.backends.remote.raw import Raw
@@ -17,10 +18,12 @@ from holist.core.models.requests import Finish, Fit, Generate, Prompt
 from holist.core.models.tools import Call
 from holist.data.image_files import in_base64
 
-_FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+_FILTERS = """SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION LANGUAGE
+    MODEL_ARMOR""".split()
 _FINISHES = {"MAX_TOKENS": Finish.LENGTH, "CONTINUATION": Finish.LENGTH} | dict.fromkeys(
     _FILTERS, Finish.BLOCKED
 )
+_NO_LEVELS = re.compile(r"thinking.level is not supported", re.IGNORECASE)
 _BAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
 _UNSIGNED = {"functionCall": {}, "thoughtSignature": "skip_thought_signature_validator"}
 """Stands for a call that came with no part. Gemini takes this in place of a signature."""
@@ -44,6 +47,9 @@ class GoogleModel(RemoteModel):
             config["responseLogprobs"] = True
         if self.options.effort == "none":
             config["thinkingConfig"] = {"thinkingBudget": 0}
+        elif LEVELS in self.refused:
+            budget = thinking_budget(self.options.effort, self.options.thinking_tokens)
+            config["thinkingConfig"] = {"thinkingBudget": budget}
         elif self.options.effort:
             config["thinkingConfig"] = {"thinkingLevel": self.options.effort.upper()}
         if schema := self.schema(prompt := request.prompt):
@@ -60,6 +66,11 @@ class GoogleModel(RemoteModel):
         if system := self.system(prompt):
             body["systemInstruction"] = {"parts": [{"text": system}]}
         return f"/models/{quote(self.name.removeprefix('models/'), safe='')}:generateContent", body
+
+    def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
+        if self.options.effort and LEVELS not in refused and _NO_LEVELS.search(str(error)):
+            return self.do_without(error, LEVELS)
+        return super().reconsider(error, refused)
 
     def turn(self, role: str, parts: Sequence[str | Image]) -> Body:
         content = [{"text": part} if isinstance(part, str) else self.image(part) for part in parts]
@@ -81,10 +92,15 @@ class GoogleModel(RemoteModel):
             cache_read_tokens=usage.get("cachedContentTokenCount"),
         )
         if reason := (body.get("promptFeedback") or {}).get("blockReason"):
-            raw.error = f"The prompt was blocked: {reason}."
+            raw.error, raw.blocked_as = f"The prompt was blocked: {reason}.", reason
             return raw
         candidate = body["candidates"][0]
         reason = candidate.get("finishReason")
+        if reason == "PUP_LIMITED_DISABLED":
+            # Stored as blocked, it would pass for the model's refusal and never be asked again.
+            message = "Google has limited this account under its Prohibited Use Policy."
+            raise EndpointError(Fault.MISCONFIGURED, f"{message} Use another, or appeal.")
+        raw.blocked_as = reason if reason in _FILTERS else None
         parts = (candidate.get("content") or {}).get("parts") or ()
         raw.text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
         raw.thinking = "".join(part.get("text", "") for part in parts if part.get("thought"))

@@ -1,6 +1,7 @@
 """One HTTP exchange, with every way it can go wrong turned into an `EndpointError`."""
 
 import json
+import re
 import ssl
 from collections.abc import Mapping
 from typing import Any
@@ -9,26 +10,36 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
+from holist.backends.remote.credentials import Credentials
 from holist.backends.remote.faults import classify
 from holist.core.errors import first_line
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.version import __version__
+from holist.data.certificates import HOW_TO_TRUST
 
 _SECONDS_TO_CONNECT = 10
 _LARGEST_REPLY = 64 * 2**20
 _LARGEST_FILE = 4 * 2**30
-_SHORTEST_SECRET = 8
-"""Shorter keys are placeholders, such as `none`, which a reply could hold by chance."""
+_AN_ERROR = re.compile(r'"error"\s*:\s*[{"]')
 _JSON = {"Content-Type": "application/json"}
 
 
+class UntrustedError(EndpointError):
+    """It comes before any request, so the model's name and options are not its cause."""
+
+
 class Http:
-    def __init__(self, url: str, headers: Mapping[str, str], key: str) -> None:
-        self._url = url
-        self._key = key
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        credentials: Credentials,
+        trusted: ssl.SSLContext | None,
+    ) -> None:
+        self._url, self._credentials = url, credentials
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            headers={"User-Agent": f"holist/{__version__}", **headers},
+            connector=aiohttp.TCPConnector(limit=0, ssl=trusted or True),
+            headers={"user-agent": f"holist/{__version__}", **headers},
             timeout=aiohttp.ClientTimeout(sock_connect=_SECONDS_TO_CONNECT),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
@@ -61,13 +72,15 @@ class Http:
         headers: Mapping[str, str] | None = None,
         largest: int = _LARGEST_REPLY,
     ) -> str:
+        url, signed = self._url + path, data if isinstance(data, bytes) else b""
+        signature = await self._credentials.signature(method, url, signed)
         try:
             # A redirect could take the key and the prompts to a host that the user never named.
             async with self._session.request(
                 method,
-                self._url + path,
+                url,
                 data=data,
-                headers=headers,
+                headers={**(headers or {}), **signature},
                 proxy=self._proxy,
                 allow_redirects=False,
             ) as response:
@@ -78,11 +91,13 @@ class Http:
                         message = f"The reply is larger than {largest // 2**20} MB."
                         raise EndpointError(Fault.REJECTED, message, billed=True)
         except (aiohttp.ClientError, OSError) as error:
-            raise self._connection_fault(error) from None
+            raise self._connection_fault(error, signature) from None
         text = received.decode(errors="replace").removeprefix("\ufeff")
         if 300 <= response.status < 400:
             text = f"redirected to {response.headers.get('Location')}, which is not followed"
-        text = without_key(text, self._key)
+        if response.status >= 300 or _AN_ERROR.search(text):
+            text = self._credentials.without_secrets(text, signature)
+        text = self._credentials.without_key(text)
         if 200 <= response.status < 300:
             return text
         try:
@@ -91,17 +106,15 @@ class Http:
             body = text
         raise classify(response.status, body, response.headers)
 
-    def _connection_fault(self, error: Exception) -> EndpointError:
-        detail = without_key(first_line(error), self._key)
+    def _connection_fault(self, error: Exception, signature: Mapping[str, str]) -> EndpointError:
+        detail = self._credentials.without_secrets(first_line(error), signature)
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            why = getattr(error.certificate_error, "verify_message", detail).rstrip(".")
+            message = f"The certificate of {error.host} is not trusted: {why}. {HOW_TO_TRUST}."
+            return UntrustedError(Fault.MISCONFIGURED, message)
         if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            hopeless = isinstance(error, ssl.SSLCertVerificationError)
-            fault = Fault.MISCONFIGURED if hopeless else Fault.UNREACHABLE
-            return EndpointError(fault, f"Nothing answers at {self._url}: {detail}")
+            return EndpointError(Fault.UNREACHABLE, f"Nothing answers at {self._url}: {detail}")
         return EndpointError(Fault.TRANSIENT, f"The connection broke: {detail}", billed=True)
-
-
-def without_key(text: str, key: str) -> str:
-    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
 
 
 def _parsed(text: str) -> Any:

@@ -1,31 +1,37 @@
 """What all remote models share: identity, the key, refused parameters and finishing a reply."""
 
-import os
 import re
+import ssl
 import time
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
+from holist.backends.providers import Service
 from holist.backends.registry import ModelSpec
 from holist.backends.remote import sight, tool_checks
+from holist.backends.remote.budgets import LEVELS, budget_note
 from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer
+from holist.backends.remote.credentials import Credentials
+from holist.backends.remote.extras import merged
 from holist.backends.remote.faults import classify
-from holist.backends.remote.http import Http, without_key
-from holist.backends.remote.options import RemoteOptions, Service
+from holist.backends.remote.http import Http, UntrustedError
+from holist.backends.remote.options import RemoteOptions
 from holist.backends.remote.prices import list_prices
 from holist.backends.remote.probes import Probes
 from holist.backends.remote.raw import Raw, spelling, spelling_of_calls
 from holist.backends.remote.schemas import is_json, schema_notes
-from holist.core.errors import UsageError
+from holist.backends.template_arguments import ENABLE_THINKING
 from holist.core.hashing import digest
 from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
+from holist.data.certificates import trusted_context
 from holist.data.image_files import data_url
 from holist.text.completions import answer_tokens, split_completion
 
@@ -46,6 +52,7 @@ _IN_AN_ERROR = {
     "temperature": "temperature",
     "seed": r"\bseed\b",
     "stop": r"\bstop\b",
+    "cache_breakpoints": "prompt_cache_(?:breakpoint|options)",
 }
 """A pattern for the name of each parameter that may be optional."""
 _WITHOUT = {
@@ -53,6 +60,7 @@ _WITHOUT = {
     "seed": "The server refused seed, so samples cannot be repeated exactly.",
     "logprobs": "The server refused to give log-probabilities.",
     "stop": "Stop strings were applied to the replies here, and not by the server.",
+    "chat": "The server refused this model by chat, so it was asked by the Responses interface.",
     "max_tokens": "The server refused max_tokens, so max_completion_tokens was sent.",
     "max_completion_tokens": "The server refused max_completion_tokens, so max_tokens was sent.",
 }
@@ -72,18 +80,18 @@ class RemoteModel(Endpoint):
         self.name, self.service, self.options = spec.name, service, options
         self.limits, self.refused = options.limits, set()
         self.url = self.normal_url(options.url)
-        self._key = next(filter(None, map(os.environ.get, options.key_variables)), "").strip()
+        self._credentials = Credentials(spec.label, self.url, service, options)
         self._http: Http | None = None
-        thinks = bool(
-            options.effort or (service.thinkers and re.search(service.thinkers, spec.name))
-        )
+        self.usual_name = service.model or spec.name
+        named = service.thinkers and re.search(service.thinkers, self.usual_name)
+        thinks = options.extras.template.get(ENABLE_THINKING, options.effort or named)
         self.thinking_tokens = _THINKING_TOKENS if thinks and options.effort != "none" else 0
         if options.thinking_tokens is not None:
             self.thinking_tokens = options.thinking_tokens
 
         prices = [options.price] if options.price else None
         if not prices and service.price_list:
-            prices = list_prices(service.price_list, spec.name)
+            prices = list_prices(service.price_list, self.usual_name)
         self.billed = bool(service.url or prices)
         own_server = not service.url or not self.url.startswith("https:")
         # The check of images is not counted against a cap, so it is only for unpriced servers.
@@ -92,7 +100,7 @@ class RemoteModel(Endpoint):
         self._probes = Probes(self._exchange, images=unknown, tools=may_drop_tools)
         where = [spec.provider, spec.name, self.url, options.revision]
         how = [options.chat, options.system, self.thinking_tokens, options.effort, options.window]
-        how += [options.api] if options.api else []
+        how += filter(None, [options.api, options.extras.digest])
         self.info = ModelInfo(
             label=spec.label,
             name=f"{spec.provider}/{spec.name}",
@@ -109,6 +117,7 @@ class RemoteModel(Endpoint):
             ),
             access=self._access(),
             prices=prices,
+            request_digest=options.extras.digest,
         )
 
     def normal_url(self, url: str) -> str:
@@ -128,18 +137,24 @@ class RemoteModel(Endpoint):
     @property
     def http(self) -> Http:
         if self._http is None:
-            self._http = Http(self.url, self.headers(self._key), self._key)
+            headers = self._credentials.fixed_headers(self.headers)
+            self._http = Http(self.url, headers, self._credentials, self._trusted)
         return self._http
 
+    @cached_property
+    def _trusted(self) -> ssl.SSLContext | None:
+        return trusted_context() if self.url.lower().startswith("https:") else None
+
     def check_key(self) -> None:
-        variable = self.options.key_variables[0]
-        if not self._key.isascii() or not self._key.isprintable():
-            raise UsageError(f"{variable} holds characters that no key has. Set it again.")
-        named = self.options.key_variables != self.service.key_variables
-        if not self._key and named:
-            raise UsageError(f"{self.info.label}: the variable that api_key_env= names is not set.")
-        if not self._key and self.url == self.service.url:
-            raise UsageError(f"{self.info.label} needs a key. Set {variable}.")
+        # A bad bundle is refused here, and a good one is not loaded within a request's latency.
+        _ = self._trusted
+        self._credentials.check()
+
+    def to_send(self, request: Generate, fit: Fit | None) -> tuple[str, Body]:
+        """What `encode` gives, with the user's fields and in the provider's own variant."""
+        path, body = self.encode(request, fit)
+        body = merged(body, self.options.extras.body)
+        return self.service.route(path, body) if self.service.route else (path, body)
 
     def why_no_tools(self) -> str:
         if self.options.tools is False:
@@ -162,7 +177,7 @@ class RemoteModel(Endpoint):
         assert isinstance(ask.request, Generate)
         refused = frozenset(self.refused)
         try:
-            body = await self.send(*self.encode(ask.request, ask.fit))
+            body = await self.send(*self.to_send(ask.request, ask.fit))
         except EndpointError as error:
             if ask.request.prompt.tools and tool_checks.is_unreadable_call(error):
                 return tool_checks.unreadable_call(error, ask, self.prompt_bytes(ask.request))
@@ -177,20 +192,27 @@ class RemoteModel(Endpoint):
 
     def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
         """Drops a parameter that the error turns down. `refused` is what the request lacked."""
+        if isinstance(error, UntrustedError):
+            return error
         if refusal := sight.refusal_of_images(error):
             return refusal
         message = str(error)
         for name in self.optional:
             if name not in refused and refuses(error, _IN_AN_ERROR[name]):
-                self.refused.add(name)
-                return EndpointError(Fault.ADAPTED, message)
+                return self.do_without(error, name)
+        if any(refuses(error, rf"\b{re.escape(name)}\b") for name in self.options.extras.body):
+            return EndpointError(Fault.MISCONFIGURED, f"{message.rstrip('.')}. Check request=.")
         if refuses(error, r"parameter|argument|\bfield|effort|thinking|max_\w*tokens|top_?p"):
             error.fault = Fault.MISCONFIGURED
         if error.fault is Fault.MISCONFIGURED:
             about_key = error.status in (401, 403) or re.search("API.key", message, re.IGNORECASE)
-            fix = self.options.key_variables[0] if about_key else "the model's name and options"
+            fix = self._credentials.source if about_key else "the model's name and options"
             return EndpointError(error.fault, f"{message.rstrip('.')}. Check {fix}.")
         return error
+
+    def do_without(self, error: EndpointError, *names: str) -> EndpointError:
+        self.refused.update(names)
+        return EndpointError(Fault.ADAPTED, str(error))
 
     def reply(self, ask: Ask, body: Any, refused: frozenset[str], batched: bool = False) -> Reply:
         assert isinstance(ask.request, Generate)
@@ -200,7 +222,7 @@ class RemoteModel(Endpoint):
         with well_formed():
             raw = self.decode(body, ask.request)
             # The text may have come in pieces, in none of which the key could be seen.
-            raw.text = without_key(raw.text, self._key)
+            raw.text = self._credentials.without_key(raw.text)
             completion = split_completion(raw.text, ask.request.stop)
             stopped_early = completion.still_thinking and raw.finish is Finish.STOP
             if stopped_early and self.stops(ask.request, refused):
@@ -222,10 +244,11 @@ class RemoteModel(Endpoint):
             # A model that is held to a schema may follow its record with white space to the limit.
             whole = completion.stopped or (self.schema(prompt) and is_json(completion.answer))
             ended = whole and raw.finish is Finish.LENGTH
-            notes = [
-                *self._served_by(body),
-                *(_WITHOUT[n] for n in sorted(refused) if n in _WITHOUT),
-            ]
+            notes = [*self._served_by(body), *(_WITHOUT[n] for n in sorted(refused & {*_WITHOUT}))]
+            if LEVELS in refused:
+                notes.append(budget_note(self.options.effort, self.options.thinking_tokens))
+            if raw.blocked_as:
+                notes.append(f"The provider blocked replies as {raw.blocked_as!s:.100}.")
             if prompt.preamble.schema:
                 sent = self.schema(prompt)
                 notes += schema_notes(sent, sent and self.unenforced(sent), raw, completion.answer)
@@ -311,10 +334,11 @@ class RemoteModel(Endpoint):
         text = self.plain_text(request.prompt, None)
         text += request.continuation if isinstance(request, Score) else ""
         framing = _BYTES_FOR_A_TEMPLATE * (len(request.prompt.history) + 1)
+        framing += self.options.extras.size
         return len(text.encode(errors="replace")) + framing + bytes_beside_text(request.prompt)
 
     def image_tokens(self, request: Generate | Score, at_most: bool = False) -> int:
-        return sum(sight.tokens_for(each, self.name, at_most) for each in request.prompt.images)
+        return sum(sight.tokens_for(i, self.usual_name, at_most) for i in request.prompt.images)
 
     async def close(self) -> None:
         if self._http:

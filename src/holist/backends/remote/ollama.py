@@ -7,6 +7,7 @@ from typing import Any
 from holist.backends.remote.model import Body, RemoteModel
 from holist.backends.remote.openai import chat_tools, read_calls, read_logprobs
 from holist.backends.remote.raw import Raw
+from holist.backends.template_arguments import ENABLE_THINKING
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import TOOL, Message
@@ -31,6 +32,8 @@ class OllamaModel(RemoteModel):
         body |= {"logprobs": "logprobs" not in self.refused, "options": settings}
         if effort := self.options.effort:
             body["think"] = effort != "none" and effort
+        elif template := self.options.extras.template:
+            body["think"] = template[ENABLE_THINKING]
         prompt = request.prompt
         if not self.options.chat:
             return "/api/generate", body | {"prompt": self.plain_text(prompt, fit), "raw": True}

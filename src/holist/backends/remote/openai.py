@@ -2,14 +2,18 @@
 
 import codecs
 import json
+import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 from holist.backends.remote.batches import RemoteBatches
+from holist.backends.remote.caching import SHORTEST_CACHED, opening_and_question
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, RemoteModel, refuses, well_formed
+from holist.backends.remote.prices import list_prices
 from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_openai
 from holist.core.models.endpoint import Ask, EndpointError, Fault
@@ -21,6 +25,7 @@ _FINISHES = {"length": Finish.LENGTH, "content_filter": Finish.BLOCKED}
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 """Where compatible servers put the reasoning and signatures that they want to see again."""
+_BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 _NOT_STRICT = (
     "The schema is outside OpenAI's strict subset, in which every field is required. OpenAI takes "
     "such a schema as a guide, and does not hold replies to it."
@@ -28,7 +33,7 @@ _NOT_STRICT = (
 
 
 class OpenAIModel(RemoteModel):
-    optional: tuple[str, ...] = ("logprobs", "temperature", "seed", "stop")
+    optional: tuple[str, ...] = ("logprobs", "temperature", "seed", "stop", "cache_breakpoints")
 
     def normal_url(self, url: str) -> str:
         return url if urlsplit(url).path else f"{url}/v1"
@@ -45,13 +50,40 @@ class OpenAIModel(RemoteModel):
             return "/completions", body | {"prompt": self.plain_text(request.prompt, fit)}
         if self.options.effort:
             body["reasoning_effort"] = self.options.effort
+        if template := self.options.extras.template:
+            body["chat_template_kwargs"] = template
         prompt = request.prompt
         if prompt.tools:
             body["tools"] = chat_tools(prompt)
         if schema := self.schema(prompt):
             body["response_format"] = {"type": "json_schema", "json_schema": for_openai(schema)}
-        messages = [*self.messages(prompt, fit), *map(_message, self.later(prompt))]
+        if marked := self.marked_messages(prompt, fit):
+            body |= cache_options(prompt)
+        messages = [*(marked or self.messages(prompt, fit)), *map(_message, self.later(prompt))]
         return "/chat/completions", body | {"messages": messages}
+
+    @cached_property
+    def like_openai(self) -> bool:
+        at_home = urlsplit(self.url).hostname == urlsplit(self.service.url).hostname
+        return self.service.like_openai and at_home
+
+    @cached_property
+    def _caches_at_breakpoints(self) -> bool:
+        """Such models are those whose writes to the cache cost extra. A new one is likely to."""
+        listed = self.service.price_list and list_prices(self.service.price_list, self.usual_name)
+        return listed[0]["cache_write"] > listed[0]["input"] if listed else self.like_openai
+
+    def marked_messages(self, prompt: Prompt, fit: Fit | None) -> list[Body] | None:
+        """With a breakpoint after a long opening. The model's own would follow the question."""
+        parts = opening_and_question(prompt, fit)
+        long = parts or len(self.system(prompt)) >= SHORTEST_CACHED
+        if not long or "cache_breakpoints" in self.refused or not self._caches_at_breakpoints:
+            return None
+        messages = self.messages(prompt, fit)
+        split = messages[-1] if parts else messages[0]
+        split["content"] = [{"type": "text", "text": text} for text in parts or [split["content"]]]
+        split["content"][0] |= _BREAKPOINT
+        return messages
 
     def decode(self, body: Any, request: Generate) -> Raw:
         choice, usage = body["choices"][0], body.get("usage") or {}
@@ -63,6 +95,9 @@ class OpenAIModel(RemoteModel):
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
         thinking = message.get("reasoning") or message.get("reasoning_content") or ""
+        if tag := self.service.thinking_tag:
+            inline, text = _split_thinking(text, tag)
+            thinking = thinking or inline
         calls = message.get("tool_calls") or ()
         if not (text or thinking or calls or reason):
             raise EndpointError(Fault.TRANSIENT, "The reply has no text and no finish reason.")
@@ -89,15 +124,25 @@ class OpenAIModel(RemoteModel):
     def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
         sent = self._limit_name(refused)
         if refuses(error, rf"\b{sent}\b") and not refused.intersection(_LIMIT_NAMES):
-            self.refused.add(sent)
-            return EndpointError(Fault.ADAPTED, str(error))
+            return self.do_without(error, sent)
         return super().reconsider(error, refused)
 
     def _limit_name(self, refused: frozenset[str] | set[str]) -> str:
         """OpenAI's newer models need the new name, and older servers ignore it silently."""
-        official = self.options.chat and urlsplit(self.url).hostname == "api.openai.com"
+        official = self.options.chat and self.like_openai
         first, second = reversed(_LIMIT_NAMES) if official else _LIMIT_NAMES
         return second if first in refused else first
+
+
+def cache_options(prompt: Prompt) -> Body:
+    """A question is written to the cache only in an episode, whose next step will read it."""
+    return {} if prompt.tools or prompt.later else {"prompt_cache_options": {"mode": "explicit"}}
+
+
+def _split_thinking(text: str, tag: str) -> tuple[str, str]:
+    blocks = re.match(rf"(?:\s*<{tag}>.*?(?:</{tag}>\s*|\Z))*", text, re.DOTALL)
+    end = blocks.end() if blocks else 0
+    return re.sub(rf"</?{tag}>", "", text[:end]), text[end:]
 
 
 def chat_tools(prompt: Prompt) -> list[Body]:

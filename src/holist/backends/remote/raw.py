@@ -27,6 +27,8 @@ class Raw:
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
     error: str | None = None
+    blocked_as: str | None = None
+    """The provider's category, if it blocked the reply."""
     calls: Sequence[Call] = ()
     turn: object = None
     """The whole turn, if it has parts that must go back unchanged."""

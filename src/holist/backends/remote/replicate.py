@@ -5,10 +5,11 @@ import re
 from typing import Any
 from urllib.parse import quote
 
+from holist.backends.providers import Service
 from holist.backends.registry import ModelSpec
 from holist.backends.remote.faults import classify
 from holist.backends.remote.model import Body, RemoteModel, well_formed
-from holist.backends.remote.options import RemoteOptions, Service
+from holist.backends.remote.options import RemoteOptions
 from holist.backends.remote.raw import Raw
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
@@ -68,11 +69,12 @@ class ReplicateModel(RemoteModel):
 
     def decode(self, body: Any, request: Generate) -> Raw:
         metrics = body.get("metrics") or {}
-        output_tokens = metrics.get("output_token_count")
+        # Models give these counts in one word order or the other.
+        output_tokens = metrics.get("token_output_count", metrics.get("output_token_count"))
         # There is no finish reason, so a reply that used its whole limit is taken to be cut off.
         return Raw(
             "".join(body["output"]),
             Finish.LENGTH if (output_tokens or 0) >= body["limit"] else Finish.STOP,
-            prompt_tokens=metrics.get("input_token_count"),
+            prompt_tokens=metrics.get("token_input_count", metrics.get("input_token_count")),
             output_tokens=output_tokens,
         )

@@ -1,13 +1,13 @@
 """OpenAI's Responses interface, used with nothing kept on the server."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.model import HIDDEN_THINKING, Body
-from holist.backends.remote.openai import OpenAIModel, read_logprobs
+from holist.backends.remote.openai import OpenAIModel, cache_options, read_logprobs
 from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_openai
 from holist.core.models.endpoint import EndpointError, Fault
@@ -15,6 +15,11 @@ from holist.core.models.messages import TOOL, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Score
 
 _FEWEST_OUTPUT_TOKENS = 16
+_NOT_BY_CHAT = re.compile(
+    r"only supported in v1/responses|not supported in the v1/chat/completions"
+    r"|chatCompletion operation does not work|does not support the '/v1/chat/completions' API"
+)
+"""As OpenAI, in two ways, Azure and Bedrock word it."""
 _INCLUDED = {
     "encrypted_content": "reasoning.encrypted_content",
     "logprobs": "message.output_text.logprobs",
@@ -29,7 +34,14 @@ class ResponsesModel(OpenAIModel):
     def _responds(self, prompt: Prompt) -> bool:
         if self.options.api:
             return self.options.api == "responses"
-        return bool(prompt.tools) and urlsplit(self.url).hostname == "api.openai.com"
+        return "chat" in self.refused or (bool(prompt.tools) and self.like_openai)
+
+    def reconsider(self, error: EndpointError, refused: frozenset[str]) -> EndpointError:
+        if "api" in self.service.options and _NOT_BY_CHAT.search(str(error)):
+            if "chat" not in refused and not self.options.api:
+                return self.do_without(error, "chat")
+            error.fault = Fault.MISCONFIGURED
+        return super().reconsider(error, refused)
 
     def output_limit(self, request: Generate | Score) -> int:
         fewest = _FEWEST_OUTPUT_TOKENS if self._responds(request.prompt) else 0
@@ -39,15 +51,18 @@ class ResponsesModel(OpenAIModel):
         if not self._responds(prompt := request.prompt):
             return super().encode(request, fit)
         later = [item for message in self.later(prompt) for item in _items(message)]
+        marked = self.marked_messages(prompt, fit)
         body: Body = {
             "model": self.name,
-            "input": [*map(_as_input, self.turns(prompt, fit)), *later],
+            "input": [*map(_as_input, marked or self.turns(prompt, fit)), *later],
             "max_output_tokens": self.output_limit(request),
             "store": False,
             "include": [value for name, value in _INCLUDED.items() if name not in self.refused],
             **self.sampling(request, seed=False),
         }
-        if system := self.system(prompt):
+        if marked:
+            body |= cache_options(prompt)
+        elif system := self.system(prompt):
             body["instructions"] = system
         if self.options.effort:
             body["reasoning"] = {"effort": self.options.effort}
@@ -60,7 +75,8 @@ class ResponsesModel(OpenAIModel):
         return "/responses", body
 
     def decode(self, body: Any, request: Generate) -> Raw:
-        if not self._responds(request.prompt):
+        # A batch may have been sent by an earlier run, which had learnt of the other route.
+        if "choices" in body:
             return super().decode(body, request)
         if (status := body["status"]) not in ("completed", "incomplete"):
             raise EndpointError(Fault.TRANSIENT, f"The server left the reply {status}.")
@@ -98,7 +114,7 @@ def _as_input(turn: Body) -> Body:
     if isinstance(turn["content"], str):
         return turn
     content = [
-        {"type": "input_text", "text": part["text"]}
+        part | {"type": "input_text"}
         if part["type"] == "text"
         else {"type": "input_image", "image_url": part["image_url"]["url"], "detail": "auto"}
         for part in turn["content"]

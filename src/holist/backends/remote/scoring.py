@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
+from holist.backends.remote.extras import merged
 from holist.backends.remote.model import RemoteModel, well_formed
 from holist.backends.remote.openai import OpenAIModel
 from holist.backends.remote.raw import is_logprob
@@ -55,7 +56,8 @@ class ScoringModel(OpenAIModel):
 class VllmModel(ScoringModel):
     async def echo(self, text: str) -> list[Token]:
         body = {"model": self.name, "prompt": text, "echo": True, "logprobs": 1, "max_tokens": 0}
-        reply = await self.http.post("/completions", body | {"temperature": 0})
+        body = merged(body | {"temperature": 0}, self.options.extras.body)
+        reply = await self.http.post("/completions", body)
         logprobs = reply["choices"][0]["logprobs"]
         pairs = zip(logprobs["tokens"], logprobs["token_logprobs"], strict=True)
         return [Token(*pair) for pair in pairs][: reply["usage"]["prompt_tokens"]]
@@ -71,7 +73,7 @@ class SglangModel(ScoringModel):
             "return_text_in_logprobs": True,
         }
         # The native route is beside /v1, not under it.
-        reply = await self.http.post("/../generate", body)
+        reply = await self.http.post("/../generate", merged(body, self.options.extras.body))
         listed = reply["meta_info"]["input_token_logprobs"]
         return [Token(piece or "", logprob, number) for logprob, number, piece in listed]
 

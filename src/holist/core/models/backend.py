@@ -67,6 +67,8 @@ class ModelInfo:
     """The power drawn while it answers, for an estimate of energy where none is measured."""
     runtime: Runtime | None = field(default=None, hash=False)
     """Fitted once the store holds its `synthetic_efficiency` sweep."""
+    request_digest: str = ""
+    """Of what its options add to each request, such as a template's arguments."""
 
     @property
     def recorded(self) -> bool:

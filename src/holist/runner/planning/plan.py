@@ -96,7 +96,7 @@ def make_plan(
     if adaptation.schema:
         why = _why_unconstrained(material, capabilities, adaptation.confidence)
         notes += [f"The schema is only in the prompt, since {why}." if why else _CONSTRAINED]
-    recipe = own.signed(recipe_of(material, adapt), recipe_of(plain, fit))
+    recipe = own.signed(recipe_of(material, adapt), recipe_of(plain, fit), model.info)
     evaluation = replace(
         evaluation_of(material, candidate.info, recipe, adaptation),
         unmeasured=unmeasured,
