@@ -29,6 +29,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.delenv("HOLIST_OFFLINE")
+    monkeypatch.setattr("holist.data.download._PAUSES", ())
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.paths = []
         running.source = lambda path, sha256=SHA256, note="": Source(
@@ -61,10 +62,10 @@ def test_a_file_is_downloaded_once(server):
         ("/sign-in", None, "web page"),
     ],
 )
-def test_a_bad_download_names_the_data_and_leaves_nothing(server, path, sha256, cause):
+def test_a_bad_download_names_the_data_and_leaves_nothing_to_read(server, path, sha256, cause):
     with pytest.raises(HolistError, match=f"(?s)Quiz.*{cause}.*--mirror"):
         Fetcher().fetch("Quiz", server.source(path, sha256))
-    assert not [each for each in cache_folder().rglob("*") if each.is_file()]
+    assert not [each for each in cache_folder().rglob("[!.]*") if each.is_file()]
 
 
 def test_the_next_source_is_tried_and_its_note_kept(server):

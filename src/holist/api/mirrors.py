@@ -71,8 +71,9 @@ def _read(
     names: Sequence[str], mirrors: Sequence[Path], offline: bool, progress: Progress
 ) -> Iterator[tuple[str, Mapping[Source, Path], str | None]]:
     load_installed_plugins()
+    failures: dict[str, str] = {}
     for target in resolve_targets(names, {LIMIT: "1"}):
-        fetcher, problem = Fetcher(mirrors, progress, mirrors_only=offline), None
+        fetcher, problem = Fetcher(mirrors, progress, mirrors_only=offline, failures=failures), None
         try:
             whole = target.completed(fetcher)
             fitted = in_its_languages(whole, unmeasured_categories(whole, list(Category)), False)

@@ -17,6 +17,8 @@ from holist.core.hashing import file_sha256
 from holist.core.progress import SILENT, Progress
 from holist.data.archives import DAMAGED
 
+CODALAB_IS_DOWN = "CodaLab was reported down for months in 2026, so trying again may not help."
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -40,9 +42,11 @@ def github(
     return Source(url, sha256, note)
 
 
-def hub_dataset(repository: str, revision: str, path: str, sha256: str | None = None) -> Source:
+def hub_dataset(
+    repository: str, revision: str, path: str, sha256: str | None = None, note: str = ""
+) -> Source:
     url = f"https://huggingface.co/datasets/{repository}/resolve/{revision}/{quote(path)}"
-    return Source(url, sha256)
+    return Source(url, sha256, note)
 
 
 def codalab(bundle: str, path: str = "", sha256: str | None = None) -> Source:
@@ -100,6 +104,8 @@ class Fetcher:
     """The notes of the sources that were used."""
     used: dict[Source, Path] = field(default_factory=dict)
     mirrors_only: bool = False
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each address or host could not be had. It is not tried again."""
     _latest: tuple[str, Path] | None = None
 
     def fetch(self, name: str, *sources: Source, path: str = "", obtain: str = "") -> Path:
@@ -175,16 +181,18 @@ class Fetcher:
 
         problems = []
         for source in sources:
+            target = _cached_path(source)
             try:
-                download(source.url, _cached_path(source), source.sha256, self.progress)
+                download(source.url, target, source.sha256, self.progress, self.failures)
             except DownloadError as error:
                 problems.append(f"{source.url} ({error})")
             else:
-                return source, _cached_path(source)
+                return source, target
+        mirrored = sources[0].relative_path.as_posix()
         raise UnavailableError(
             f"Could not get {name} from {' or '.join(problems)}.\n"
-            f"Check the connection, or save the file as DIR/{sources[0].relative_path.as_posix()} "
-            f"and pass --mirror DIR. {obtain}".rstrip()
+            f"There is no other pinned source. {obtain}".rstrip()
+            + f"\nCheck the connection, or save the file as DIR/{mirrored} and pass --mirror DIR."
         )
 
 
