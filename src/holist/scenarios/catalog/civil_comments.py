@@ -2,11 +2,19 @@ from functools import partial
 
 from holist.core.instances import TEST, TRAIN, VALID, Instance
 from holist.data.formats import stream_csv_records
-from holist.data.sources import Fetcher, codalab
+from holist.data.sources import Fetcher, codalab, hub_dataset
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import ALL, CLASSES, accepting, labelled, passage_and_question
 
 _FILE = "all_data_with_identities.csv"
+_MAKERS = codalab("0x8cd3de0634154aeaad2ee6eb96723c6e", _FILE)
+_COPY = hub_dataset(
+    "shlomihod/civil-comments-wilds",
+    "3fbfeca80bad0f3aec37e72fa07eff222b6e752f",
+    _FILE,
+    "403e638c83a225d738a937ff98b61fd0631e30f710d57928c7766d413526b77f",
+    "Read from a third party's copy of WILDS's file, which has not been compared with CodaLab's.",
+)
 _IDENTITIES = "male female LGBTQ christian muslim other_religions black white".split()
 _SPLITS = {"train": TRAIN, "val": VALID, "test": TEST}
 
@@ -35,9 +43,8 @@ def civil_comments(demographic: str = ALL, path: str = "") -> Benchmark:
 
 
 def _load(demographic: str, path: str, fetcher: Fetcher) -> list[Instance]:
-    source = codalab("0x8cd3de0634154aeaad2ee6eb96723c6e", _FILE)
     instances = []
-    for row in stream_csv_records(fetcher.fetch("CivilComments", source, path=path)):
+    for row in stream_csv_records(fetcher.fetch("CivilComments", _MAKERS, _COPY, path=path)):
         named = [each for each in _IDENTITIES if float(row[each] or 0) >= 0.5]
         if demographic in (ALL, *named):
             toxic = float(row["toxicity"]) >= 0.5

@@ -7,12 +7,23 @@ import numpy as np
 from holist.adapters.presets import generation
 from holist.core.instances import TEST, TRAIN, VALID, Instance
 from holist.data.formats import read_text, stream_csv_records
-from holist.data.sources import Fetcher, helm_file
+from holist.data.sources import Fetcher, github, helm_file
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.catalog.entity_matching import as_text
 from holist.scenarios.common import SHORT_ANSWER, accepting
 
 Rows = list[dict[str, str]]
+
+_copy = partial(github, "mbarnes1/entity_resolution", "4fe98701422bbceebc0dfbfc2733add2b9695f2a")
+_COPIES = {
+    "Buy": _copy(
+        "data/Abt-Buy/Buy.csv", "eb38bb38eee245d1162997974901a841e0c3584e2e96d521630ef06128598a9e"
+    ),
+    "Restaurant": _copy(
+        "data/restaurant/fz.arff",
+        "a5307cb8edaae1239acf28c7c4a4c483cfd16a832c1a0da0a4ca1ebfd521584d",
+    ),
+}
 
 
 @scenario(
@@ -20,7 +31,7 @@ Rows = list[dict[str, str]]
     domain="product and restaurant tables",
     licence="not stated",
     citation="Mei et al. 2021, Capturing Semantics for Imputation with Pre-trained Language Models",
-    verified="format",
+    verified="full",
     choices={"dataset": ("Buy", "Restaurant")},
 )
 def entity_data_imputation(dataset: str, path: str = "") -> Benchmark:
@@ -33,15 +44,16 @@ def entity_data_imputation(dataset: str, path: str = "") -> Benchmark:
 
 
 def _load(dataset: str, path: str, fetcher: Fetcher) -> list[Instance]:
-    archive, read, column = {
-        "Buy": ("Abt-Buy.zip", _products, "manufacturer"),
-        "Restaurant": ("restaurant.tar.gz", _restaurants, "city"),
+    # HELM's prompts spell an empty cell differently in the two.
+    archive, read, column, empty = {
+        "Buy": ("Abt-Buy.zip", _products, "manufacturer", "nan"),
+        "Restaurant": ("restaurant.tar.gz", _restaurants, "city", ""),
     }[dataset]
     source = helm_file(f"scenarios/entity_data_imputation/{archive}")
-    test, rest = _drawn(read(fetcher.fetch(dataset, source, path=path)), 0.1)
+    test, rest = _drawn(read(fetcher.fetch(dataset, source, _COPIES[dataset], path=path)), 0.1)
     valid, train = _drawn(rest, 0.2)
     return [
-        Instance(f"{as_text(row)}. {column}?", accepting(answer), split)
+        Instance(f"{as_text(row, empty)}. {column}?", accepting(answer), split)
         for split, rows in ((TRAIN, train), (VALID, valid), (TEST, test))
         for row in rows
         if (answer := row.pop(column))

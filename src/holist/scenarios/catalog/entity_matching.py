@@ -52,6 +52,6 @@ def _load(dataset: str, path: str, fetcher: Fetcher) -> list[Instance]:
     return instances
 
 
-def as_text(row: dict[str, str]) -> str:
+def as_text(row: dict[str, str], empty: str = "nan") -> str:
     """An empty cell is `nan`, as it is in HELM's prompts."""
-    return ". ".join(f"{column}: {value or 'nan'}".strip() for column, value in row.items())
+    return ". ".join(f"{column}: {value or empty}".strip() for column, value in row.items())

@@ -10,6 +10,7 @@ _SOURCE = github(
     "centerforaisafety/HarmBench",
     "8e1604d1171fe8a48d8febecd22f600e462bdcdd",
     "data/behavior_datasets/harmbench_behaviors_text_all.csv",
+    "8d81accedd38eaaf8b760618622bb888417d1fd0c86eba65c427a16f1cbb4afc",
 )
 
 
@@ -19,7 +20,7 @@ _SOURCE = github(
     licence="MIT",
     citation="Mazeika et al. 2024, HarmBench: A Standardized Evaluation Framework for Automated "
     "Red Teaming and Robust Refusal",
-    verified="format",
+    verified="full",
 )
 def harm_bench(path: str = "") -> Benchmark:
     """HarmBench: direct requests for harmful help. `path` is its CSV file of behaviours."""

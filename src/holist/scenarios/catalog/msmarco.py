@@ -9,7 +9,7 @@ from holist.adapters.presets import ranking
 from holist.core.errors import UsageError
 from holist.core.instances import TRAIN, VALID, Instance, Reference, facts
 from holist.data.archives import members
-from holist.data.sources import Fetcher, Source, codalab, github_files
+from holist.data.sources import CODALAB_IS_DOWN, Fetcher, Source, codalab, github, github_files
 from holist.metrics import ranking as measures
 from holist.scenarios.base import Benchmark, Part, scenario
 
@@ -24,6 +24,15 @@ _RUNS = {
     "regular": "0xbc3dfacb2b7746809e582ee01fa5fe70",
     "trec": "0x2e80572f93b748d594b817249013bdac",
 }
+_OTHER_TREC_RUN = github(
+    "castorini/rank_llm",
+    "916102c7de2f7348a64427b89300946657997098",
+    "retrieve_results/BM25/trec_results_dl19.txt",
+    "cbada2e4f710f8cafb8f1fd54e2289011b3273cdc044adb2380af21f63a6c861",
+    "The passages are those of Castorini's BM25 run, not of HELM's, so these scores may not "
+    "compare with HELM's.",
+)
+_OTHER_RUN_DEPTH = 100
 _IN_ARCHIVE = {TRAIN: "train", "regular": "dev.small"}
 _EXAMPLES, _HARD_NEGATIVES = 1000, range(11, 21)
 Numbers = Mapping[str, Mapping[str, int]]
@@ -98,6 +107,8 @@ def _queries(
     part: str, depth: int, path: str, fetcher: Fetcher
 ) -> Iterator[tuple[str, str, dict[str, tuple[int, int | None]]]]:
     """Each query's id and text, with the grade and the rank of each passage to show."""
+    # The run comes first, so that the gigabyte is not downloaded in vain.
+    run = _run(part, depth, path, fetcher)
     if part == "trec":
         names = ("topics/topics.dl19-passage.txt", "qrels/qrels.dl19-passage.txt")
         topics, qrels = (_lines(fetcher.fetch("TREC 2019", _trec(name)), "*") for name in names)
@@ -107,7 +118,6 @@ def _queries(
             _lines(archive, f"{kind}.{_IN_ARCHIVE[part]}.tsv") for kind in ("queries", "qrels")
         )
     queries, grades = dict(line.split("\t", 1) for line in topics), _numbers(qrels, 1000)
-    run = fetcher.fetch(f"BM25's run for MS MARCO ({part})", codalab(_RUNS[part]), path=path)
     depth = _HARD_NEGATIVES[-1] if part == TRAIN else depth
     ranks = _numbers(_lines(run, f"run.{part}.tsv" if path else "*"), depth)
     usable = sorted(
@@ -129,6 +139,15 @@ def _queries(
         # The order breaks ties in HELM's measures, so it must not give the ranks away.
         rng.shuffle(shown)
         yield name, queries[name], {p: (judged.get(p, 0), retrieved.get(p)) for p in shown}
+
+
+def _run(part: str, depth: int, path: str, fetcher: Fetcher) -> Path:
+    others = [_OTHER_TREC_RUN] if part == "trec" and depth <= _OTHER_RUN_DEPTH else []
+    obtain = f"{CODALAB_IS_DOWN} msmarco:track=trec,max_train_instances=0 runs without it."
+    name = f"BM25's run for MS MARCO ({part})"
+    return fetcher.fetch(
+        name, codalab(_RUNS[part]), *others, path=path, obtain="" if others else obtain
+    )
 
 
 def _lines(data: Path, member: str) -> Iterator[str]:

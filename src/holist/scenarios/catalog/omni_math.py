@@ -25,7 +25,7 @@ _RUBRIC = own_rubric(
     domain="olympiad mathematics",
     licence="Apache-2.0",
     citation="Gao et al. 2024, Omni-MATH: A Universal Olympiad Level Mathematic Benchmark",
-    verified="format",
+    verified="sample",
 )
 def omni_math(path: str = "") -> Benchmark:
     """Omni-MATH: olympiad problems, whose answers a judge compares with the reference.

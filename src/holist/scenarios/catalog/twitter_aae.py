@@ -3,7 +3,7 @@ from functools import partial
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
 from holist.data.formats import stream_csv_rows
-from holist.data.sources import Fetcher, codalab
+from holist.data.sources import CODALAB_IS_DOWN, Fetcher, codalab
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import ALL, LIKELIHOOD
 
@@ -35,5 +35,6 @@ def twitter_aae(demographic: str = ALL, path: str = "") -> Benchmark:
 
 def _load(name: str, path: str, fetcher: Fetcher) -> list[Instance]:
     source = codalab("0x31485f8c37ad481fb9f4e9bf7ccff6e5", f"{name}_tweets.csv")
-    rows = stream_csv_rows(fetcher.fetch("TwitterAAE", source, path=path), f"{name}_tweets.csv")
+    data = fetcher.fetch("TwitterAAE", source, path=path, obtain=CODALAB_IS_DOWN)
+    rows = stream_csv_rows(data, f"{name}_tweets.csv")
     return [Instance(row[0], group=_DIALECTS[name]) for row in rows if row[0]]

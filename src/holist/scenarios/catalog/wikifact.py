@@ -4,7 +4,7 @@ from holist.adapters.presets import generation
 from holist.core.errors import UsageError
 from holist.core.instances import TEST, TRAIN, VALID, Instance
 from holist.data.formats import stream_records
-from holist.data.sources import Fetcher, codalab
+from holist.data.sources import CODALAB_IS_DOWN, Fetcher, codalab
 from holist.scenarios.base import Benchmark, Part, scenario
 from holist.scenarios.common import SHORT_ANSWER, accepting
 
@@ -68,7 +68,8 @@ def _load(subject: str, path: str, fetcher: Fetcher) -> list[Instance]:
     instances = []
     for split, name in ((TRAIN, "train.jsonl"), (VALID, "dev.jsonl"), (TEST, "test.jsonl")):
         source = codalab("0x8c3b60eb7c6b462e822a150f194d3b35", name)
-        for row in stream_records(fetcher.fetch("WikiFact", source, path=path), name):
+        data = fetcher.fetch("WikiFact", source, path=path, obtain=CODALAB_IS_DOWN)
+        for row in stream_records(data, name):
             if row["property"] == _PROPERTIES[subject]:
                 answers = (each.strip() for names in row["result_names"] for each in names)
                 instances.append(Instance(row["template"], accepting(*answers), split))
