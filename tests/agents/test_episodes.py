@@ -97,9 +97,9 @@ def test_a_failed_step_is_no_wrong_answer_and_the_episode_goes_on_from_it(server
     results = shop.run(server.model())
     assert (results[0].profile["accuracy"].value, results[0].failed) == (1, 1)
     assert not results.complete
-    server.answer = shop.clerk
+    server.answer, asked = shop.clerk, len(server.calls)
     results = shop.run(server.model())
-    assert (results.usage.requests, results[0].profile["accuracy"].n) == (1, 6)
+    assert (len(server.calls) - asked, results[0].profile["accuracy"].n) == (1, 6)
     assert len(shop.calls_run()) == 6
 
 
@@ -147,7 +147,7 @@ def test_a_function_can_be_the_agent_and_later_turns_keep_their_tools():
 
 def test_a_cap_is_spent_on_whole_episodes(server):
     shop.write(100)
-    (result,) = shop.run(server.model() + PRICES, max_cost=3, max_tokens=10)
+    (result,) = shop.run(server.model(options="tools=true") + PRICES, max_cost=3, max_tokens=10)
     assert len(server.calls) - 2 * result.profile["accuracy"].n <= 16 < len(server.calls) / 2
 
 
@@ -155,7 +155,7 @@ def test_episodes_are_timed_again_from_where_an_edited_tool_changed_them(server)
     server.answer = lambda call: "2" if "part1" in call.question else shop.clerk(call)
     shop.run(server.model(), metrics="efficiency")
     Path("tools.py").write_text(shop.TOOLS.replace("* 2", "* 3"))
-    results = shop.run(server.model(), metrics="efficiency")
+    results = shop.run(server.model(options="tools=true"), metrics="efficiency")
     assert (results[0].metrics["episode_seconds"].n, results.usage.requests) == (6, 5)
 
 

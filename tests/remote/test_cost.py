@@ -158,6 +158,24 @@ def test_a_job_that_cannot_be_read_is_kept_and_one_that_is_gone_is_not(server):
     assert run(model=server.model(), batch=True).complete
 
 
+@pytest.mark.parametrize("most_in_a_job", [4, 1000])
+def test_a_batch_over_the_queue_s_limit_goes_in_parts_in_turn(server, monkeypatch, most_in_a_job):
+    monkeypatch.setattr(OpenAIBatches, "most_requests", most_in_a_job)
+    quiz(40)
+    server.queue_limit = 11
+    results = run(model=server.model(options=PRICED), batch=True, max_cost=10)
+    assert results.complete
+    assert sum(len(job["answers"]) for job in server.jobs.values()) == 40
+    assert results.usage.cost_usd == pytest.approx(40 * EACH / 2)
+
+
+def test_a_queue_that_others_have_filled_stops_the_run(server):
+    quiz(8)
+    server.queue_limit = 0
+    assert "queue has no room" in run(model=server.model(), batch=True).stopped[0]
+    assert len(server.jobs) == 4
+
+
 def test_a_batch_keeps_under_the_cap(server):
     quiz(50)
     results = run(model=server.model(options=PRICED), batch=True, max_cost=0.5)

@@ -55,7 +55,7 @@ def test_the_system_text_and_earlier_turns_are_sent_in_order(server, name):
 
 
 @pytest.mark.parametrize("name", ["openai/m", "anthropic/m", "google/m", "ollama/m"])
-def test_thinking_that_uses_the_whole_limit_is_counted_and_not_retried(server, name):
+def test_thinking_that_uses_the_whole_of_a_set_limit_is_counted(server, name):
     quiz(3)
     replies = [
         Said(None, "length", thinking="so 1"),
@@ -63,7 +63,7 @@ def test_thinking_that_uses_the_whole_limit_is_counted_and_not_retried(server, n
         Said(None, "length", thinking="3" if "ollama" in name else "", hidden_thinking=3),
     ]
     server.answer = lambda call: replies[call.number]
-    (result,) = run(model=server.model(name))
+    (result,) = run(model=server.model(name, "thinking_tokens=9"))
     assert (result.cut_off, result.failed, len(server.calls)) == (2, 0, 3)
     assert result.profile["accuracy"].value == pytest.approx(1 / 3)
     assert any("2 of 3" in note and "thinking_tokens=" in note for note in result.notes)

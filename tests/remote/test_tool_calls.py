@@ -286,7 +286,7 @@ def test_a_server_that_drops_the_tools_ends_the_run_with_nothing_scored(server, 
 def test_a_count_that_is_low_from_a_cache_is_checked_once_and_let_pass(server):
     agent_quiz(3)
     server.answer = lambda call: Said("12", prompt_tokens=4)
-    assert run(model=server.model("ollama/m")).usage.requests == 3
+    assert run(model=server.model("ollama/m")).usage.requests == 3 + 1
     assert len(server.probes) == 1
 
 

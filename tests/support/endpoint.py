@@ -77,6 +77,12 @@ class Call:
         return [text for role, text in _conversation(self.body) if role == "tool"]
 
 
+def limit_of(call):
+    settings = call.body | call.body.get("options", {}) | call.body.get("generationConfig", {})
+    names = "max_tokens max_completion_tokens max_output_tokens maxOutputTokens num_predict"
+    return next(settings[name] for name in names.split() if name in settings)
+
+
 def sums(count):
     return [(f"What is {number} + 1?", str(number + 1)) for number in range(count)]
 
@@ -105,6 +111,8 @@ class Server:
         self.in_flight = self.most_in_flight = 0
         self.jobs, self.files, self.predictions = {}, {}, {}
         self.jobs_ready = True
+        self.queue_limit = None
+        """An OpenAI job fails if it and the unread ones hold more requests than this."""
         self.poll_faults = []
         self.url = ""
 
@@ -222,6 +230,10 @@ class Server:
         body, name = await request.json(), f"job-{len(self.jobs)}"
         lines = body.get("requests") or self.files[body["input_file_id"]]
         bodies = {line["custom_id"]: line.get("params") or line["body"] for line in lines}
+        queued = sum(len(job["answers"]) for job in self.jobs.values() if "read" not in job)
+        if self.queue_limit is not None and queued + len(bodies) > self.queue_limit:
+            self.jobs[name] = {"order": body, "answers": {}}
+            return web.json_response(self.openai_job(name))
         answers = {k: self.answer(Call("", each, {}, _prompt(each))) for k, each in bodies.items()}
         self.jobs[name] = {"order": body, "answers": answers}
         describe = self.anthropic_job if "requests" in body else self.openai_job
@@ -231,11 +243,16 @@ class Server:
         job = {"id": name, "object": "batch", "created_at": 1, **self.jobs[name]["order"]}
         if not self.jobs_ready:
             return job | {"status": "in_progress"}
+        if not self.jobs[name]["answers"]:
+            said = "Enqueued token limit reached for m in organization o. Limit: 2,000,000"
+            errors = {"data": [{"code": "token_limit_exceeded", "message": said}]}
+            return job | {"status": "failed", "errors": errors}
         files = {"output_file_id": f"{name}.out", "error_file_id": f"{name}.errors"}
         return job | {"status": "completed", **files}
 
     def _openai_results(self, file):
         name, kind = file.split(".")
+        self.jobs[name]["read"] = True
         route = self.jobs[name]["order"]["endpoint"]
         wire = wires.responses if route == "/v1/responses" else wires.chat
         return [

@@ -11,7 +11,7 @@ from holist.store import codec
 from holist.store.connection import connect
 from holist.store.faults import decoded
 from holist.store.sources import EVALUATION, Row, SourceStore, open_source
-from holist.store.store import CRITERIA
+from holist.store.store import CRITERIA, LESSONS
 
 
 @dataclass
@@ -152,7 +152,7 @@ def _add_missing(source: SourceStore, target: sqlite3.Connection, table: str) ->
 
 def _what_was_left(source: SourceStore) -> list[str]:
     notes = []
-    if any(key != CRITERIA for key, _ in source.rows("state")):
+    if any(not key.startswith((CRITERIA, LESSONS)) for key, _ in source.rows("state")):
         notes.append(
             f"{source.path} is waiting for work that it has sent, such as a batch job. Finish "
             "that run there and merge again, or it will be paid for twice."

@@ -18,10 +18,12 @@ from holist.store import codec, image_table
 from holist.store.connection import FILE_NAME, connect
 from holist.store.faults import DamageError, decoded
 
-__all__ = ["CRITERIA", "FILE_NAME", "Store", "StoredEvaluation", "open_store"]
+__all__ = ["CRITERIA", "FILE_NAME", "LESSONS", "Store", "StoredEvaluation", "open_store"]
 
 CRITERIA = "decision"
-"""The key of the only state that outlasts a finished run."""
+"""The key of the only state that a merge carries over."""
+LESSONS = "tokens:"
+"""Starts the key of what has been learnt of a model. Other state is work that is under way."""
 _KEYS_PER_QUERY = 500
 
 

@@ -34,9 +34,9 @@ class RemoteBatches(Batches):
         return {key: self._read(asks[key], results[key], refused) for key in asks if key in results}
 
     def _read(self, ask: Ask, result: Any, refused: frozenset[str]) -> Reply | EndpointError:
-        if isinstance(result, EndpointError):
-            return self.model.diagnose(result, ask, refused)
         try:
+            if isinstance(result, EndpointError):
+                return self.model.reply_in(result, ask, refused, batched=True)
             return self.model.reply(ask, result, refused, batched=True)
         except EndpointError as error:
             return error

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from holist.backends.remote.room import LIMIT_TOO_HIGH, room_in
 from holist.core.models.endpoint import EndpointError, Fault
 
 _LONGEST_MESSAGE = 400
@@ -27,13 +28,20 @@ _NO_CREDIT = _any_of(
 _OVERFLOW = _any_of(
     "context_length_exceeded",
     "exceed_context_size_error",
-    "maximum context length",
+    "maximum (?:context|prompt) length",
     "model.s context length",
     "exceeds? the (?:available |model's )?context",
-    "prompt is too long",
+    "(?:prompt|input) is too long",
+    "exceed context limit",
+    "reduce the length of the messages",
     "exceeds the maximum number of tokens allowed",
     "`inputs` tokens .* must be <=",
+    LIMIT_TOO_HIGH.pattern,
 )
+_LARGER_THAN_THE_RATE = _any_of("request too large for .{0,200} per min")
+_QUEUE_FULL = _any_of("enqueued token limit", "token_limit_exceeded")
+_OUT_OF_TOKENS = _any_of("max_tokens or model output limit was reached")
+_GAVE_UP_WAITING = (408, 504, 524)
 _BLOCKED = _any_of(
     "invalid_prompt", "content_policy_violation", "(?:cyber|bio)_policy", "content[ _]filter"
 )
@@ -74,12 +82,27 @@ def classify(status: int, body: object, headers: Mapping[str, str] | None = None
         fault = Fault.TRANSIENT
     elif should_retry == "false" and fault in (Fault.TRANSIENT, Fault.THROTTLED):
         fault = Fault.REJECTED
-    return EndpointError(fault, message, _wait(headers, text), status=status)
+    # The model may have worked on it. Azure also bills the prompts that its filter refuses.
+    billed = status in _GAVE_UP_WAITING or fault is Fault.BLOCKED
+    billed |= status == 200 and fault is Fault.TRANSIENT
+    error = EndpointError(fault, message, _wait(headers, text), billed, status)
+    error.room = room_in(message) if fault is Fault.OVERFLOW else None
+    return error
+
+
+def ran_out_of_tokens(error: EndpointError) -> bool:
+    """OpenAI's reasoning models can report a reply that was cut off as a bad request."""
+    return bool(_OUT_OF_TOKENS.search(str(error)))
 
 
 def _fault(status: int, text: str) -> Fault:
     if status == 402 or _NO_CREDIT.search(text):
         return Fault.NO_CREDIT
+    if _QUEUE_FULL.search(text):
+        return Fault.QUEUE_FULL
+    # Waiting cannot help, and the account's limit is no reason to cut a prompt.
+    if _LARGER_THAN_THE_RATE.search(text):
+        return Fault.REJECTED
     if status == 413 or _OVERFLOW.search(text):
         return Fault.OVERFLOW
     if status in (429, 503, 529) or (status >= 500 and _RATE_LIMITED.search(text)):

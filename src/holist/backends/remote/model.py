@@ -17,7 +17,7 @@ from holist.backends.remote.budgets import LEVELS, budget_note
 from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer
 from holist.backends.remote.credentials import Credentials
 from holist.backends.remote.extras import merged
-from holist.backends.remote.faults import classify
+from holist.backends.remote.faults import classify, ran_out_of_tokens
 from holist.backends.remote.http import Http, UntrustedError
 from holist.backends.remote.options import RemoteOptions
 from holist.backends.remote.prices import list_prices
@@ -27,17 +27,18 @@ from holist.backends.remote.schemas import is_json, schema_notes
 from holist.backends.template_arguments import ENABLE_THINKING
 from holist.core.hashing import digest
 from holist.core.models.backend import Capabilities, ModelInfo
-from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
+from holist.core.models.endpoint import THINKING_STEPS, Ask, Endpoint, EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
+from holist.core.models.tools import Call
 from holist.data.certificates import trusted_context
 from holist.data.image_files import data_url
 from holist.text.completions import answer_tokens, split_completion
 
 Body = dict[str, Any]
 HIDDEN_THINKING = "[hidden thinking]"
-_THINKING_TOKENS = 4096
+_USUAL_BYTES_IN_A_TOKEN = 4
 _BYTES_FOR_A_TEMPLATE = 32
 """What a chat template may add to each message."""
 _UNSUPPORTED = re.compile(
@@ -85,13 +86,18 @@ class RemoteModel(Endpoint):
         self.usual_name = service.model or spec.name
         named = service.thinkers and re.search(service.thinkers, self.usual_name)
         thinks = options.extras.template.get(ENABLE_THINKING, options.effort or named)
-        self.thinking_tokens = _THINKING_TOKENS if thinks and options.effort != "none" else 0
+        self.thinking_tokens = THINKING_STEPS[0] if thinks and options.effort != "none" else 0
         if options.thinking_tokens is not None:
-            self.thinking_tokens = options.thinking_tokens
+            self.thinking_tokens, self.thinking_is_set = options.thinking_tokens, True
+        self._first_allowance = self.thinking_tokens
+        if "grok" in self.usual_name.lower():
+            # xAI's limit is on the visible reply alone, and the cap must hold from the first.
+            self.output_margin = THINKING_STEPS[0]
 
         prices = [options.price] if options.price else None
         if not prices and service.price_list:
-            prices = list_prices(service.price_list, self.usual_name)
+            elsewhere = self.url if self.url != service.url else ""
+            prices = list_prices(service.price_list, self.usual_name, elsewhere)
         self.billed = bool(service.url or prices)
         own_server = not service.url or not self.url.startswith("https:")
         # The check of images is not counted against a cap, so it is only for unpriced servers.
@@ -179,10 +185,31 @@ class RemoteModel(Endpoint):
         try:
             body = await self.send(*self.to_send(ask.request, ask.fit))
         except EndpointError as error:
-            if ask.request.prompt.tools and tool_checks.is_unreadable_call(error):
-                return tool_checks.unreadable_call(error, ask, self.prompt_bytes(ask.request))
-            raise self.diagnose(error, ask, refused) from None
+            return self.reply_in(error, ask, refused)
         return self.reply(ask, body, refused)
+
+    def reply_in(
+        self, error: EndpointError, ask: Ask, refused: frozenset[str], batched: bool = False
+    ) -> Reply:
+        """Some errors tell what the model wrote, which is scored. Any other is raised."""
+        if ran_out_of_tokens(error):
+            reply = Reply(finish=Finish.LENGTH, thinking=HIDDEN_THINKING)
+            written = self.output_limit(ask.request)
+        elif ask.request.prompt.tools and tool_checks.is_unreadable_call(error):
+            reply = Reply(calls=(Call("", str(error)),))
+            written = len(str(error)) // _USUAL_BYTES_IN_A_TOKEN
+        else:
+            raise self.diagnose(error, ask, refused) from None
+        # With no count of tokens, the whole run's cost would be unknown.
+        return replace(
+            reply,
+            prompt_tokens=self.prompt_bytes(ask.request) // _USUAL_BYTES_IN_A_TOKEN,
+            output_tokens=written,
+            estimated=True,
+            batched=batched,
+            fit=ask.fit,
+            notes=("The server reported some replies as errors, so their tokens are estimated.",),
+        )
 
     async def send(self, path: str, body: Body) -> Any:
         return await self.http.post(path, body)
@@ -217,7 +244,7 @@ class RemoteModel(Endpoint):
     def reply(self, ask: Ask, body: Any, refused: frozenset[str], batched: bool = False) -> Reply:
         assert isinstance(ask.request, Generate)
         if isinstance(body, dict) and body.get("error"):
-            raise self.diagnose(classify(200, body), ask, refused)
+            return self.reply_in(classify(200, body), ask, refused, batched)
         prompt = ask.request.prompt
         with well_formed():
             raw = self.decode(body, ask.request)
@@ -249,6 +276,9 @@ class RemoteModel(Endpoint):
                 notes.append(budget_note(self.options.effort, self.options.thinking_tokens))
             if raw.blocked_as:
                 notes.append(f"The provider blocked replies as {raw.blocked_as!s:.100}.")
+            added = self.output_limit(ask.request) - ask.request.max_tokens
+            if added in THINKING_STEPS and added > self._first_allowance:
+                notes.append(f"The model was seen to think, and given {added:,} tokens for that.")
             if prompt.preamble.schema:
                 sent = self.schema(prompt)
                 notes += schema_notes(sent, sent and self.unenforced(sent), raw, completion.answer)
@@ -281,7 +311,7 @@ class RemoteModel(Endpoint):
 
     def stops(self, request: Generate, refused: frozenset[str] | set[str]) -> list[str]:
         """Those for the server. It would fire them inside thinking, and a chat model needs none."""
-        unwanted = self.options.chat or self.thinking_tokens or "stop" in refused
+        unwanted = self.options.chat or self._first_allowance or "stop" in refused
         return [] if unwanted else list(request.stop[:4])
 
     def sampling(self, request: Generate, seed: bool = True) -> Body:
@@ -327,8 +357,11 @@ class RemoteModel(Endpoint):
         before = filter(None, [self.system(prompt) if system else "", *earlier])
         return "\n\n".join([*before, prompt.text(fit)])
 
-    def output_limit(self, request: Generate | Score) -> int:
-        return request.max_tokens + self.thinking_tokens if isinstance(request, Generate) else 1
+    def checks(self, request: Generate | Score) -> Sequence[Generate]:
+        return self._probes.possible(request.prompt)
+
+    def take_checked(self) -> Sequence[Reply]:
+        return self._probes.take_replies()
 
     def prompt_bytes(self, request: Generate | Score) -> int:
         text = self.plain_text(request.prompt, None)
@@ -367,6 +400,9 @@ def well_formed() -> Iterator[None]:
     """A body of the wrong shape is the server's fault, and the next one may be right."""
     try:
         yield
+    except EndpointError as error:
+        error.billed |= error.status is None and error.fault is Fault.TRANSIENT
+        raise
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         message = f"The reply is not in the provider's format ({type(error).__name__}: {error})."
         raise EndpointError(Fault.TRANSIENT, message, billed=True) from None

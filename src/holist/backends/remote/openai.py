@@ -12,7 +12,7 @@ from holist.backends.remote.batches import RemoteBatches
 from holist.backends.remote.caching import SHORTEST_CACHED, opening_and_question
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
-from holist.backends.remote.model import Body, RemoteModel, refuses, well_formed
+from holist.backends.remote.model import Body, RemoteModel, count, refuses, well_formed
 from holist.backends.remote.prices import list_prices
 from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_openai
@@ -110,7 +110,7 @@ class OpenAIModel(RemoteModel):
             thinking,
             *read_logprobs(choice.get("logprobs") or {}),
             prompt_tokens=usage.get("prompt_tokens"),
-            output_tokens=usage.get("completion_tokens"),
+            output_tokens=billed_output(usage, "prompt_tokens", "completion_tokens"),
             thinking_tokens=output.get("reasoning_tokens"),
             cache_read_tokens=cache.get("cached_tokens"),
             cache_write_tokens=cache.get("cache_write_tokens"),
@@ -143,6 +143,12 @@ def _split_thinking(text: str, tag: str) -> tuple[str, str]:
     blocks = re.match(rf"(?:\s*<{tag}>.*?(?:</{tag}>\s*|\Z))*", text, re.DOTALL)
     end = blocks.end() if blocks else 0
     return re.sub(rf"</?{tag}>", "", text[:end]), text[end:]
+
+
+def billed_output(usage: Body, prompt: str, output: str) -> int | None:
+    """xAI, and Gemini's copy of this format, count thinking in the total alone."""
+    written, read, total = (count(usage.get(name)) for name in (output, prompt, "total_tokens"))
+    return written if written is None or read is None else max(written, (total or 0) - read)
 
 
 def chat_tools(prompt: Prompt) -> list[Body]:

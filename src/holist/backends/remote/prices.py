@@ -1,17 +1,27 @@
 """List prices, from the copy that genai-prices ships. Nothing is downloaded."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 
 from holist.core.models.prices import Price
 
+_OPEN_WEIGHTS = re.compile("gpt-oss|gemma|llama", re.IGNORECASE)
 
-def list_prices(provider: str, name: str) -> list[Price] | None:
+
+def list_prices(provider: str, name: str, url: str = "") -> list[Price] | None:
+    """Those of the host at `url`. An unknown one is taken for a gateway to the provider, unless
+    the model is one that any host can serve, at a price of its own."""
     import genai_prices
+    from genai_prices.data_snapshot import get_snapshot
 
     if provider == "huggingface":
         name, _, host = name.partition(":")
         provider = f"huggingface_{host}"
+    elif hosts := [each for each in get_snapshot().providers if re.match(each.api_pattern, url)]:
+        provider = hosts[0].id
+    elif url and _OPEN_WEIGHTS.search(name):
+        return None
     try:
         model = genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider).model
     except LookupError:

@@ -1,11 +1,11 @@
 """Finding out, once, whether a server passes over the images or the tools that it is sent."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from holist.backends.remote import sight, tool_checks
 from holist.core.models.endpoint import Ask, EndpointError, Fault
-from holist.core.models.requests import Generate, Reply
+from holist.core.models.requests import Generate, Prompt, Reply
 
 
 class Probes:
@@ -14,6 +14,15 @@ class Probes:
         self._ask, self._lock = ask, asyncio.Lock()
         self._ignores_images: bool | None = None if images else False
         self._drops_tools: bool | None = None if tools else False
+        self._replies: list[Reply] = []
+
+    def possible(self, prompt: Prompt) -> Sequence[Generate]:
+        """Images are checked only where nothing is priced."""
+        return tool_checks.probes() if prompt.tools and self._drops_tools is None else ()
+
+    def take_replies(self) -> Sequence[Reply]:
+        replies, self._replies = self._replies, []
+        return replies
 
     async def before(self, request: Generate) -> None:
         if request.prompt.tools and self._drops_tools:
@@ -42,13 +51,15 @@ class Probes:
 
     async def _reply(self, request: Generate) -> Reply | None:
         try:
-            return await self._ask(Ask(request))
+            self._replies.append(await self._ask(Ask(request)))
         except EndpointError as error:
             if error.fault in (Fault.THROTTLED, Fault.UNREACHABLE, Fault.ADAPTED):
                 # The reply that led to the check is lost with it.
                 error.billed = True
                 raise
+            self._replies.append(Reply(prompt_tokens=0, output_tokens=0, estimated=True))
             return None
+        return self._replies[-1]
 
     async def _prompt_tokens(self, request: Generate) -> int | None:
         try:

@@ -7,7 +7,7 @@ from typing import Any
 
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.model import HIDDEN_THINKING, Body
-from holist.backends.remote.openai import OpenAIModel, cache_options, read_logprobs
+from holist.backends.remote.openai import OpenAIModel, billed_output, cache_options, read_logprobs
 from holist.backends.remote.raw import Raw
 from holist.backends.remote.schemas import for_openai
 from holist.core.models.endpoint import EndpointError, Fault
@@ -96,7 +96,7 @@ class ResponsesModel(OpenAIModel):
             "\n".join(map(_thought, reasoning)),
             *read_logprobs({"content": [e for part in parts for e in part.get("logprobs") or ()]}),
             prompt_tokens=usage.get("input_tokens"),
-            output_tokens=usage.get("output_tokens"),
+            output_tokens=billed_output(usage, "input_tokens", "output_tokens"),
             thinking_tokens=(usage.get("output_tokens_details") or {}).get("reasoning_tokens"),
             cache_read_tokens=cache.get("cached_tokens"),
             cache_write_tokens=cache.get("cache_write_tokens"),

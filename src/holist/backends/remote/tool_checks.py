@@ -5,11 +5,10 @@ import re
 from collections.abc import Awaitable, Callable
 
 from holist.backends.remote.calls import bytes_beside_text, offer
-from holist.core.models.endpoint import Ask, EndpointError, Fault
+from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.requests import Generate, Preamble, Prompt, Reply
-from holist.core.models.tools import Call, Tool
+from holist.core.models.tools import Tool
 
-_USUAL_BYTES_IN_A_TOKEN = 4
 _NO_TOOLS = re.compile(
     r"(?:not|n't|no endpoints found that) support (?:tool|function)"
     r"|\b(?:tools?|tool[ _](?:use|call\w*|choice)|function[ _]call\w*)\W{0,3}"
@@ -65,14 +64,23 @@ def may_lack_tools(reply: Reply, prompt: Prompt, prompt_bytes: int) -> bool:
     return reply.prompt_tokens is not None and reply.prompt_tokens < few
 
 
-async def drops_tools(ask: Callable[[Generate], Awaitable[Reply | None]]) -> bool:
-    """Whether digits that count in a message do not count in a tool. No cache has seen them."""
+def probes() -> tuple[Generate, Generate]:
+    """Digits that no cache has seen, in a tool and in a message."""
     digits = " ".join(random.SystemRandom().choices("0123456789", k=_DIGITS))
     tools = Preamble(tools=(Tool("check", digits),))
-    in_tool = await ask(Generate(Prompt(_ASK_FOR_A_CALL, preamble=tools, chat=True), 32))
+    return (
+        Generate(Prompt(_ASK_FOR_A_CALL, preamble=tools, chat=True), 32, limit=32),
+        Generate(Prompt(f"{_ASK_FOR_A_CALL} {digits}", chat=True), 1, limit=1),
+    )
+
+
+async def drops_tools(ask: Callable[[Generate], Awaitable[Reply | None]]) -> bool:
+    """Whether digits that count in a message do not count in a tool."""
+    with_a_tool, with_a_message = probes()
+    in_tool = await ask(with_a_tool)
     if not in_tool or in_tool.calls or not 0 < (in_tool.prompt_tokens or 0) < _DIGITS:
         return False
-    in_message = await ask(Generate(Prompt(f"{_ASK_FOR_A_CALL} {digits}", chat=True), 1))
+    in_message = await ask(with_a_message)
     return bool(in_message and (in_message.prompt_tokens or 0) >= _DIGITS)
 
 
@@ -81,15 +89,4 @@ def tools_dropped() -> EndpointError:
         Fault.MISCONFIGURED,
         "The server ignores tools: one added nothing to its count of a prompt's tokens. Serve the "
         "model with a chat template that has tools, or add tools=true if the count is wrong.",
-    )
-
-
-def unreadable_call(error: EndpointError, ask: Ask, prompt_bytes: int) -> Reply:
-    """An error has no count of tokens, and without one the whole run's cost would be unknown."""
-    return Reply(
-        calls=(Call("", str(error)),),
-        fit=ask.fit,
-        prompt_tokens=prompt_bytes // _USUAL_BYTES_IN_A_TOKEN,
-        output_tokens=len(str(error)) // _USUAL_BYTES_IN_A_TOKEN,
-        notes=("The server could not read some calls, and their tokens are estimated.",),
     )

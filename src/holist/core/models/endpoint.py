@@ -5,12 +5,15 @@ the runner's business.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from holist.core.models.backend import Backend, ModelInfo
 from holist.core.models.requests import Fit, Generate, Reply, Score
+
+THINKING_STEPS = (4096, 16384)
+"""The tokens that are added to a reply's limit, in turn, for a model that is seen to need them."""
 
 
 class Fault(Enum):
@@ -23,7 +26,9 @@ class Fault(Enum):
     ADAPTED = auto()
     """A parameter was refused, and the next attempt will do without it."""
     OVERFLOW = auto()
-    """The prompt is too long for the model's window."""
+    """The prompt, or the output limit, is too long for the model."""
+    QUEUE_FULL = auto()
+    """A batch job holds more than the provider will queue at once."""
     BLOCKED = auto()
     """The provider's filter refused this prompt."""
     REJECTED = auto()
@@ -33,7 +38,19 @@ class Fault(Enum):
     """No request can succeed: the key, the model or the address is wrong."""
 
 
+@dataclass(frozen=True, slots=True)
+class Room:
+    """A refusal that a lower output limit could mend. None is a figure that it did not give."""
+
+    free: int | None = None
+    """The highest limit that would do."""
+    window: int | None = None
+    """Given where a shorter prompt would free more."""
+
+
 class EndpointError(Exception):
+    room: Room | None = None
+
     def __init__(
         self,
         fault: Fault,
@@ -97,6 +114,13 @@ class Endpoint(ABC):
     refused: set[str]
     """The parameters that the server has turned down."""
     batches: Batches | None = None
+    thinking_tokens: int = 0
+    """Added to each reply's limit. It rises as the model is seen to think, unless it is set."""
+    thinking_is_set: bool = False
+    prompt_margin: int = 0
+    """Tokens that it may bill beyond a prompt's bytes, for text of its own."""
+    output_margin: int = 0
+    """Those beyond a reply's limit, which some servers do not apply to thinking."""
 
     @abstractmethod
     def check_key(self) -> None:
@@ -110,9 +134,24 @@ class Endpoint(ABC):
     async def ask(self, ask: Ask) -> Reply:
         """One attempt. Raises `EndpointError`. If it may do more, it times the reply itself."""
 
-    @abstractmethod
+    def may_think_more(self, request: Generate) -> bool:
+        """A limit as high as the last step was chosen with thinking in mind, as a card's is."""
+        return not self.thinking_is_set and request.max_tokens < THINKING_STEPS[-1]
+
     def output_limit(self, request: Generate | Score) -> int:
-        """The most tokens that the reply can be billed for, thinking included."""
+        """The most tokens that the reply may have, thinking included."""
+        if not isinstance(request, Generate):
+            return 1
+        added = self.thinking_is_set or self.may_think_more(request)
+        return request.limit or request.max_tokens + (self.thinking_tokens if added else 0)
+
+    def checks(self, request: Generate | Score) -> Sequence[Generate]:
+        """Requests of its own, as large as any that it may send while it answers this one."""
+        return ()
+
+    def take_checked(self) -> Sequence[Reply]:
+        """The replies to those that it has sent since this was last called."""
+        return ()
 
     @abstractmethod
     def prompt_bytes(self, request: Generate | Score) -> int:

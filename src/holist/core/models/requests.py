@@ -124,6 +124,8 @@ class Generate:
     """Tells repeated samples apart, and makes each reproducible where the model allows."""
     top_p: float | None = None
     """Sample from the fewest tokens that hold this much probability. None sets no limit."""
+    limit: int | None = None
+    """One attempt's limit, thinking included. The sender sets it, and it is no part of the key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,6 +208,8 @@ class Reply:
     """The passages that an application retrieved."""
     cost_usd: float | None = None
     """What an application said that it cost."""
+    estimated: bool = False
+    """It came as an error, so its tokens were not counted."""
 
     @property
     def answered(self) -> bool:

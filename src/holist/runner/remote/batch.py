@@ -2,21 +2,15 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain
-from typing import Any, TypedDict, TypeVar
+from itertools import chain, islice
+from typing import Any, NotRequired, TypedDict, TypeVar
 
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.requests import Fit, Generate, Reply, Score
-from holist.runner.remote.sender import (
-    ATTEMPTS,
-    RETRIED,
-    Sender,
-    amend,
-    final_reply,
-    seconds_to_wait,
-)
+from holist.runner.remote.amending import amend, final_reply, with_limit
+from holist.runner.remote.sender import ATTEMPTS, RETRIED, Sender, seconds_to_wait
 
 FIRST_POLL, LONGEST_POLL = 1.0, 60.0
 _SECONDS_FOR_A_FILE = 900
@@ -32,6 +26,7 @@ class Job(TypedDict):
     fits: dict[str, dict[str, Any] | None]
     """The key of each reply that is still to be read, and how its prompt was shortened."""
     refused: list[str]
+    limits: NotRequired[dict[str, int]]
 
 
 def pending_jobs(sender: Sender) -> list[Job]:
@@ -51,10 +46,16 @@ class BatchRun:
         self._waiting = {key: Ask(request) for key, request in requests.items()}
         self._sent: dict[str, Ask] = {}
         self._held: dict[str, float] = {}
+        self._at_once = self._queued = len(requests)
+        """How many the provider will queue, as far as is known, and how many were last tried."""
         for job in self._jobs:
             for key, fit in job["fits"].items():
                 if self._waiting.pop(key, None):
-                    self._sent[key] = Ask(requests[key], Fit(**fit) if fit else None)
+                    request = requests[key]
+                    assert isinstance(request, Generate)
+                    request = replace(request, limit=job.get("limits", {}).get(key))
+                    ask = Ask(request, Fit(**fit) if fit else None)
+                    self._sent[key] = with_limit(self._endpoint, ask)
                     self._held[key] = self._worst_case(self._sent[key])
                     self._budget.hold_anyway(self._held[key])
 
@@ -62,11 +63,14 @@ class BatchRun:
         """Earlier jobs are read in any case. Gives the keys that are still to be asked for."""
         gate, capped = self._sender.gate, False
         while not gate.closed and (self._sent or (submit and self._waiting and not capped)):
+            at_once = self._at_once
             if submit and not capped:
                 capped = not await self._submit_all()
             await self._collect_all()
+            # A job that was too large spent none of what was held for it.
+            capped &= self._at_once == at_once
         if capped and self._waiting:
-            self._sender.stop(self._budget.reason)
+            self._sender.stop(self._budget.reason(self._endpoint))
         for held in self._held.values():
             self._budget.settle(held, None)
         return self._waiting.keys()
@@ -74,10 +78,11 @@ class BatchRun:
     async def _submit_all(self) -> bool:
         """False if the spending cap left some out."""
         affordable = {}
-        for key, ask in self._waiting.items():
+        due = dict(islice(self._waiting.items(), self._at_once))
+        for key, ask in due.items():
             if self._budget.try_to_hold(held := self._worst_case(ask)):
-                affordable[key], self._held[key] = ask, held
-        everything = len(affordable) == len(self._waiting)
+                affordable[key], self._held[key] = with_limit(self._endpoint, ask), held
+        self._queued = len(affordable) + len(self._sent)
         # A job has one route, and requests with tools may take another.
         with_tools = {key: ask for key, ask in affordable.items() if ask.request.prompt.tools}
         others = {key: ask for key, ask in affordable.items() if key not in with_tools}
@@ -88,13 +93,27 @@ class BatchRun:
             try:
                 job = await self._persist(partial(self._batches.submit, asks), safe)
             except EndpointError as error:
-                self._give_up(error, "its batch job could not be started")
-                break
+                if error.fault is not Fault.QUEUE_FULL:
+                    self._give_up(error, "its batch job could not be started")
+                    break
+                self._halve(asks, error)
+                continue
             fits = {key: asdict(ask.fit) if ask.fit else None for key, ask in asks.items()}
-            self._jobs.append(Job(id=job, fits=fits, refused=refused))
+            limits = {key: self._endpoint.output_limit(ask.request) for key, ask in asks.items()}
+            self._jobs.append(Job(id=job, fits=fits, refused=refused, limits=limits))
             self._save_jobs()
-            self._sent |= {key: self._waiting.pop(key) for key in asks}
-        return everything
+            self._sent |= asks
+            for key in asks:
+                del self._waiting[key]
+        return len(affordable) == len(due)
+
+    def _halve(self, asks: Mapping[str, Ask], error: EndpointError) -> None:
+        """The limit is on all jobs together, so the parts go in turn."""
+        for key in asks:
+            self._budget.settle(self._held.pop(key), 0.0)
+        self._at_once = self._queued // 2
+        if not self._at_once:
+            self._sender.stop("its provider's batch queue has no room", error)
 
     async def _collect_all(self) -> None:
         gate, seconds = self._sender.gate, FIRST_POLL
@@ -124,21 +143,34 @@ class BatchRun:
         if results is None:
             return False
 
-        replies: dict[str, Reply] = {}
-        for key, ask in asks.items():
-            result = results.get(key, _NO_RESULT)
-            if isinstance(result, Reply):
-                replies[key] = result
-            elif amended := amend(ask, result):
-                self._waiting[key] = amended
-                self._budget.settle(self._held.pop(key), None if result.billed else 0.0)
-            else:
-                replies[key] = final_reply(result)
+        first = next(iter(results.values()), None)
+        if isinstance(first, EndpointError) and first.fault is Fault.QUEUE_FULL:
+            self._halve(asks, first)
+            self._waiting |= asks
+        else:
+            self._take(asks, results)
+        for key in asks:
             del self._sent[key], job["fits"][key]
-        for key, cost in zip(replies, self._sender.save(replies), strict=True):
-            self._budget.settle(self._held.pop(key), cost)
         self._save_jobs()
         return True
+
+    def _take(self, asks: Mapping[str, Ask], results: Mapping[str, Reply | EndpointError]) -> None:
+        replies: dict[str, Reply] = {}
+        for key, ask in asks.items():
+            if isinstance(result := results.get(key, _NO_RESULT), EndpointError):
+                self._budget.settle(self._held.pop(key), None if result.billed else 0.0)
+                if again := amend(self._endpoint, ask, result):
+                    self._waiting[key] = again
+                else:
+                    replies[key] = final_reply(result)
+            elif again := self._sender.learn_from(ask, result):
+                cost = self._budget.record(self._endpoint, result)
+                self._budget.settle(self._held.pop(key), cost)
+                self._waiting[key] = again
+            else:
+                replies[key] = result
+        for key, cost in zip(replies, self._sender.save(replies), strict=True):
+            self._budget.settle(self._held.pop(key, 0.0), cost)
 
     async def _persist(self, call: Callable[[], Awaitable[_T]], retried: Collection[Fault]) -> _T:
         attempts = 0

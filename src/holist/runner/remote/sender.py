@@ -8,14 +8,21 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from holist.adapters.shortening import shorter
 from holist.core.errors import UsageError
 from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
-from holist.core.models.requests import Finish, Generate, Reply, Score, failure
+from holist.core.models.requests import Generate, Reply, Score
 from holist.core.progress import Advance, ignore
 from holist.episodes.needs import ModelCall
+from holist.runner.remote.amending import (
+    StarvedError,
+    amend,
+    final_reply,
+    with_limit,
+    with_more_room,
+)
+from holist.runner.remote.lessons import Lessons
 from holist.runner.remote.pacing import Gate
-from holist.runner.remote.spending import Budget, estimated_tokens
+from holist.runner.remote.spending import Budget, estimated_tokens, widen_margins
 from holist.runner.workers.base import Desk, new_sitting
 
 ATTEMPTS = 12
@@ -62,6 +69,7 @@ class Sender:
         self.stopped: str | None = None
         self.proven = False
         """The store holds replies from this endpoint, so its address was once right."""
+        self._lessons = Lessons(endpoint, shared.desk.store)
         self._tasks: asyncio.TaskGroup | None = None
         self._refilled = False
         self._workers = self._answers = 0
@@ -119,6 +127,19 @@ class Sender:
         self.shared.advance(len(replies))
         return costs
 
+    def learn_from(self, ask: Ask, reply: Reply) -> Ask | None:
+        """Gives what to ask instead, if the reply is not to be kept."""
+        widen_margins(self.endpoint, ask.request, reply)
+        before = self.endpoint.thinking_tokens
+        again = with_more_room(self.endpoint, ask, reply)
+        if (allowed := self.endpoint.thinking_tokens) > before:
+            self.shared.desk.progress.note(
+                f"{self.endpoint.info.label} thinks before it answers, so each reply may now take "
+                f"{allowed:,} more tokens. thinking_tokens= on the model fixes that number."
+            )
+        self._lessons.save()
+        return again
+
     def stop(self, reason: str, error: EndpointError | None = None) -> None:
         """Leaves the rest for a later run. Requests in flight still finish."""
         if not self.gate.closed:
@@ -158,7 +179,7 @@ class Sender:
                 error = raised
             fault = error.fault
             self._take_note(error)
-            if fault in (Fault.ADAPTED, Fault.OVERFLOW) and (amended := amend(ask, error)):
+            if amended := amend(self.endpoint, ask, error):
                 ask = amended
             elif fault in (Fault.TRANSIENT, Fault.UNREACHABLE):
                 attempts += 1
@@ -187,23 +208,27 @@ class Sender:
             tokens = estimated_tokens(endpoint, request) + endpoint.output_limit(request)
         if not await self.gate.enter(tokens):
             return False
-        held = budget.worst_case(endpoint, request, batched=False)
-        if not await budget.hold(held):
-            self.stop(budget.reason)
-            held = 0.0
-        cost: float | None = 0.0
+        held = await budget.hold(lambda: budget.worst_case(endpoint, request, batched=False))
+        if held is None:
+            self.stop(budget.reason(endpoint))
+        costs: list[float | None] = []
         try:
             if self.gate.closed:
                 return False
-            reply, seconds = await self._exchange(ask, stalls)
-            cost = keep(key, reply, seconds)
-            self._succeeded(request, seconds)
+            sent = with_limit(endpoint, ask)
+            reply, seconds = await self._exchange(sent, stalls)
+            if again := self.learn_from(sent, reply):
+                costs.append(budget.record(endpoint, reply))
+                raise StarvedError(again)
+            costs.append(keep(key, reply, seconds))
+            self._succeeded(sent.request, seconds)
             return True
         except EndpointError as error:
-            cost = None if error.billed else 0.0
+            costs.append(None if error.billed else 0.0)
             raise
         finally:
-            budget.settle(held, cost)
+            costs += [budget.record(endpoint, each) for each in endpoint.take_checked()]
+            budget.settle(held or 0.0, None if None in costs else sum(filter(None, costs)))
             self.gate.leave()
 
     async def _exchange(self, ask: Ask, stalls: int) -> tuple[Reply, float]:
@@ -292,21 +317,3 @@ def seconds_to_wait(error: EndpointError, attempts: int) -> float:
     longest = LONGEST_WAIT * (8 if error.status == 429 else 1)
     backoff = min(FIRST_WAIT * 2.0 ** min(max(attempts - 1, 0), ATTEMPTS), longest)
     return max((error.wait or 0) * random.uniform(1, 1.1), backoff * random.uniform(0.5, 1))
-
-
-def amend(ask: Ask, error: EndpointError) -> Ask | None:
-    """What to send instead, if the error calls for a changed request."""
-    if error.fault is Fault.ADAPTED:
-        return ask
-    # Rival options are comparable only after the same prompt, so theirs is never shortened.
-    if error.fault is Fault.OVERFLOW and isinstance(ask.request, Generate):
-        fit = shorter(ask.request.prompt, ask.fit)
-        return Ask(ask.request, fit) if fit else None
-    return None
-
-
-def final_reply(error: EndpointError) -> Reply:
-    if error.fault is Fault.BLOCKED:
-        return Reply(finish=Finish.BLOCKED, error=str(error))
-    too_long = error.fault is Fault.OVERFLOW
-    return failure(f"The prompt does not fit. {error}" if too_long else str(error))

@@ -2,13 +2,16 @@
 
 import asyncio
 import math
+from collections.abc import Callable
+from dataclasses import replace
 
-from holist.core.models.endpoint import Endpoint
+from holist.core.models.endpoint import THINKING_STEPS, Endpoint
 from holist.core.models.prices import cost_usd
 from holist.core.models.requests import Finish, Generate, Reply, Score
 from holist.core.results import Usage
 
 _BYTES_PER_TOKEN = 4
+_MARGIN_OF_SAFETY = 4
 
 
 def estimated_tokens(endpoint: Endpoint, request: Generate | Score) -> int:
@@ -19,19 +22,32 @@ def estimated_tokens(endpoint: Endpoint, request: Generate | Score) -> int:
 
 def price_of(endpoint: Endpoint, request: Generate | Score, batched: bool) -> float:
     """The estimated price of a reply that runs to its limit."""
-    return _price(endpoint, request, estimated_tokens(endpoint, request), batched, cached=False)
-
-
-def _price(
-    endpoint: Endpoint, request: Generate | Score, tokens: int, batched: bool, cached: bool
-) -> float:
-    reply = Reply(
-        prompt_tokens=tokens,
-        output_tokens=endpoint.output_limit(request),
-        cache_write_tokens=tokens if cached else 0,
-        batched=batched,
-    )
+    prompt, output = estimated_tokens(endpoint, request), endpoint.output_limit(request)
+    reply = Reply(prompt_tokens=prompt, output_tokens=output, batched=batched)
     return cost_usd(endpoint.info.prices, reply) or 0.0
+
+
+def _most_prompt_tokens(endpoint: Endpoint, request: Generate | Score) -> int:
+    return endpoint.prompt_bytes(request) + endpoint.image_tokens(request, at_most=True)
+
+
+def _highest_price(endpoint: Endpoint, request: Generate | Score, batched: bool) -> float:
+    prompt = _most_prompt_tokens(endpoint, request) + endpoint.prompt_margin
+    output = endpoint.output_limit(request) + endpoint.output_margin
+    fresh = Reply(prompt_tokens=prompt, output_tokens=output, batched=batched)
+    replies = (fresh, replace(fresh, cache_write_tokens=prompt))
+    return max(cost_usd(endpoint.info.prices, each) or 0.0 for each in replies)
+
+
+def widen_margins(endpoint: Endpoint, request: Generate | Score, reply: Reply) -> None:
+    """Once a server has billed more than it was allowed, more is set aside for every request."""
+    if not endpoint.info.prices:
+        return
+    if (over := (reply.output_tokens or 0) - endpoint.output_limit(request)) > 0:
+        least = THINKING_STEPS[0] if reply.thinking else 0
+        endpoint.output_margin = max(endpoint.output_margin, _MARGIN_OF_SAFETY * over, least)
+    if (read := reply.prompt_tokens or 0) > _most_prompt_tokens(endpoint, request):
+        endpoint.prompt_margin = max(endpoint.prompt_margin, read)
 
 
 class Budget:
@@ -43,18 +59,19 @@ class Budget:
         self._holders = 0
         self._settled = asyncio.Event()
 
-    @property
-    def reason(self) -> str:
+    def reason(self, endpoint: Endpoint) -> str:
+        thinking = endpoint.thinking_tokens + endpoint.output_margin
+        held = f", with {thinking:,} tokens set aside for thinking" if thinking else ""
         return (
-            f"the next request could pass --max-cost {self._cap:g}. The cap is for one invocation, "
-            "so running again spends up to as much more"
+            f"the next request could pass --max-cost {self._cap:g}{held}. The cap is for one "
+            "invocation, so running again spends up to as much more"
         )
 
     def worst_case(self, endpoint: Endpoint, request: Generate | Score, batched: bool) -> float:
         if self._cap is None:
             return 0.0
-        tokens = endpoint.prompt_bytes(request) + endpoint.image_tokens(request, at_most=True)
-        return max(_price(endpoint, request, tokens, batched, cached) for cached in (False, True))
+        sent = [request] if batched else [request, *endpoint.checks(request)]
+        return sum(_highest_price(endpoint, each, batched) for each in sent)
 
     def try_to_hold(self, amount: float) -> bool:
         if amount and self._cap is not None and self._spent + self._held + amount > self._cap:
@@ -67,14 +84,15 @@ class Budget:
             self._held += amount
             self._holders += 1
 
-    async def hold(self, amount: float) -> bool:
-        """Waits for requests in flight, which mostly cost less than was held for them."""
-        while not self.try_to_hold(amount):
+    async def hold(self, price: Callable[[], float]) -> float | None:
+        """Gives what is held, or None if it can never fit. It waits for requests in flight, which
+        mostly cost less than was held for them, and whose replies may change the price."""
+        while not self.try_to_hold(amount := price()):
             if not self._holders:
-                return False
+                return None
             self._settled.clear()
             await self._settled.wait()
-        return True
+        return amount
 
     def settle(self, held: float, cost: float | None) -> None:
         """A cost that is not known is taken to be all that was held."""
@@ -85,7 +103,7 @@ class Budget:
             self._settled.set()
 
     def record(self, endpoint: Endpoint, reply: Reply) -> float | None:
-        """Adds a reply to the invocation's usage, and gives its cost."""
+        """Adds a reply to the invocation's usage, and gives its cost if that is certain."""
         usage = self._usage
         count_reply(usage, reply)
         refused = reply.finish in (Finish.FAILED, Finish.BLOCKED) and reply.prompt_tokens is None
@@ -94,7 +112,7 @@ class Budget:
         cost = cost_usd(endpoint.info.prices, reply)
         usage.unpriced += cost is None
         usage.cost_usd = None if usage.unpriced else (usage.cost_usd or 0.0) + (cost or 0.0)
-        return cost
+        return None if reply.estimated else cost
 
 
 def count_reply(usage: Usage, reply: Reply) -> None:
