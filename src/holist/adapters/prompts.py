@@ -107,6 +107,7 @@ class Prompter:
             self._chat,
             system,
             passages=instance.passages,
+            whole=adaptation.whole_input,
         )
         if instance.history:
             prompt = _in_conversation(prompt, instance.history)

@@ -70,6 +70,8 @@ class Adaptation:
     global_suffix: str = ""
     """Ends the whole prompt, after the answer cue."""
     shots: int = 0
+    whole_input: bool = False
+    """The input's length is what is tested, so a prompt that does not fit fails, and is not cut."""
     whole_options: bool = False
     """A separately scored option gets its total log-probability, not HELM's mean per token."""
 

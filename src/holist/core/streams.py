@@ -44,6 +44,15 @@ class Stream(Sequence[T]):
         return self._item(chosen) if isinstance(chosen, int) else list(map(self._item, chosen))
 
 
+class Generated(Stream[T]):
+    """Items that are alike in kind and costly to make, so that the first stands for them all."""
+
+    def __init__(self, length: int, item: Callable[[int], T], origin: str) -> None:
+        super().__init__(length, item, lambda: map(item, range(length)))
+        self.origin = origin
+        """A digest of what they are made from."""
+
+
 def stored(items: Iterable[T]) -> Sequence[T]:
     """Goes through the items once, now. They must be made of Python's built-in types."""
     blocks, head, size = _blocks(iter(items)), [], 0

@@ -65,6 +65,8 @@ class Prompt:
     """They go before the question, and are never cut to fit."""
     later: tuple[Message, ...] = ()
     """What has followed the question in an agent's episode: replies, results and further turns."""
+    whole: bool = False
+    """It fails where it does not fit, and is never shortened."""
 
     @property
     def tools(self) -> tuple[Tool, ...]:
@@ -252,6 +254,8 @@ def fingerprint(request: Request) -> list[object]:
         parts.append(prompt.columns)
     if prompt.passages or prompt.later:
         parts.append({"passages": prompt.passages, "later": list(map(in_full, prompt.later))})
+    if prompt.whole:
+        parts.append("whole")
     if isinstance(request, Score):
         scoring = [request.continuation, request.complete, request.anchored, request.room]
         return ["score", *parts, *scoring]

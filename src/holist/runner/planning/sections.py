@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from holist.adapters.sampling import choose_examples, sample_instances, with_ids
 from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
+from holist.core.hashing import digest
 from holist.core.instances import TRAIN, Cells, Instance, Reference
-from holist.core.streams import mapped, selected
+from holist.core.streams import Generated, mapped, selected
 from holist.data.sources import Fetcher
 from holist.perturbations import surroundings
 from holist.perturbations.names import PERSON_NAME
@@ -43,7 +44,11 @@ class Survey:
         self._splits: list[str] = []
         self.has_images = False
         self.parts: set[surroundings.Part] = set()
-        self.checksum = data_checksum(map(self._noted, instances))
+        if isinstance(instances, Generated):
+            self.checksum = digest([data_checksum([self._noted(instances[0])]), instances.origin])
+            self._splits *= len(instances)
+        else:
+            self.checksum = data_checksum(map(self._noted, instances))
 
     def in_splits(self, splits: Sequence[str]) -> Sequence[Instance]:
         return selected(self._instances, map(splits.__contains__, self._splits))
