@@ -354,3 +354,19 @@ def test_a_bad_model_is_refused_with_the_fix(model, advice):
     with pytest.raises(UsageError, match=advice) as refusal:
         connect_all([model])
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The provided model identifier is invalid.",
+        "Invocation of model ID m with on-demand throughput isn’t supported. Retry your request "
+        "with the ID or ARN of an inference profile that contains this model.",
+    ],
+)
+def test_a_name_that_bedrock_refuses_ends_the_run(cloud, set_env, said):
+    set_env(AWS_REGION="us-east-1", AWS_BEARER_TOKEN_BEDROCK="bedrock-secret")
+    cloud.answer = lambda call: Refusal(400, {"message": said})
+    quiz(1)
+    with pytest.raises(UsageError, match=said[:30]):
+        run(model=cloud.model(f"bedrock/{HAIKU}"))

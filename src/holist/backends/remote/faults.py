@@ -52,6 +52,8 @@ _MISCONFIGURED = _any_of(
     "model_not_(?:found|supported)",
     r"\bmodel\b.{0,120}(?:does not exist|not found)",
     "(?:invalid|unknown) model",
+    "model identifier is invalid",
+    "with on-demand throughput isn",
     "not a (?:valid|chat) model",
     "chat template",
     "Server is pinned to",
