@@ -12,7 +12,7 @@ from holist.analysis.deciding.criteria import check_criteria, dropped_by, rememb
 from holist.analysis.deciding.decide import decide
 from holist.analysis.deciding.stored import stored_incumbent
 from holist.core.candidates import Candidate, own_marks
-from holist.core.errors import DataError, UnavailableError, UsageError
+from holist.core.errors import UsageError
 from holist.core.evaluation import Category, Correction, Evaluation
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.prices import HOW_TO_PRICE
@@ -35,6 +35,7 @@ from holist.runner.planning.plan import Plan, make_plan
 from holist.runner.planning.readers import check_reader, with_reader
 from holist.runner.planning.recorded import recorded_plans
 from holist.runner.planning.setups import check_setups, with_setup_notes
+from holist.runner.planning.unavailable import prepare_available
 from holist.runner.runtimes import with_runtimes
 from holist.runner.session import Session
 from holist.runner.settings import Settings
@@ -155,22 +156,13 @@ def _prepare(
     # A missing judge or sandbox is reported before anything is downloaded.
     for target in targets:
         equipped(target)
-    materials, skipped = [], []
-    for target in targets:
-        try:
-            material = prepared(target.completed(fetcher))
-        except UnavailableError as error:
-            if not settings.skip_unavailable:
-                advice = (
-                    "\nTo run the other targets, add --skip-unavailable." if targets[1:] else ""
-                )
-                raise DataError(f"{error}{advice}") from error
-            skipped.append(f"{target.name} was skipped. {error}")
-        else:
-            materials.append(material)
-    if not materials:
-        raise DataError("\n".join(skipped))
-    return materials, annotators, tuple(skipped)
+    materials, skipped = prepare_available(
+        targets,
+        lambda target: prepared(target.completed(fetcher)),
+        settings.skip_unavailable,
+        settings.progress,
+    )
+    return materials, annotators, skipped
 
 
 def _plans(
