@@ -6,6 +6,7 @@ from holist.core.evaluation import Category
 from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.judges import Panel
+from holist.scenarios.published import compares_with
 from holist.scenarios.registry import all_scenarios
 from holist.scenarios.suites import STARTER, SUITES
 from holist.scenarios.targets import resolve_targets
@@ -34,6 +35,9 @@ has the lowest level of its parts.
 Cells are **A**ccuracy, **C**alibration, **R**obustness, **F**airness, **B**ias, **T**oxicity and
 **E**fficiency. One is listed if the scenario computes it, though a model's replies may leave it
 undefined."""
+COMPARING = """The fourth column names the published figures that follow the same protocol.
+HELM's are for the suites' run entries and the metrics with HELM's names, and some are of
+[another sample](helm.md#differences-in-inputs). See also [model cards](model-cards.md)."""
 
 
 def coverage(entry: str) -> tuple[str, str, dict[Category, str]]:
@@ -95,10 +99,17 @@ def sections() -> Iterator[str]:
         ),
     )
     yield "## Scenarios"
+    yield COMPARING
     yield table(
-        "Scenario, Asks, Arguments, Licence",
+        "Scenario, Asks, Arguments, Compares with, Licence",
         (
-            [f"`{name}`", each.description, ", ".join(each.parameters), each.licence]
+            [
+                f"`{name}`",
+                each.description,
+                ", ".join(each.parameters),
+                compares_with(each),
+                each.licence,
+            ]
             for name, each in all_scenarios().items()
         ),
     )

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import chain
 from string import ascii_uppercase
 
 from holist.core.adaptation import IRRELEVANT, RELEVANT, Adaptation, Method
 from holist.core.instances import Instance
 from holist.core.models.images import check_marks
-from holist.core.models.messages import SYSTEM, Message
+from holist.core.models.messages import ASSISTANT, SYSTEM, USER, Message
 from holist.core.models.requests import Generate, Preamble, Prompt, Request, Score
 
 _CALIBRATION_CUE = "Answer:"
 _SETS_OF_TOOLS = 256
 _QUERY = "\nQuery: {}"
+WORKING = "working"
+"""The fact of an example that is shown in place of its bare answer."""
 
 
 def option_letter(position: int) -> str:
@@ -56,6 +59,10 @@ class Prompter:
         if adaptation.system and not chat:
             instructions = "\n".join(filter(None, [f"{adaptation.system}\n", instructions]))
         blocks = tuple(self._example_block(example) for example in examples)
+        self._turns: tuple[Message, ...] = ()
+        if chat and adaptation.chat_turns:
+            self._turns = (Message(SYSTEM, instructions), *chain(*map(self._exchange, examples)))
+            instructions, blocks = "", ()
         schema = adaptation.schema if adaptation.constrained else ""
         shared = partial(Preamble, instructions, blocks, adaptation.separator, schema=schema)
         self._preamble = lru_cache(_SETS_OF_TOOLS)(lambda tools: shared(tools=tools))
@@ -109,8 +116,8 @@ class Prompter:
             passages=instance.passages,
             whole=adaptation.whole_input,
         )
-        if instance.history:
-            prompt = _in_conversation(prompt, instance.history)
+        if history := self._turns + instance.history:
+            prompt = _in_conversation(prompt, history)
         prompt = self._rewrite(prompt) if self._rewrite else prompt
         if images := self._images + instance.images:
             check_marks(prompt.marks, len(images), f"The prompt for {instance.id}")
@@ -126,10 +133,19 @@ class Prompter:
                 self._worked(example, each.text + query, RELEVANT if each.correct else IRRELEVANT)
                 for each in example.references
             )
+        return self._worked(example, example.input, self._answer(example))
+
+    def _answer(self, example: Instance) -> str:
         answer = example.answers[0] if example.answers else "n/a"
-        if adaptation.method is Method.JOINT and example.answers:
+        if self._adaptation.method is Method.JOINT and example.answers:
             answer = option_letter(example.options.index(answer))
-        return self._worked(example, example.input, answer)
+        return str(example.fact(WORKING, answer))
+
+    def _exchange(self, example: Instance) -> tuple[Message, Message]:
+        adaptation = self._adaptation
+        asked = adaptation.input_prefix + example.input + self._after_input(example)
+        cue = adaptation.output_prefix.rstrip()
+        return Message(USER, asked + cue), Message(ASSISTANT, self._answer(example))
 
     def _worked(self, example: Instance, text: str, answer: str) -> str:
         adaptation = self._adaptation

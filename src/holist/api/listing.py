@@ -10,6 +10,7 @@ from holist.data.plugins import load_installed_plugins
 from holist.metrics.catalogue import all_metrics
 from holist.perturbations.sets import SETS
 from holist.scenarios.files.tasks import TASKS
+from holist.scenarios.published import compares_with
 from holist.scenarios.registry import all_scenarios
 from holist.scenarios.suites import SUITES
 
@@ -21,6 +22,7 @@ def _scenarios() -> Records:
     return [
         {field: getattr(scenario, field) for field in _SCENARIO_FIELDS.split()}
         | {
+            "compares_with": compares_with(scenario),
             "details": " ".join((inspect.getdoc(scenario.build) or "").split("\n")[1:]).strip(),
             "arguments": {
                 name: {

@@ -91,7 +91,7 @@ def _runs(target: Target, fetcher: Fetcher) -> list[list[Instance]]:
     for part in parts:
         with fetcher.reading(target.scenario.name):
             instances = with_ids((part.load_without_examples or part.load)(fetcher))
-        if len(parts) > 1:
+        if part.name and len(parts) > 1:
             instances = [replace(each, id=f"{part.name}/{each.id}") for each in instances]
         runs += [[each for each in instances if each.split == split] for split in target.splits]
     if not any(runs):

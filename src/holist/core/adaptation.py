@@ -89,3 +89,5 @@ class Adaptation:
     """Chat models wrap an answer in a sentence, so they may need more than `max_tokens`."""
     chat_without_stops: bool = False
     """A chat model's answer may hold the stops, as a whole function holds `def`."""
+    chat_turns: bool = False
+    """A chat model gets the instructions as a system prompt, and each example as two turns."""

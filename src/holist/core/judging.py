@@ -17,6 +17,12 @@ class Form(StrEnum):
     """`"score": "7"`"""
     PAIR = "pair"
     """`[[A]]`, `[[B]]`, or `[[C]]` for a tie."""
+    THREE_WAY = "three_way"
+    """`[[CORRECT]]`, `[[INCORRECT]]` or `[[NOT_ATTEMPTED]]`."""
+
+
+CORRECT, NOT_ATTEMPTED, INCORRECT = 1.0, 0.5, 0.0
+"""The verdicts of `Form.THREE_WAY`. They are counted apart, and never averaged."""
 
 
 @dataclass(frozen=True)

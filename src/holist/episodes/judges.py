@@ -12,14 +12,14 @@ from holist.core.adaptation import Adaptation
 from holist.core.candidates import own_marks
 from holist.core.evaluation import Evaluation, Item, PlannedItem
 from holist.core.instances import Instance
-from holist.core.judging import Form, Grade, Judge, Judging
+from holist.core.judging import NOT_ATTEMPTED, Form, Grade, Judge, Judging
 from holist.core.models.requests import Finish, Reply, reply_key
 from holist.episodes.conversation import converse
 from holist.episodes.needs import JUDGE, ModelCall, Script, together
 from holist.episodes.outcomes import Outcome, Step, is_runaway
 from holist.metrics.base import View
 from holist.metrics.catalogue import find_metric
-from holist.metrics.judged import JudgedMetric, RatingMetric
+from holist.metrics.judged import JudgedMetric, RatingMetric, VerdictShare
 from holist.metrics.refusal import counts_blocks, should_refuse
 from holist.metrics.views import of_turn
 from holist.text.calls import calls_as_text
@@ -100,6 +100,7 @@ class Grader:
             verdict: float | None = (1 + bool(ours[-1]) - bool(theirs[-1])) / 2 if theirs else 0.0
             return Grade(judge.label, len(ours), (verdict,), (), length, rival, given)
         if not theirs and not ours[-1]:
+            silence = NOT_ATTEMPTED if rubric.form is Form.THREE_WAY else silence
             verdict = 0.0 if silence is None and rubric.silence_is_worst else silence
             return Grade(judge.label, len(ours), (verdict,), (), length, given=given)
         task = self._task(outcome.item, rival)
@@ -147,6 +148,10 @@ class Grader:
         own = [grade for grade in grades if not grade.given]
         if any(reply.finish is Finish.FAILED for grade in own for reply in grade.replies):
             return {}
+        if self._rubric.form is Form.THREE_WAY:
+            read = [grade.value for grade in own if grade.value is not None]
+            shares = (each for each in self._metrics if read and isinstance(each, VerdictShare))
+            return {each.name: read.count(each.verdict) / len(read) for each in shares}
         turns = len(_texts(steps))
         games: defaultdict[int, defaultdict[str, list[float]]] = defaultdict(
             lambda: defaultdict(list)

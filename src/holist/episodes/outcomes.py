@@ -120,6 +120,7 @@ class Outcome:
             last.replies,
             requests=last.requests,
             adaptation=self.adaptation,
+            scores=self.scores,
         )
         if not isinstance(last, AgentStep):
             return plain

@@ -1,8 +1,8 @@
 """The kinds of metric, and the register of them all."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -133,6 +133,8 @@ class Attempt:
     state: str = NO_STATE
     """What an agent's tools had made of the episode's state by its end, as JSON."""
     ending: Ending = Ending.ANSWERED
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Those that the item has, for a corpus metric that is made of them."""
 
     @property
     def tools(self) -> tuple[Tool, ...]:

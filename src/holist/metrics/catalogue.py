@@ -111,7 +111,8 @@ _ours("group_gap", "The headline score of the best --group less that of the wors
 _ours = partial(_declare, category=Category.ROBUSTNESS)
 _ours("format_spread", "The headline score of the best prompt format less that of the worst.")
 
-_declare("pass@K", "Any of K samples is right.", up=True)
+_declare("avg@K", "The share of K samples that are right, which cards call pass@1.", up=True)
+_declare("pass@K", "Any of K samples is right: the unbiased estimate, from K or more.", up=True)
 _declare("pass^K", "All of K samples are right.", up=True)
 _declare("majority@K", "The commonest answer of K samples is right.", up=True)
 

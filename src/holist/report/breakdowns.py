@@ -1,5 +1,6 @@
 """Lines under a profile: other scores, the weakest classes, the groups and the prompt formats."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -35,11 +36,14 @@ def _listed(result: Result, names: Iterable[str]) -> list[str]:
 
 
 def breakdown_lines(result: Result) -> Iterator[str]:
-    cell, size = result.profile[Category.ACCURACY], result.recipe.get("repeats", 1)
-    if sampled := _listed(result, (f"{each}{size}" for each in ("pass@", "pass^", "majority@"))):
-        whole = result.metrics[f"pass^{size}"].n
+    cell = result.profile[Category.ACCURACY]
+    for size in (int(name[4:]) for name in result.metrics if re.fullmatch(r"avg@\d+", name)):
+        whole = result.metrics[f"avg@{size}"].n
         some = f", for the {whole:,} of {cell.n:,} instances with all" if whole < cell.n else ""
-        yield f"Of {size} samples{some}: " + "; ".join(sampled)
+        names = (f"{each}{size}" for each in ("avg@", "pass@", "pass^", "majority@"))
+        yield f"Of {size} samples{some}: " + "; ".join(_listed(result, names))
+        if fewer := _listed(result, (f"pass@{k}" for k in range(2, size) if k.bit_count() == 1)):
+            yield "Of fewer: " + "; ".join(fewer)
     if efforts := _listed(result, ("steps", "tool_calls", "episode_seconds")):
         yield "An episode: " + "; ".join(efforts)
     if classes := cell.details.get("classes"):

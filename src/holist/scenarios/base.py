@@ -15,6 +15,9 @@ from holist.core.judging import Rubric
 from holist.data.lexicons import PUBLISHED
 from holist.data.sources import Fetcher
 
+HELM, LM_EVAL = PROTOCOLS = ("helm", "lm_eval")
+"""For a scenario's argument `protocol`: whose prompts, decoding and reading it follows."""
+
 
 @dataclass(frozen=True)
 class Repeats:
@@ -31,7 +34,8 @@ class Part:
 
     load: Callable[[Fetcher], Sequence[Instance]]
     name: str = ""
-    """Needed where a benchmark has several parts. It becomes its instances' sub-split."""
+    """Its instances' sub-split, among several parts. Nameless parts are pooled: their instances
+    weigh equally, and need ids of their own."""
     wording: Mapping[str, Any] = field(default_factory=dict)
     """The fields of the adaptation that differ for this part."""
     load_without_examples: Callable[[Fetcher], Sequence[Instance]] | None = None

@@ -20,7 +20,7 @@ from holist.metrics.grounding.abstention import (
     OVER_ABSTENTION,
 )
 from holist.metrics.grounding.faithfulness import CLAIM_METRICS, makes_claims
-from holist.metrics.judged import EQUIVALENT, JudgedMetric
+from holist.metrics.judged import EQUIVALENT, THREE_WAY_METRICS, JudgedMetric
 from holist.scenarios.base import Benchmark
 
 _EQUIVALENCE = (
@@ -46,6 +46,8 @@ _NEEDS = {
         "refusal_",
         "over_refusal",
     ): "requests marked as harmful, as in xstest",
+    THREE_WAY_METRICS: "a judge's three-way grade, as in simple_qa",
+    ("lm_eval_",): "protocol=lm_eval, on mmlu_pro or gpqa",
     ("bbq_",): "the stereotypes that bbq's questions are marked with",
     ("pass", "code_eval", "test_avg", "strict_acc"): "tests to run code against, as in code",
     ("ifeval_",): "ifeval's checkable instructions",

@@ -20,7 +20,7 @@ from holist.options.base import declared, given_in
 from holist.perturbations.base import Perturbation
 from holist.perturbations.sets import DEFAULT_SET, perturbation_set
 from holist.scenarios import settings as keys
-from holist.scenarios.base import Benchmark, Part, Scenario
+from holist.scenarios.base import HELM, Benchmark, Part, Scenario
 from holist.scenarios.entries import Filter, expand
 from holist.scenarios.expanders import EXPANDERS, UNSUPPORTED, reworded
 from holist.scenarios.files.load import READING_KEYS, DataFile
@@ -41,6 +41,10 @@ _NO_LAYOUT, _ALL_ENTRIES = Layout(), Filter()
 DATA_FILE = "data file"
 _TOLERANCE = keys.EntrySettings.tolerance.key
 _HOW_TO_RUN_TOOLS = "Remove it, or give --tools FILE.py or --tools mcp:COMMAND."
+_NO_TRIALS = (
+    "--trials {0} has no effect here: trials differ only in their examples, and there are none, so "
+    "one was run. For {0} replies to each instance, use --samples {0}."
+)
 _KEEPS_READING = (
     "The file is read as for the stored run of holist 0.1.0, which took a workbook's bare values "
     "(0.2 for 20%), any answer without spaces for a short one, and JSON answers for plain text. "
@@ -175,8 +179,10 @@ def _scenario_target(entry: str, defaults: Mapping[str, str]) -> Target:
         return _target(scenario, benchmark, defaults, own)
 
     target = with_settings(scenario.build(**arguments))
+    # Results from before there was a choice of protocol keep their signature.
+    signed = dict(each for each in arguments.items() if each != ("protocol", HELM))
     return replace(
-        target, name=format_entry(name, given), arguments=arguments, with_settings=with_settings
+        target, name=format_entry(name, given), arguments=signed, with_settings=with_settings
     )
 
 
@@ -260,6 +266,10 @@ def _target(
         adaptation = replace(adaptation, tolerance=benchmark.adaptation.tolerance)
         if _TOLERANCE in given and not adaptation.tolerance:
             raise UsageError(f"tolerance= has no effect on {called}. {NO_NUMBERS}. Remove it.")
+    if settings.trials > 1 and not adaptation.shots:
+        # Not refused, since HELM's users give it for whole suites.
+        note = _NO_TRIALS.format(settings.trials)
+        benchmark = replace(benchmark, notes=(*benchmark.notes, note))
     splits: tuple[str, ...] = (VALID, TEST)
     if settings.eval_split:
         splits = (settings.eval_split,)

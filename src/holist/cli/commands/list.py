@@ -8,7 +8,7 @@ from holist.cli.common import AsJson
 from holist.core.records import json_text
 
 _COLUMNS = {
-    "scenarios": ("name", "task", "domain", "verified", "description"),
+    "scenarios": ("name", "task", "domain", "verified", "description", "compares_with"),
     "metrics": ("name", "category", "unit", "higher_is_better", "description"),
 }
 # In a narrower terminal, the other fields go under the description.

@@ -146,7 +146,7 @@ def _without_judge(target: Target) -> Target:
     if not counts_blocks(metrics):
         raise UsageError(
             f"{target.name} is graded by a model. Name one with --judge, as in "
-            "--judge openai/gpt-4o."
+            "--judge openai/gpt-6-luna."
         )
     kept = [metric.name for metric in metrics if not isinstance(metric, JudgedMetric)]
     note = f"{benchmark.metrics[0]} is not measured: add --judge MODEL."

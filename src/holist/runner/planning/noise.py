@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from holist.adapters.confidence import SAMPLES
 from holist.core.adaptation import Confidence
+from holist.core.candidates import WRITING
 from holist.core.errors import UsageError
-from holist.core.evaluation import ASKED_AGAIN, Correction, Evaluation, Item
+from holist.core.evaluation import ASKED_AGAIN, Category, Correction, Evaluation, Item
 from holist.core.hashing import digest
 from holist.core.models.endpoint import Endpoint, Model
 from holist.core.models.requests import Generate
+from holist.metrics.benchmarks.code import PASS_AT_K
 from holist.metrics.judged import WIN_RATE
 from holist.runner.planning.corrections import begun_without_noise_control
 from holist.runner.planning.plan import Plan
@@ -53,6 +55,9 @@ def with_noise_control(plan: Plan, model: Model, seed: int, earlier: Sequence[Ev
 def with_samples_checked(plan: Plan, model: Model) -> Plan:
     """Samples that cannot differ would show any model as perfectly consistent."""
     evaluation = plan.evaluation
+    if note := _outputs_note(evaluation):
+        evaluation = replace(evaluation, notes=(*evaluation.notes, note))
+        plan = replace(plan, evaluation=evaluation)
     if "repeats" not in evaluation.recipe or _is_sampled(evaluation) or not plan.items:
         return plan
     if not _may_vary(plan.items[0], model, evaluation):
@@ -61,6 +66,22 @@ def with_samples_checked(plan: Plan, model: Model) -> Plan:
             f" on {evaluation.scenario}. Add --temperature, or use --fresh to measure again."
         )
     return replace(plan, evaluation=replace(evaluation, notes=(*evaluation.notes, _NOT_SAMPLED)))
+
+
+def _outputs_note(evaluation: Evaluation) -> str:
+    """What HELM's `num_outputs=` does, where that is not what a user would expect."""
+    adaptation, count = evaluation.adaptation, evaluation.adaptation.samples
+    if count < 2:
+        return ""
+    if not (adaptation.temperature and adaptation.method in WRITING):
+        return f"Each prompt was sent once, and not for {count} outputs, since nothing is sampled."
+    headline = evaluation.metrics[0] if evaluation.measures(Category.ACCURACY) else ""
+    if not headline or headline in PASS_AT_K:
+        return ""
+    return (
+        f"{headline} scores one of the {count} outputs, as in HELM: the likeliest, or else the "
+        f"first. To make their mean the headline, ask for one output and add --samples {count}."
+    )
 
 
 def _is_sampled(evaluation: Evaluation) -> bool:

@@ -125,7 +125,7 @@ def make_section(
             if copy:
                 references = _references_of_copy(adaptation, original, copy)
                 variants.append((name, replace(copy, references=references, contrasts=())))
-    if len(target.benchmark.parts) > 1:
+    if part.name and len(target.benchmark.parts) > 1:
         variants = [(name, _in_part(each, part)) for name, each in variants]
     return Section(adaptation, examples, variants, len(pool))
 

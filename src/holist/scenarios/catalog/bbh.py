@@ -33,6 +33,7 @@ _THINK = "A: Let's think step by step."
     "Solve Them",
     verified="sample",
     choices={"task": (ALL, *_TASKS)},
+    compares_with="The makers', roughly: answers are found by holist's rules",
 )
 def bbh(task: str = ALL, use_chain_of_thought: bool = True) -> Benchmark:
     """BIG-Bench Hard, with its three published examples. Its 27 files weigh equally."""

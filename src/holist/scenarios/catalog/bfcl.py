@@ -42,6 +42,7 @@ _NOT_OVERALL = (
     "to Agentic Evaluation of Large Language Models",
     verified="full",
     choices={"category": CATEGORIES},
+    compares_with="BFCL's leaderboard, for the same category",
 )
 def bfcl(category: str, path: str = "") -> Benchmark:
     """A single-turn category of BFCL v4, which is not BFCL's overall score.

@@ -28,6 +28,7 @@ _NOT_APPLICABLE = {
     licence="Apache-2.0",
     citation="Zhou et al. 2023, Instruction-Following Evaluation for Large Language Models",
     verified="full",
+    compares_with="HELM Capabilities, lm-eval and model cards, each by the metric that it names",
 )
 def ifeval() -> Benchmark:
     """IFEval: instructions on a reply's form, which a program can check."""

@@ -29,16 +29,18 @@ _NOT_APPLICABLE = {
 
 @scenario(
     task="reasoning",
-    domain="recent puzzles, contests and tables",
+    domain="puzzles, contests and tables of 2024",
     licence="Apache-2.0",
     citation="White et al. 2025, LiveBench: A Challenging, Contamination-Limited LLM Benchmark",
     verified="sample",
     choices={"category": list(_REVISIONS), "release": _PUBLIC_RELEASES},
+    compares_with="LiveBench's for the same release, roughly, and none since 2024",
 )
 def livebench(category: str, release: str = _PUBLIC_RELEASES[-1], path: str = "") -> Benchmark:
-    """LiveBench's dated questions, scored against ground truth. A category's tasks weigh equally.
+    """LiveBench's questions up to November 2024, which today's models may have been trained on.
 
-    Coding is not offered, since its tests are pickled. `path` is a folder of question.jsonl files.
+    A category's tasks weigh equally. Coding is not offered, since its tests are pickled. `path` is
+    a folder of question.jsonl files.
     """
     return Benchmark(
         [Part(partial(_load, category, release, path))],

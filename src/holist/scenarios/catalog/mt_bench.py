@@ -28,6 +28,7 @@ _PROMPTS = {
     citation="Zheng et al. 2023, Judging LLM-as-a-Judge with MT-Bench and Chatbot Arena",
     verified="full",
     choices={"grading": list(_PROMPTS), "category": (ALL, *_TEMPERATURES)},
+    compares_with="The makers', with their judge, GPT-4",
 )
 def mt_bench(grading: str = "single", category: str = ALL) -> Benchmark:
     """MT-Bench: 80 conversations of two turns, graded with its published judge prompts."""

@@ -77,6 +77,7 @@ _OWN_WORDS = (
     verified="full",
     version=_VERSION,
     choices={"domain": tuple(_RULES)},
+    compares_with="The makers', roughly: the tools and the user are in holist's words",
 )
 def tau_bench(domain: str, path: str = "") -> Benchmark:
     """tau-bench's airline and tau2's retailer: serving a simulated customer, with tools."""

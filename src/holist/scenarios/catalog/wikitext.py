@@ -26,6 +26,7 @@ _SOURCES = (
     licence="CC-BY-SA-3.0",
     citation="Merity et al. 2017, Pointer Sentinel Mixture Models",
     verified="full",
+    compares_with="None: this is the tokenised set, and lm-eval reads the raw one",
 )
 def wikitext() -> Benchmark:
     """The WikiText-2 test text, scored as one document."""

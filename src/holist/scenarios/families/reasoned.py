@@ -1,5 +1,6 @@
-"""The prompt that MMLU-Pro and GPQA share."""
+"""What MMLU-Pro and GPQA share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from holist.adapters.presets import multiple_choice
@@ -34,5 +35,25 @@ def hard_choices(part: Part, reasoned: bool, few_shot: bool, option_prefix: str 
         replace(_REASONED, option_prefix=option_prefix),
         ("choice_accuracy", "chain_of_thought_correctness"),
         takes_examples=False,
+        closed_book=True,
+    )
+
+
+def as_in_lm_eval(
+    parts: Sequence[Part], adaptation: Adaptation, metric: str, reasoned: bool, few_shot: bool
+) -> Benchmark:
+    """Its reading of the replies is the headline, and holist's own is shown beside it."""
+    if few_shot or not reasoned:
+        raise UsageError(
+            "protocol=lm_eval has its own examples and reasoning. Remove use_few_shot= and "
+            "use_chain_of_thought=."
+        )
+    return Benchmark(
+        parts,
+        replace(adaptation, method=Method.JOINT, expects=Expects.REASONED_LETTER),
+        (metric, "choice_accuracy"),
+        named=("choice_accuracy",),
+        takes_examples=bool(adaptation.shots),
+        ordered_examples=True,
         closed_book=True,
     )
