@@ -10,6 +10,7 @@ from holist.adapters.presets import multiple_choice
 from holist.backends.registry import connect_all
 from holist.backends.template_arguments import template_arguments
 from holist.core.adaptation import Method
+from holist.core.candidates import without_candidate
 from holist.core.errors import UsageError
 from holist.core.instances import Instance, options_with_answer
 from support.command import cli
@@ -70,9 +71,9 @@ def test_candidates_that_differ_in_their_fields_are_compared_as_measured_alike(s
     quiz(4)
     models = ["-m", server.model("vllm/m"), "-m", server.model("vllm/m", file({"top_k": 20}))]
     ended = cli(capsys, "run", "quiz", *models, "--metrics", "accuracy", "--json")
-    assert ended.json["decision"]["status"] != "none_eligible"
-    assert "alike" not in ended.out + ended.err
-    assert "differ in" not in ended.out + ended.err
+    plain, extended = (each["recipe"] for each in ended.json["results"])
+    assert plain != extended
+    assert without_candidate(plain) == without_candidate(extended)
 
 
 def test_a_headers_secret_is_sent_and_never_kept_or_shown(server, monkeypatch, capsys):
@@ -116,6 +117,7 @@ def test_a_headers_secret_is_sent_and_never_kept_or_shown(server, monkeypatch, c
         ({"top_k": 20}, "", "Choose from: body, headers"),
         ({"body": {"top_k": float("nan")}}, "", "finite"),
         ([], "", "more.json"),
+        ({}, "", "no body and no headers"),
         ({"headers": {"X-Key": 5}}, "", "string"),
         ({"headers": {"Host": "other"}}, "", "none of host"),
         ({"headers": {"Authorization: secret": ""}}, "", "one word"),

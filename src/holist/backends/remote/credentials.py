@@ -87,4 +87,4 @@ def _lower_case(headers: Mapping[str, str]) -> dict[str, str]:
 
 def _failure(error: Exception) -> str:
     said = first_line(error).rstrip(".")
-    return f"{said}." if isinstance(error, HolistError) else f"It has no credentials: {said}."
+    return f"{said}." if isinstance(error, HolistError) else f"Signing in failed: {said}."

@@ -95,6 +95,8 @@ def read_extras(given: Mapping[str, str], template: Body) -> Extras:
     if not read:
         raise UsageError("request= names a .json or .toml file, with a body and headers.")
     file = read(path, _RequestFile)
+    if not (file.body or file.headers):
+        raise UsageError(f"{path} has no body and no headers. Write some, or remove request=.")
     for place, name in _settings(file.body):
         if reason := _why_refused(name, given):
             raise UsageError(f"{path}: remove {place} from the body. {reason}.")
