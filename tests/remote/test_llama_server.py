@@ -1,7 +1,6 @@
-"""Tool calls and structured output against llama.cpp, a server that we did not write."""
+"""A real model behind llama.cpp, a server that we did not write."""
 
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -13,15 +12,12 @@ import pytest
 
 from holist.core.errors import UsageError
 from support.endpoint import rows
-from support.scripted import run
+from support.granite import write_gguf
+from support.scripted import define, run
 
-GGUF = os.environ.get("HOLIST_TEST_GGUF", "")
 pytestmark = [
     pytest.mark.real_model,
-    pytest.mark.skipif(
-        not (shutil.which("llama-server") and Path(GGUF).is_file()),
-        reason="needs llama-server on PATH, and HOLIST_TEST_GGUF to name a model that calls tools",
-    ),
+    pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama-server on PATH"),
 ]
 ROUTES = ["llamacpp/m", "openai/m,api=responses", "anthropic/m"]
 TOOLS = '''
@@ -39,11 +35,11 @@ WITHOUT_TOOLS = (
 
 
 @contextmanager
-def llama_server(folder, *options):
+def llama_server(model, folder, *options):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = ["llama-server", "-m", GGUF, "--host", "127.0.0.1", "--port", str(port), "--jinja"]
-    command += ["--threads", "1", "--ctx-size", "4096", "--parallel", "1", *options]
+    command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", str(port), "--jinja"]
+    command += ["--threads", "1", "--ctx-size", "512", "--parallel", "1", "--no-warmup", *options]
     log = folder / "server.txt"
     with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
         try:
@@ -58,8 +54,14 @@ def llama_server(folder, *options):
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with llama_server(tmp_path_factory.mktemp("llama")) as address:
+def weights(tmp_path_factory):
+    yield (path := write_gguf(tmp_path_factory.mktemp("llama") / "model.gguf"))
+    path.unlink()
+
+
+@pytest.fixture(scope="module")
+def url(weights):
+    with llama_server(weights, weights.parent) as address:
         yield address
 
 
@@ -90,9 +92,19 @@ def test_a_reply_is_held_to_the_schema(url):
     assert json.loads(rows()[0]["completion"]) == row["answer"]
 
 
-def test_a_template_with_no_place_for_tools_is_refused(tmp_path):
+def test_samples_differ_and_a_seed_repeats_them(url):
+    define([("Name any animal.", "cat")])
+    options = {"temperature": 1.5, "top_p": 0.95, "samples": 4, "max_tokens": 4}
+    for out in "ab":
+        run(model=f"llamacpp/m,base_url={url}", out=out, **options)
+    first, second = ([row["completion"] for row in rows(out)] for out in "ab")
+    assert first == second
+    assert len(set(first)) > 1
+
+
+def test_a_template_with_no_place_for_tools_is_refused(weights, tmp_path):
     with (
-        llama_server(tmp_path, "--chat-template", WITHOUT_TOOLS) as address,
+        llama_server(weights, tmp_path, "--chat-template", WITHOUT_TOOLS) as address,
         pytest.raises(UsageError, match="The server ignores tools"),
     ):
         ask_for_a_room(f"llamacpp/m,base_url={address}")
