@@ -87,6 +87,8 @@ REAL = {
     "blimp": "blimp:phenomenon=irregular_forms",
     "babi_qa": "babi_qa:task=15",
     "gsm": "gsm",
+    "aime": "aime:year=2025",
+    "simple_qa": "simple_qa",
     "code_humaneval": "code:dataset=humaneval",
     "lsat_qa": "lsat_qa:task=all,eval_split=test",
     "entity_matching": "entity_matching:dataset=Abt_Buy,eval_split=test",
@@ -403,7 +405,7 @@ def colours(folder, name):
 
 
 SAMPLES = FROM_THE_MIRROR | WRITTEN
-JUDGED = ("mt_bench", "wildbench", "omni_math")
+JUDGED = ("mt_bench", "wildbench", "omni_math", "simple_qa")
 SEEING = ("a_okvqa", "pope", "mmmu", "math_vision")
 WITH_TOOLS = {"bfcl", "tau_airline", "tau_retail"}
 
