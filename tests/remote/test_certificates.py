@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from holist.core.errors import UsageError
+from holist.core.progress import SILENT
+from holist.data.download import download
 from support.clouds import serving_securely
 from support.endpoint import quiz
 from support.scripted import run
@@ -45,3 +47,11 @@ def test_a_bad_bundle_is_named(server, monkeypatch, bundle):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", bundle)
     with pytest.raises(UsageError, match=f"REQUESTS_CA_BUNDLE names '{bundle}'"):
         run(model=server.model())
+
+
+def test_downloads_trust_the_same_bundle(server, monkeypatch):
+    monkeypatch.delenv("HOLIST_OFFLINE")
+    address, file = f"{server.url}/sign-in/", Path("file")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "ca.pem")
+    download(address, file, None, SILENT, {})
+    assert "issued-token" in file.read_text()

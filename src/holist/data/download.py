@@ -16,6 +16,7 @@ from filelock import FileLock
 from holist.core.errors import first_line
 from holist.core.hashing import file_sha256
 from holist.core.progress import Progress
+from holist.data.certificates import trusted_context
 
 _HUB = "https://huggingface.co/"
 _TIMEOUT = httpx2.Timeout(30, connect=10)
@@ -67,7 +68,9 @@ def download(
         target.parent.mkdir(parents=True, exist_ok=True)
         with (
             FileLock(target.with_name(f".{target.name}.lock")),
-            httpx2.Client(headers=headers, follow_redirects=True, timeout=_TIMEOUT) as client,
+            httpx2.Client(
+                headers=headers, follow_redirects=True, timeout=_TIMEOUT, verify=trusted_context()
+            ) as client,
         ):
             # Another run may have got it while this one waited.
             if not (target.is_file() and sha256 in (None, file_sha256(target))):
