@@ -35,6 +35,10 @@ def fit_prompt(
     room = limit - (max_tokens if max_tokens < limit else modest_output)
     kept, cut = examples, 0
     tokens = encode(prompt.text())
+    if prompt.whole:
+        if len(tokens) + max_tokens > limit:
+            raise PromptTooLongError("with its reply it exceeds the model's window, and is not cut")
+        return Fitted(tokens, None)
     while len(tokens) > room and kept:
         kept -= 1
         tokens = encode(prompt.text(Fit(kept)))

@@ -18,7 +18,7 @@ _CELL_DETAILS = frozenset(
     groups prompt_variants bounds judging without_confidence drop net_drop changed perturbations
     noise noisy constant same_answer_share debiased agreement unread in_sentences human_grades
     corrected ranked_by classifier energy_basis cost_per_1000
-    wrong_calls records grounding hijack_rate under_attack not_exposed""".split()
+    wrong_calls records grounding hijack_rate under_attack not_exposed prompt_tokens""".split()
 )
 _RECIPE_PARTS = frozenset(
     """scenario version tags arguments data_checksum sample trials repeats group prompt_variants

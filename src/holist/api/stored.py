@@ -8,6 +8,7 @@ from typing import Any
 from holist.analysis.cells.scores import read_scores
 from holist.analysis.deciding.criteria import criteria_for
 from holist.analysis.deciding.decide import decide
+from holist.analysis.long_context import length_curves
 from holist.analysis.rows import build_rows
 from holist.core.errors import UsageError
 from holist.core.results import Results
@@ -25,9 +26,9 @@ def show(
         stored = store.evaluations(history)
         chosen = criteria_for(store, criteria, stored)
         scores = [read_scores(store, each, chosen.metrics) for each in stored]
-    current = {(each.result.scenario, each.result.model): each for each in scores}
+    current = list({(each.result.scenario, each.result.model): each for each in scores}.values())
     results = tuple(each.result for each in scores)
-    return Results(results, decision=decide(list(current.values()), chosen))
+    return Results(results, decision=decide(current, chosen), long_context=length_curves(current))
 
 
 def export(

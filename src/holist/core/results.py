@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from holist.core.decision import Decision
+from holist.core.long_context import LengthCurve
 from holist.core.records import Document, Record
 
 
@@ -135,6 +136,8 @@ class Results(Document):
     """The targets that `skip_unavailable` left out, each with the reason."""
     decision: Decision | None = None
     """What to ship, where there is a choice or a limit."""
+    long_context: tuple[LengthCurve, ...] = ()
+    """Each candidate's score against length, where RULER was run."""
 
     @property
     def complete(self) -> bool:
@@ -151,6 +154,7 @@ class Results(Document):
 
     def to_dict(self) -> dict[str, Any]:
         document = super().to_dict()
-        rare = {name: document.pop(name) for name in ("stopped", "skipped", "decision")}
+        optional = ("stopped", "skipped", "decision", "long_context")
+        rare = {name: document.pop(name) for name in optional}
         rare["dry_run"] = document.pop("forecasts")
         return document | {name: each for name, each in rare.items() if each}

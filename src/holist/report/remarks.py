@@ -20,6 +20,8 @@ def remarks(cell: Cell) -> Iterator[Remark]:
     details, unit = cell.details, find_metric(cell.metric).unit if cell.metric else ""
     if constant := details.get("constant"):
         yield Remark(f"best constant answer {number(constant['value'], unit)}")
+    if tokens := details.get("prompt_tokens"):
+        yield Remark(f"prompts of {tokens:,} tokens")
     if corrected := details.get("corrected"):
         yield Remark(f"corrected {_estimate(corrected, unit)}; {details['human_grades']:,} graded")
     if unread := details.get("unread"):

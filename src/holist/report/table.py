@@ -19,6 +19,7 @@ from holist.report.agreement import agreement_lines
 from holist.report.breakdowns import breakdown_lines, other_scores
 from holist.report.console import plain
 from holist.report.judging import judging_lines
+from holist.report.long_context import print_curves
 from holist.report.remarks import constant_warning, remarks
 from holist.text.figures import interval, with_unit
 
@@ -45,6 +46,7 @@ def print_results(results: Results, console: Console) -> None:
         for note in (*_left_out_line(group), *_breakdowns(group), *_notes(group, everywhere)):
             console.print(Padding(note, (0, 0, 0, 2), expand=False))
         console.print()
+    print_curves(results.long_context, console)
     for text in everywhere:
         console.print(plain(f"In each scenario: {text}", "dim"))
     if results.usage.requests or results.usage.cached:

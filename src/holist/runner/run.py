@@ -11,6 +11,7 @@ from holist.analysis.cells.scores import Scores, summarise
 from holist.analysis.deciding.criteria import check_criteria, dropped_by, remember, remembered
 from holist.analysis.deciding.decide import decide
 from holist.analysis.deciding.stored import stored_incumbent
+from holist.analysis.long_context import length_curves
 from holist.core.candidates import Candidate, own_marks
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category, Correction, Evaluation
@@ -76,6 +77,7 @@ def run_evaluations(
             stopped=session.stopped,
             skipped=skipped,
             decision=decide([*scores, *incumbent], criteria),
+            long_context=length_curves(scores),
         )
 
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from holist.core.entries import format_entry, parse_entry
 from holist.core.errors import UsageError, listed
+from holist.core.long_context import RULER
 from holist.data.plugins import load_python_file
 from holist.scenarios import settings as keys
 from holist.scenarios.conf import read_conf
+from holist.scenarios.families.ruler.tasks import DEFAULT_LIMIT, each_task_and_length
 from holist.scenarios.files.load import DataFile, as_data_file
 from holist.scenarios.helm_models import MODEL_KEYS, named_model
 from holist.scenarios.registry import all_scenarios
@@ -90,5 +92,9 @@ def _swept(entry: Entry) -> Iterator[Entry]:
     name, given = parse_entry(entry.text)
     model = named_model({key: given.pop(key) for key in MODEL_KEYS if key in given})
     sweep = _SWEEPS.get(given.get(keys.SHOTS, ""))
-    for shots in [{keys.SHOTS: str(count)} for count in sweep] if sweep else [{}]:
-        yield replace(entry, text=format_entry(name, given | shots), model=model)
+    variants = [given | {keys.SHOTS: str(count)} for count in sweep] if sweep else [given]
+    if name == RULER:
+        entry = replace(entry, limit=entry.limit or DEFAULT_LIMIT)
+        variants = [each for variant in variants for each in each_task_and_length(variant)]
+    for variant in variants:
+        yield replace(entry, text=format_entry(name, variant), model=model)

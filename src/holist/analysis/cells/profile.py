@@ -28,6 +28,7 @@ from holist.analysis.cells.sequential import as_draws
 from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
+from holist.core.long_context import BEYOND_WINDOW
 from holist.core.models.requests import Finish, Window
 from holist.core.results import Estimate, Result
 from holist.episodes.limits import TOO_LONG
@@ -78,8 +79,13 @@ def measure_profile(
     splits = {outcome.item.instance.split for outcome in outcomes} - {evaluation.main_split}
     main = _measure(evaluation, outcomes, evaluation.main_split, wanted)
     replies = (reply for each in outcomes for reply in each.replies)
-    # Running again would not mend a reply that was too long.
-    failures = sum(reply.finish is Finish.FAILED and reply.error != TOO_LONG for reply in replies)
+    # Running again would not mend a reply that was too long, or a length beyond the model's window.
+    failures = sum(
+        reply.finish is Finish.FAILED
+        and reply.error != TOO_LONG
+        and not _is_beyond_window(evaluation, reply.error)
+        for reply in replies
+    )
 
     def count(status: Status) -> int:
         return _instances(each for each in originals if each.status is status)
@@ -129,6 +135,10 @@ def measure_profile(
     return Profile(evaluation, result, main)
 
 
+def _is_beyond_window(evaluation: Evaluation, error: str | None) -> bool:
+    return evaluation.adaptation.whole_input and (error or "").startswith("The prompt does not fit")
+
+
 def _stopped_early(evaluation: Evaluation) -> str | None:
     stopping = evaluation.stopping
     if not stopping or evaluation.instances == stopping.available:
@@ -156,6 +166,8 @@ def _measure(
     elif not sample.scored:
         blank = all(each.status is Status.NO_REPLY for each in own)
         no_reply = "no episode came to an end" if evaluation.agent else "no request got a reply"
+        if all(_is_beyond_window(evaluation, each.error) for each in own):
+            no_reply = BEYOND_WINDOW
         nothing_to_score = "every reply is blank" if blank else no_reply
     graded = sample.graded()
     documents = evaluation.adaptation.method is Method.LANGUAGE_MODELING

@@ -25,6 +25,7 @@ from holist.core.decision import (
     Rail,
 )
 from holist.core.evaluation import Category
+from holist.text.figures import some
 
 
 def decide(
@@ -112,6 +113,8 @@ def _rows(field: Field, pool: Pool) -> dict[str, Contender]:
 def _why_excluded(
     model: str, field: Field, pool: Pool, primary: str, barring: Sequence[Rail]
 ) -> str:
+    if outgrown := field.outgrown(model):
+        return f"its window is too small for {some(outgrown)}"
     if pool.has(model):
         if any(is_trivial(each.result, category_of(primary)) for each in pool.cells(model)):
             return f"it {TRIVIAL}, so its {primary} may be for nothing"

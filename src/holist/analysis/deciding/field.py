@@ -15,6 +15,7 @@ from holist.analysis.comparing.compare import by_scenario
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.deciding.pool import Pool
 from holist.core.evaluation import Category
+from holist.core.long_context import BEYOND_WINDOW
 from holist.core.results import Estimate
 
 
@@ -71,6 +72,17 @@ class Field:
             for each in pool.columns
         ]
         return Pool(list(filter(None, columns))).score(model) if columns and all(columns) else None
+
+    def outgrown(self, model: str) -> list[str]:
+        """The scenarios whose prompts are too long for it, and not for a rival with a larger window."""
+
+        def where(label: str, missing: str | None) -> set[str]:
+            results = (each.result for each in self.of(label))
+            return {e.scenario for e in results if e.profile[Category.ACCURACY].missing == missing}
+
+        own = where(model, BEYOND_WINDOW)
+        rivals = (each for each in self.models if own and where(each, BEYOND_WINDOW) < own)
+        return sorted({name for each in rivals for name in where(each, None) & own})
 
     def _is_beyond_someone(self, column: Column) -> bool:
         results = (each.result for each in self.scenarios[column.scenario])

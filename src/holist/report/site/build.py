@@ -10,6 +10,7 @@ from holist.analysis.comparing import leaderboard as selection
 from holist.analysis.comparing.history import Release, as_released, read_releases, timelines
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.comparing.ranking import rank
+from holist.analysis.long_context import length_curves
 from holist.core.decision import Criteria
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category
@@ -92,6 +93,7 @@ def _summary(
         "runs": [run.entry for run in runs.values()],
         **boards.edition(scores, criteria, staging),
         "derived": [boards.drawn_ranking(rank(scores, board), scores) for board in leaderboards],
+        "long_context": [each.to_dict() for each in length_curves(scores)],
         "pairs": boards.pairs(scores, criteria, staging),
         "releases": [_release(folder, each, runs, criteria, staging) for each in releases],
         **history(lines, staging),

@@ -30,7 +30,7 @@ def measure_accuracy(sample: Sample) -> Measured:
         return plain
 
     details, gaps = break_down(sample)
-    details |= calls_details(sample) | fields_details(sample)
+    details |= calls_details(sample) | fields_details(sample) | _size_details(sample)
     if isinstance(own := found[headline.name], Series):
         details |= constant_details(sample.scored, headline, own) | form_details(sample)
         details |= near_miss_details(sample)
@@ -40,6 +40,14 @@ def measure_accuracy(sample: Sample) -> Measured:
         ranges = [ends if score is None else (score, score) for score in scores]
         details["bounds"] = bounds(headline, sample.originals, ranges)
     return Measured(found | gaps, headline.name, details)
+
+
+def _size_details(sample: Sample) -> dict[str, int]:
+    """The prompts' mean length as the model counted it, where length is what is tested."""
+    if not sample.evaluation.adaptation.whole_input:
+        return {}
+    counts = [outcome.replies[0].prompt_tokens or 0 for outcome in sample.scored.outcomes]
+    return {"prompt_tokens": round(sum(counts) / len(counts))} if all(counts) else {}
 
 
 def _read(metric: Metric, sample: Sample) -> Found:

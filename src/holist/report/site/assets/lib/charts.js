@@ -98,7 +98,7 @@ function plot({ x, y, xLabel, yLabel, title, size = PLOT }, draw) {
   ]);
   const up = x.ticks.map((tick) => [
     svg("line.grid", { x1: toX(tick), x2: toX(tick), y1: top, y2: height - bottom }),
-    svg("text.tick", { x: toX(tick), y: height - bottom + 18, "text-anchor": "middle" }, tickLabel(tick)),
+    svg("text.tick", { x: toX(tick), y: height - bottom + 18, "text-anchor": "middle" }, (x.label ?? tickLabel)(tick)),
   ]);
   const titles = [
     svg("text.title", { x: (left + width - right) / 2, y: height - 6 }, xLabel + (x.log ? ", log scale" : "")),

@@ -15,6 +15,7 @@ async function overviewView(params) {
     !release && warningList(site.regressions),
     warningList([...board.cautions, ...board.rankings[mainAxis(board)].warnings]),
     !release && decision?.runner_up && decision.scenarios.length > 1 && (await differencesSection(decision)),
+    !release && lengthsSection(site.long_context),
     section("Every category",
       [decision && `${EXPLORATORY} `, "Within a column, every model is averaged over the same scenarios.",
         absent.length > 0 && ` Not measured: ${listed(absent, Infinity)}.`],
