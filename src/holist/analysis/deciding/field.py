@@ -74,7 +74,7 @@ class Field:
         return Pool(list(filter(None, columns))).score(model) if columns and all(columns) else None
 
     def outgrown(self, model: str) -> list[str]:
-        """The scenarios whose prompts are too long for it, and not for a rival with a larger window."""
+        """The scenarios whose prompts are too long for it, and not for a rival."""
 
         def where(label: str, missing: str | None) -> set[str]:
             results = (each.result for each in self.of(label))
