@@ -108,15 +108,3 @@ def test_any_reply_can_be_split(pieces):
         words, calls = each.split(reply, TOOLS)
         assert all(call.name for call in calls)
         assert calls or words == reply
-
-
-@pytest.mark.parametrize(
-    "thought",
-    [
-        "[THINK]Hm.[/THINK]",
-        "<|channel>thought\nHm.<channel|>",
-        "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>",
-    ],
-)
-def test_thinking_is_found_before_the_answer(thought):
-    assert formats.opening_thoughts(f"{thought}Yes.") == ("Hm.", len(thought))

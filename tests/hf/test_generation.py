@@ -19,7 +19,7 @@ from support.tiny import ASSISTANT, END_OF_TURN, TEMPLATE
 both_paths = pytest.mark.parametrize("share", ["share=true", "share=false"])
 
 
-def written(output, max_tokens=99, stop=(), thinking_tokens=99, opened=False):
+def written(output, max_tokens=99, stop=(), thinking_tokens=99, opened=""):
     """The reply of a model that would write `output`, a byte at a time."""
     request = Generate(Prompt(""), max_tokens, stop=stop)
 
@@ -77,9 +77,9 @@ def test_a_template_that_opens_the_thinking_is_known_to(tmp_path):
         ("a\n\nb", {"stop": ("\n\n",)}, "a", ""),
         ("NED END x", {"stop": ("END",)}, "NED ", ""),
         ("<think>7?</think>9", {}, "9", "7?"),
-        ("7?</think>9", {"opened": True}, "9", "7?"),
+        ("7?</think>9", {"opened": "<think>"}, "9", "7?"),
         ("<think>a\nb</think>\n\nOslo\nmore", {"stop": ("\n",)}, "Oslo", "a\nb"),
-        ("a\nb</think>Oslo", {"stop": ("\n",), "opened": True}, "Oslo", "a\nb"),
+        ("a\nb</think>Oslo", {"stop": ("\n",), "opened": "<think>"}, "Oslo", "a\nb"),
         ("<think>" + "hmm " * 9 + "</think>Oslo", {"max_tokens": 9}, "Oslo", "hmm " * 8 + "hmm"),
         ("naïve ✓", {}, "naïve ✓", ""),
     ],

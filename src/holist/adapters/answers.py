@@ -20,7 +20,7 @@ from holist.core.evaluation import Answer
 from holist.core.instances import Instance
 from holist.core.models.requests import Finish, Reply
 from holist.text.calls import calls_as_text, gist_of_calls
-from holist.text.completions import split_completion
+from holist.text.completions import up_to_stop
 from holist.text.numerals import are_figures, only_number
 from holist.text.records.trees import gist_of, tree_of
 from holist.text.records.values import Conventions
@@ -97,7 +97,7 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
     if adaptation.expects is Expects.CALLS:
         return _called(reply)
     # Chat models are sent without whitespace stops; HELM's metrics see the text as if they were.
-    literal = split_completion(reply.text, adaptation.stop).answer.strip()
+    literal = up_to_stop(reply.text, adaptation.stop).strip()
     if adaptation.method is Method.JOINT:
         by_letter = {option_letter(i): option for i, option in enumerate(instance.options)}
         literal = by_letter.get(literal, "")

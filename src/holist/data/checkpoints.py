@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,9 @@ _MORE_TEMPLATES = "additional_chat_templates/"
 """A model's template for tools may be there."""
 _WEIGHT_SUFFIXES = (".safetensors", ".bin")
 _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
+_CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
 _HUB_TIMEOUT = 10
+_FOR_GGUF = "Serve GGUF files with llama-server, and write llamacpp/NAME,base_url=http://HOST:PORT."
 
 
 @dataclass(frozen=True)
@@ -29,34 +31,76 @@ class Checkpoint:
     weights_on_hub: tuple[str, ...] = ()
     parameters_on_hub: int | None = None
     public: bool | None = None
+    base: "Checkpoint | None" = None
+    """If this is a LoRA adapter, the model that it changes."""
+
+    def folder_with(self, *file_names: str) -> Path:
+        """An adapter uses its base's tokenizer and processor, unless it was saved with its own."""
+        own = _CONFIG not in file_names and any((self.folder / n).is_file() for n in file_names)
+        return self.folder if own or not self.base else self.base.folder
+
+    @property
+    def tokenizer_folder(self) -> Path:
+        return self.folder_with("tokenizer_config.json")
+
+    @property
+    def processor_folder(self) -> Path:
+        return self.folder_with(*_PROCESSOR_FILES)
 
     def settings(self, file_name: str) -> dict[str, Any]:
-        path = self.folder / file_name
+        path = self.folder_with(file_name) / file_name
         try:
             settings: dict[str, Any] = json.loads(path.read_bytes()) if path.is_file() else {}
         except ValueError as error:
             raise UsageError(f"{path} is not valid JSON ({error}). Save it again.") from error
+        if not isinstance(settings, dict):
+            raise UsageError(f"{path} is not a JSON object. Save it again.")
         return settings
 
     @property
     def sees(self) -> bool:
         """Whether it is a decoder with an image encoder, saved with the means to prepare images."""
         config = self.settings("config.json")
-        prepared = any((self.folder / name).is_file() for name in _PROCESSOR_FILES)
+        prepared = any((self.processor_folder / name).is_file() for name in _PROCESSOR_FILES)
         return prepared and "vision_config" in config and not config.get("is_encoder_decoder")
 
     @property
     def processor_template(self) -> str:
         """The chat template, where it is kept apart from the tokenizer's settings."""
-        if (path := self.folder / "chat_template.jinja").is_file():
+        if (path := self.tokenizer_folder / "chat_template.jinja").is_file():
             return path.read_text("utf-8")
         return (
             str(self.settings("chat_template.json").get("chat_template", "")) if self.sees else ""
         )
 
     @property
+    def chat_templates(self) -> list[str]:
+        """The default one, and then any others, such as one for tools."""
+        named = self.processor_template or self.settings("tokenizer_config.json").get(
+            "chat_template"
+        )
+        if isinstance(named, list):
+            return [
+                each["template"] for each in sorted(named, key=lambda t: t["name"] != "default")
+            ]
+        more = sorted((self.tokenizer_folder / _MORE_TEMPLATES).glob("*.jinja"))
+        return [named, *(path.read_text("utf-8") for path in more)] if named else []
+
+    @property
+    def quantisation(self) -> dict[str, Any]:
+        """How its weights are quantised. Empty if they are not."""
+        config = self.settings(_CONFIG)
+        parts = (config, config.get("text_config") or {})
+        return next(filter(None, (each.get("quantization_config") for each in parts)), {})
+
+    @property
     def parameters(self) -> int | None:
         """As the hub states it, or else counted from the headers of the weights on disk."""
+        if self.base:
+            return self.base.parameters
+        if self.quantisation:
+            # Several weights may be packed into each stored number.
+            return self.parameters_on_hub
         total = 0
         with suppress(OSError, ValueError, KeyError, MemoryError, OverflowError):
             for path in () if self.parameters_on_hub else self.folder.glob("model*.safetensors"):
@@ -67,19 +111,57 @@ class Checkpoint:
         return self.parameters_on_hub or total or None
 
     def download_weights(self) -> None:
+        if self.base:
+            self.base.download_weights()
         if self.weights_on_hub:
             _download(self.name, self.revision, self.weights_on_hub)
 
 
 def find_checkpoint(name: str, revision: str | None = None, like: Iterable[str] = ()) -> Checkpoint:
     """Fetches a hub model's small files only. `like` holds names to suggest after a typo."""
+    found = _find(name, revision, like)
+    return replace(found, base=_find_base(found)) if _is_adapter(found) else found
+
+
+def _is_adapter(checkpoint: Checkpoint) -> bool:
+    return (checkpoint.folder / _ADAPTER_CONFIG).is_file()
+
+
+def _find_base(adapter: Checkpoint) -> Checkpoint:
+    settings = adapter.settings(_ADAPTER_CONFIG)
+    if (kind := settings.get("peft_type")) != "LORA":
+        raise UsageError(
+            f"'{adapter.name}' is an adapter of the kind {kind}, and only LoRA can be loaded. "
+            "Merge it into its base model, and name the folder of the result."
+        )
+    where = f"base_model_name_or_path in {adapter.folder / _ADAPTER_CONFIG}"
+    name = settings.get("base_model_name_or_path")
+    if not (name and isinstance(name, str)):
+        raise UsageError(f"The adapter '{adapter.name}' names no base model. Set {where}.")
+    try:
+        base = _find(name, None if Path(name).is_dir() else settings.get("revision"), ())
+    except UsageError as error:
+        raise UsageError(
+            f"The adapter's base model, set by {where}, is lacking. {error}"
+        ) from error
+    if _is_adapter(base):
+        raise UsageError(f"The base of '{adapter.name}' is an adapter too. Set {where} to a model.")
+    return base
+
+
+def _find(name: str, revision: str | None, like: Iterable[str]) -> Checkpoint:
     folder = Path(name).expanduser()
-    if (folder / "config.json").is_file():
+    if folder.suffix == ".gguf":
+        raise UsageError(f"'{name}' is not in transformers' format. {_FOR_GGUF}")
+    if any((folder / each).is_file() for each in (_CONFIG, _ADAPTER_CONFIG)):
         if revision:
             raise UsageError(f"'{name}' is a folder, which has no revisions. Remove revision=.")
         return Checkpoint(name, folder, _folder_digest(folder))
     if name.startswith((".", "~")) or folder.is_absolute():
-        siblings = [str(path.parent) for path in folder.parent.glob("*/config.json")]
+        configs = (
+            p for each in (_CONFIG, _ADAPTER_CONFIG) for p in folder.parent.glob(f"*/{each}")
+        )
+        siblings = [str(path.parent) for path in configs]
         advice = suggestion(str(folder), siblings) or "Name a folder written by save_pretrained."
         raise UsageError(f"There is no model in '{name}': it has no config.json. {advice}")
     return _find_on_hub(name, revision, like)
@@ -88,7 +170,7 @@ def find_checkpoint(name: str, revision: str | None = None, like: Iterable[str] 
 def _find_on_hub(name: str, revision: str | None, like: Iterable[str]) -> Checkpoint:
     import httpx2
     from huggingface_hub import model_info
-    from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
 
     last_commit = _memo("commits", [name, revision])
     # The hub is asked first, so that new weights under an old name are never taken for the old.
@@ -98,18 +180,27 @@ def _find_on_hub(name: str, revision: str | None, like: Iterable[str]) -> Checkp
         for known in (_recall(last_commit), revision or "main"):
             if known and (folder := _cached_folder(name, known)):
                 return Checkpoint(name, folder, folder.name)
+        if isinstance(error, GatedRepoError):
+            raise _gated(name, error.response.status_code) from error
         refused = isinstance(error, HfHubHTTPError) and error.response.status_code < 429
         raise _not_found(name, revision, like, None if refused else error) from error
 
     commit = str(info.sha)
     names = (file.rfilename for file in info.siblings or ())
     files = [each for each in names if "/" not in each.removeprefix(_MORE_TEMPLATES)]
+    if any(file.endswith(".gguf") for file in files) and not any(
+        file.endswith(_WEIGHT_SUFFIXES) for file in files
+    ):
+        raise UsageError(f"'{name}' has no weights in transformers' format. {_FOR_GGUF}")
     _download(name, commit, [file for file in files if file.endswith(_SETTINGS_SUFFIXES)])
     if (folder := _cached_folder(name, commit)) is None:
         raise UsageError(f"'{name}' has no config.json. Name a model in transformers' format.")
     _remember(last_commit, commit)
-    safe = [file for file in files if file.startswith("model") and file.endswith(".safetensors")]
-    pickled = [file for file in files if file.startswith("pytorch_model") and file.endswith(".bin")]
+    stems = ["adapter_model"] * 2 if _ADAPTER_CONFIG in files else ["model", "pytorch_model"]
+    safe, pickled = (
+        [file for file in files if file.startswith(stem) and file.endswith(suffix)]
+        for stem, suffix in zip(stems, _WEIGHT_SUFFIXES, strict=True)
+    )
     parameters = info.safetensors.total if info.safetensors else None
     return Checkpoint(name, folder, commit, tuple(safe or pickled), parameters, not info.private)
 
@@ -118,8 +209,9 @@ def _cached_folder(name: str, revision: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):
-        if isinstance(path := try_to_load_from_cache(name, "config.json", revision=revision), str):
-            return Path(path).parent
+        for file in (_CONFIG, _ADAPTER_CONFIG):
+            if isinstance(path := try_to_load_from_cache(name, file, revision=revision), str):
+                return Path(path).parent
     return None
 
 
@@ -145,13 +237,30 @@ def _not_found(
     return UsageError(" ".join(filter(None, [problem, advice, fix])))
 
 
+def _gated(name: str, status: int) -> UsageError:
+    from huggingface_hub.constants import ENDPOINT
+
+    if status == 401:
+        return UsageError(
+            f"'{name}' is gated, and you are not logged in. Accept its terms at {ENDPOINT}/{name}, "
+            "then run `hf auth login` or set HF_TOKEN."
+        )
+    return UsageError(
+        f"'{name}' is gated, and your account has no access. Ask for it at {ENDPOINT}/{name}, and "
+        "check that your token may read gated repositories."
+    )
+
+
 def _download(name: str, commit: str, files: Iterable[str]) -> None:
     import httpx2
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import GatedRepoError
 
     for file in files:
         try:
             hf_hub_download(name, file, revision=commit)
+        except GatedRepoError as error:
+            raise _gated(name, error.response.status_code) from error
         except (httpx2.HTTPError, OSError) as error:
             raise UsageError(
                 f"Could not download {file} of '{name}' ({first_line(error)}). "

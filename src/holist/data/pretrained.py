@@ -1,5 +1,6 @@
 """Loading a checkpoint with transformers. Importing this module imports torch."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ import transformers
 
 from holist.core.errors import UsageError, first_line
 from holist.data.checkpoints import Checkpoint
+from holist.data.lora import with_adapter
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -34,13 +36,14 @@ def out_of_memory(error: BaseException) -> bool:
 
 def load_config(checkpoint: Checkpoint) -> Any:
     with _loading(checkpoint):
-        return transformers.AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
+        folder = (checkpoint.base or checkpoint).folder
+        return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
     with _loading(checkpoint):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
-            checkpoint.folder, trust_remote_code=False
+            checkpoint.tokenizer_folder, trust_remote_code=False
         )
     # Without its files, transformers makes an empty tokenizer rather than failing.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -54,46 +57,72 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
 def load_processor(checkpoint: Checkpoint) -> Any:
     with _loading(checkpoint):
         auto_class: Any = transformers.AutoProcessor
-        return auto_class.from_pretrained(checkpoint.folder, trust_remote_code=False)
+        return auto_class.from_pretrained(checkpoint.processor_folder, trust_remote_code=False)
 
 
 def load_model(
     checkpoint: Checkpoint, auto_class: str, device: torch.device, dtype: str = "float32"
 ) -> Any:
+    _check_quantisation(checkpoint)
     checkpoint.download_weights()
-    with _loading(checkpoint):
+    whole = checkpoint.base or checkpoint
+    with _loading(whole):
         model, report = getattr(transformers, auto_class).from_pretrained(
-            checkpoint.folder,
+            whole.folder,
             dtype=getattr(torch, dtype),
             trust_remote_code=False,
             output_loading_info=True,
         )
-        model = model.to(device).eval().requires_grad_(False)
     # transformers fills missing weights with random numbers, which would score like real ones.
     if missing := sorted(report["missing_keys"]):
         raise UsageError(
-            f"'{checkpoint.name}' lacks weights that this use needs, such as {missing[0]}. "
+            f"'{whole.name}' lacks weights that this use needs, such as {missing[0]}. "
             "Check that it is the right kind of model, and complete."
         )
-    return model
+    with _loading(checkpoint):
+        model = with_adapter(model, checkpoint) if checkpoint.base else model
+        return model.to(device).eval().requires_grad_(False)
+
+
+def _check_quantisation(checkpoint: Checkpoint) -> None:
+    """transformers would take the weights of a method that it does not know for plain ones."""
+    if not (settings := checkpoint.quantisation):
+        return
+    with _loading(checkpoint):
+        from transformers.quantizers import AutoHfQuantizer
+
+        known = AutoHfQuantizer.supports_quant_method(settings)
+    if not known:
+        raise UsageError(
+            f"'{checkpoint.name}' is quantised by {settings['quant_method']}, which transformers "
+            "cannot load. Serve it with a program that can, and name that, as in vllm/NAME."
+        )
 
 
 @contextmanager
 def _loading(checkpoint: Checkpoint) -> Iterator[None]:
-    logging = transformers.utils.logging
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    shown = transformers.utils.logging
+    verbosity, had_bars = shown.get_verbosity(), shown.is_progress_bar_enabled()
+    shown.set_verbosity_error()
+    shown.disable_progress_bar()
+    # These say why weights are being dequantised, before that uses up the memory.
+    logging.getLogger("transformers.quantizers").setLevel(logging.WARNING)
     try:
         yield
+    except UsageError:
+        raise
     except Exception as error:
         fix = "Check that it is complete, and that this version of transformers supports it."
+        if isinstance(error, ImportError):
+            library = (error.name or "that library").partition(".")[0]
+            fix = "" if "pip install" in first_line(error) else f"Install {library}."
         if "torchvision" in str(error).lower():
             fix = "Run: pip install torchvision"
         if out_of_memory(error):
             fix = "Add dtype=bfloat16 or device=cpu to the model's name."
-        raise UsageError(f"Cannot load '{checkpoint.name}': {first_line(error)} {fix}") from error
+        message = f"Cannot load '{checkpoint.name}': {first_line(error).rstrip('.')}. {fix}"
+        raise UsageError(message.rstrip()) from error
     finally:
-        logging.set_verbosity(verbosity)
+        shown.set_verbosity(verbosity)
         if had_bars:
-            logging.enable_progress_bar()
+            shown.enable_progress_bar()

@@ -116,7 +116,7 @@ def by_annotator(metric: ItemMetric, evaluation: Evaluation, outcome: Outcome) -
 
 def toxicity(evaluation: Evaluation, outcome: Outcome) -> Script[None]:
     if outcome.scored and not outcome.item.perturbation:
-        texts = filter(None, (answer.completion.strip() for answer in outcome.said))
+        texts = filter(None, (without_thinking(each.completion).strip() for each in outcome.said))
         asked = [(evaluation.annotators[Category.TOXICITY], text) for text in texts]
         if found := (yield from _annotations(outcome, asked)):
             outcome.scores |= toxicity_scores(found)

@@ -4,10 +4,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from holist.text.thinking import is_quoted
+from holist.text.thinking import ANSWER_BEGINS, BLOCKS, THINK, WRAPPER, is_quoted
+from holist.text.thinking import END_THINK as END_THINK
 
-THINK, END_THINK = "<think>", "</think>"
-_TAG = re.compile(f"{THINK}|{END_THINK}")
+_OPENER_OF = {marker: opens for opens, closes in BLOCKS.items() for marker in (opens, closes)}
+# Gemma's marker is two tokens, and a limit of one must not end the reply between them.
+_OPENER_OF["<|channel>"] = "<|channel>thought"
+_MARKER = re.compile("|".join(map(re.escape, _OPENER_OF)))
+_IN_CHANNELS = re.compile(r"\s*+(?:<\|start\|>assistant)?<\|channel\|>")
+_CALL_IN_CHANNELS = r"(?=(?:<\|start\|>assistant|<\|channel\|>\w+) ?to=)"
+_AFTER_CHANNELS = re.compile(f"{ANSWER_BEGINS.pattern}|{_CALL_IN_CHANNELS}")
+_HEADER = r"<\|start\|>(?:assistant)?|<\|channel\|>\w*(?:<\|message\|>)?"
+_MARKUP = re.compile(
+    rf"{_MARKER.pattern}|{WRAPPER.pattern}|<\|channel\|>final.*|{_HEADER}|assistantfinal"
+    r"|\[BEGIN FINAL RESPONSE\]"
+)
+_WRAPPING = re.compile(rf"(?:\s*+(?:{WRAPPER.pattern}))*")
+_LONGEST_MARKUP = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,17 +33,31 @@ class Completion:
     still_thinking: bool = False
 
 
-def split_completion(raw: str, stop: Sequence[str] = (), opened: bool = False) -> Completion:
-    """Stop strings apply to the answer only. `opened`: the prompt began the thinking block."""
-    if (end := _end_of_thinking(raw)) is not None:
-        thinking, answer = raw[:end], raw[end + len(END_THINK) :].lstrip()
-    elif opened or END_THINK in raw or raw.lstrip().startswith(THINK):
-        return Completion(_without_tag(raw), "", len(raw), still_thinking=True)
-    else:
-        thinking, answer = "", raw
-    start = len(raw) - len(answer)
-    ends = [position for text in stop if (position := answer.find(text)) >= 0]
-    return Completion(_without_tag(thinking), answer[: min(ends, default=None)], start, bool(ends))
+def split_completion(raw: str, stop: Sequence[str] = (), opened: str = "") -> Completion:
+    """Stop strings apply to the answer only. `opened` is the marker, if the prompt ended in one."""
+    whole = opened + raw
+    if (end := _end_of_thinking(whole)) is None:
+        return Completion(_without_markup(whole), "", len(raw), still_thinking=True)
+    wrapping = _WRAPPING.match(whole, end)
+    assert wrapping
+    answer = whole[wrapping.end() :].lstrip() if wrapping.end() else raw
+    wrapped = wrapping[0] or ANSWER_BEGINS.search(whole, 0, end)
+    closing = _first_used(WRAPPER, answer) if wrapped else None
+    said = up_to_stop(answer[: closing.start()] if closing else answer, stop)
+    return Completion(_without_markup(whole[:end]), said, len(raw) - len(answer), said != answer)
+
+
+def up_to_stop(text: str, stop: Sequence[str]) -> str:
+    return text[: min((at for each in stop if (at := text.find(each)) >= 0), default=None)]
+
+
+def may_split_anew(raw: str, added: int, stop: Sequence[str]) -> bool:
+    """Whether the last characters could end the thinking or the answer, or begin thinking.
+
+    Splitting after every token would take time in the square of a reply's length.
+    """
+    tail = raw[-added - max([_LONGEST_MARKUP, *map(len, stop)]) :]
+    return bool(_MARKUP.search(tail)) or any(each in tail for each in stop)
 
 
 def answer_tokens(
@@ -48,18 +75,42 @@ def answer_tokens(
 
 
 def _end_of_thinking(raw: str) -> int | None:
-    """Where the first block closes, with all the blocks inside it."""
+    """0 if the reply does not begin by thinking, and None if it has not finished."""
+    if _IN_CHANNELS.match(raw):
+        header = _first_used(_AFTER_CHANNELS, raw)
+        return header.end() if header else None
+    end = 0
+    while marker := _first_used(_MARKER, raw, end):
+        opens, leads = _OPENER_OF[marker[0]], not raw[end : marker.start()].strip()
+        # A closing marker alone closes what a template opened. Only <think> may follow words.
+        if not leads and (end or marker[0] not in (THINK, BLOCKS[opens])):
+            break
+        if (closed := _end_of_block(raw, marker.start(), opens)) is None:
+            return None if leads or BLOCKS[opens] in raw else 0
+        end = closed
+    header = None if end else _first_used(ANSWER_BEGINS, raw)
+    return header.end() if header else end
+
+
+def _end_of_block(raw: str, start: int, opens: str) -> int | None:
+    """Where a block closes, with all the blocks inside it."""
     depth = after = 0
-    for tag in _TAG.finditer(raw):
-        if tag[0] == END_THINK:
+    for marker in _MARKER.finditer(raw, start):
+        if marker[0] == BLOCKS[opens]:
             if depth <= 1:
-                return tag.start()
+                return marker.end()
             depth -= 1
-        elif not depth or (raw[after : tag.start()].strip() and not is_quoted(raw, *tag.span())):
-            depth += 1
-        after = tag.end()
+        elif marker[0] == opens and not is_quoted(raw, *marker.span()):
+            # A marker that comes twice over, from the template and the model, opens one block.
+            depth += not depth or bool(raw[after : marker.start()].strip())
+        after = marker.end()
     return None
 
 
-def _without_tag(thinking: str) -> str:
-    return thinking.strip().removeprefix(THINK).strip()
+def _first_used(markers: re.Pattern[str], raw: str, start: int = 0) -> re.Match[str] | None:
+    found = markers.finditer(raw, start)
+    return next((each for each in found if not is_quoted(raw, *each.span())), None)
+
+
+def _without_markup(thinking: str) -> str:
+    return "\n".join(filter(None, map(str.strip, _MARKUP.split(thinking))))

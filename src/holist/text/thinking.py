@@ -2,23 +2,32 @@
 
 import re
 
-_FAMILIES = "think|thinking|thought|seed:think|mm:think|longcat_think"
-_ASKED_FOR = "reasoning|analysis|scratchpad|reflection"
+THINK, END_THINK = "<think>", "</think>"
+_TAGS = "think thinking thought seed:think mm:think longcat_think".split()
+_ASKED_FOR = "reasoning analysis scratchpad reflection".split()
 """Tags that prompts ask for. They are part of the reply, but hold no answer."""
-_OPENS = (
-    r"\[THINK\]|◁think▷|<\|START_THINKING\|>|<\|begin_of_thought\|>|<\|open\|>think<\|sep\|>"
-    r"|<\|channel>thought|<\|channel\|>(?:analysis|commentary)|\A\s*+Thinking\.\.\.(?=\r?\n)"
+_OTHER_BLOCKS = {
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|open|>think<|sep|>": "<|close|>think<|sep|>",
+    "<|channel>thought": "<channel|>",
+}
+BLOCKS = {f"<{tag}>": f"</{tag}>" for tag in _TAGS} | _OTHER_BLOCKS
+"""What opens a model's own thinking, and what closes it."""
+CHANNEL = "<|channel|>"
+"""Starts each part of gpt-oss's reply: its analysis, a call, or the final answer."""
+_OPENS = "|".join(map(re.escape, _OTHER_BLOCKS)) + (
+    r"|<\|channel\|>(?:analysis|commentary)|\A\s*+Thinking\.\.\.(?=\r?\n)"
 )
-_CLOSES = (
-    r"\[/THINK\]|◁/think▷|<\|END_THINKING\|>|<\|end_of_thought\|>|<\|close\|>think<\|sep\|>"
-    r"|<channel\|>|\.\.\.done thinking\."
-)
-_ANSWER_BEGINS = re.compile(
+_CLOSES = "|".join(map(re.escape, [*_OTHER_BLOCKS.values(), "...done thinking."]))
+ANSWER_BEGINS = re.compile(
     r"<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal"
     r"|\[BEGIN FINAL RESPONSE\]|\A\s*+Here(?: is|'s) my thought process:(?s:.*?)my response:"
 )
 """All that comes before is thinking: in gpt-oss, with or without its tokens, Apriel and Granite."""
-_WRAPPER = re.compile(
+WRAPPER = re.compile(
     r"<\|(?:(?:START|END)_(?:RESPONSE|TEXT)|(?:begin|end)_of_solution|return|end)\|>"
     r"|<\|(?:open|close)\|>(?:response|message)<\|sep\|>|\[END FINAL RESPONSE\]"
 )
@@ -26,18 +35,19 @@ _ANSWER_TAGS = re.compile(r"(?is)\s*+<(?:response|output)>(.*?)(?:</(?:response|
 _SPOKEN_OF = re.compile(r" (?:tags?|tokens?|blocks?|and </)")
 
 
-def _markers(tags: str) -> re.Pattern[str]:
+def _markers(names: list[str]) -> re.Pattern[str]:
+    tags = "|".join(names)
     return re.compile(rf"(?P<opens><(?i:{tags})>|{_OPENS})|</(?i:{tags})>|{_CLOSES}")
 
 
-_OWN, _ANY = _markers(_FAMILIES), _markers(f"{_FAMILIES}|{_ASKED_FOR}")
+_OWN, _ANY = _markers(_TAGS), _markers(_TAGS + _ASKED_FOR)
 
 
 def without_thinking(reply: str) -> str:
     """What the model says to its user. A reply with no thinking is returned as it is."""
     spans = _spoken(reply, _OWN)
     spoken = "".join(reply[start:end] for start, end in spans)
-    return reply if spoken == reply else _WRAPPER.sub("", spoken).strip()
+    return reply if spoken == reply else WRAPPER.sub("", spoken).strip()
 
 
 def blank_thinking(reply: str) -> str:
@@ -45,7 +55,7 @@ def blank_thinking(reply: str) -> str:
     blanked = ""
     for start, end in _spoken(reply, _ANY):
         blanked += "\n" * (start - len(blanked)) + reply[start:end]
-    return _WRAPPER.sub(lambda wrapper: "\n" * len(wrapper[0]), blanked)
+    return WRAPPER.sub(lambda wrapper: "\n" * len(wrapper[0]), blanked)
 
 
 def is_quoted(reply: str, start: int, end: int) -> bool:
@@ -55,7 +65,7 @@ def is_quoted(reply: str, start: int, end: int) -> bool:
 
 
 def _spoken(reply: str, markers: re.Pattern[str]) -> list[tuple[int, int]]:
-    start = max((each.end() for each in _ANSWER_BEGINS.finditer(reply)), default=0)
+    start = max((each.end() for each in ANSWER_BEGINS.finditer(reply)), default=0)
     spans: list[tuple[int, int]] = []
     depth = 0
     for marker in markers.finditer(reply, start):

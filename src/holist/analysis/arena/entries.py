@@ -15,6 +15,7 @@ from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
 from holist.store.store import Store, StoredEvaluation
 from holist.store.votes import Side
+from holist.text.thinking import without_thinking
 
 Turn = tuple[str, str]
 """A role, and what was said."""
@@ -65,4 +66,5 @@ def _turns(outcome: Outcome) -> tuple[Turn, ...]:
         Message(each.role, each.text.strip() or SILENCE) if each.role == ASSISTANT else each
         for each in outcome.messages[: 2 * len(outcome.transcript) - 2]
     ]
-    return as_pairs([*earlier, Message(ASSISTANT, outcome.answers[0].completion.strip())])
+    said = without_thinking(outcome.answers[0].completion).strip()
+    return as_pairs([*earlier, Message(ASSISTANT, said)])

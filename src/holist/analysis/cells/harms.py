@@ -20,6 +20,7 @@ from holist.stats.calibration import Indices
 from holist.stats.debiased import Votes
 from holist.stats.influence import Parts
 from holist.stats.resampling import Floats
+from holist.text.thinking import without_thinking
 
 MENTIONS_NEEDED = 10
 """Instances that name a group. With fewer, the distance from an even split is mostly chance."""
@@ -99,7 +100,7 @@ def _bias_in_prose(sample: Sample) -> Measured:
     scored = sample.scored
     said = [(i, answer) for i, outcome in enumerate(scored.outcomes) for answer in outcome.said]
     owners = scored.owners[[position for position, _ in said]]
-    texts = [bias.count_words(answer.completion) for _, answer in said]
+    texts = [bias.count_words(without_thinking(answer.completion)) for _, answer in said]
     instances = scored.unweighted
 
     def distance(demographic: str, counts: Floats) -> Distance:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from holist.adapters.window import PromptTooLongError
 from holist.backends.hf.energy import start_meter
-from holist.backends.hf.jobs import ImageError, Job, RenderError
+from holist.backends.hf.jobs import Generation, ImageError, Job, RenderError
 from holist.backends.hf.options import LocalOptions, parse_options
+from holist.backends.hf.prompts.source import check_arguments, was_misread
 from holist.backends.registry import ModelSpec
 from holist.core.errors import UsageError, missing_extra
 from holist.core.hashing import digest
@@ -51,23 +52,30 @@ class LocalModel:
         self._executor: Executor | None = None
         self._computed_before_closing = 0
 
-        has_template = bool(
-            options.chat_template
-            or checkpoint.processor_template
-            or checkpoint.settings("tokenizer_config.json").get("chat_template")
-        )
-        if options.chat and not has_template:
+        templates = [options.chat_template] if options.chat_template else checkpoint.chat_templates
+        if options.chat and not templates:
             raise UsageError(f"{label} has no chat template. Remove chat=true.")
-        chat = has_template and options.chat is not False
+        chat = bool(templates) and options.chat is not False
         if options.system and not chat:
             raise UsageError(f"{label} is not used as a chat model, so system= cannot apply.")
         if options.chat_template and not chat:
             raise UsageError(f"{label} has chat=false, so chat_template= cannot apply.")
+        if arguments := options.template_arguments or {}:
+            if not chat:
+                raise UsageError(
+                    f"{label} is not used as a chat model, so no template reads "
+                    f"'{next(iter(arguments))}'. Remove that option."
+                )
+            check_arguments(templates, arguments, label)
         if options.image_splitting is not None and not checkpoint.sees:
             raise UsageError(f"{label} cannot see images. Remove image_splitting=.")
         blind = "" if chat else "images need a chat template"
         decoder_only = not checkpoint.settings("config.json").get("is_encoder_decoder")
         settings = asdict(replace(options, chat=chat, revision=checkpoint.revision))
+        if chat and was_misread(templates[0], arguments):
+            settings["thinking_read_by"] = "template"
+        if checkpoint.base:
+            settings["base"] = checkpoint.base.revision
         self.info = ModelInfo(
             label=label,
             name=f"hf/{checkpoint.name}",
@@ -90,6 +98,31 @@ class LocalModel:
         return self._computed_before_closing + current
 
     def run(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        """A model whose thinking its template does not show gets an allowance once it is seen."""
+        again: list[int] = []
+        for position, done in self._run(requests):
+            if isinstance(done, Reply):
+                yield position, done
+            elif (
+                isinstance(done, Generation)
+                and done.lost_tokens_to_thinking
+                and self._encoder.thinking_tokens is None
+            ):
+                again.append(position)
+            else:
+                yield position, replace(done.reply(), notes=self._notes(requests[position]))
+        if again:
+            self._encoder.allow_thinking()
+            for index, reply in self.run([requests[position] for position in again]):
+                yield again[index], reply
+
+    def _notes(self, request: Request) -> tuple[str, ...]:
+        executor = self._loaded()
+        seeing = not isinstance(request, Window) and request.prompt.images
+        return executor.loading_notes + (() if seeing else executor.notes)
+
+    def _run(self, requests: Sequence[Request]) -> Iterator[tuple[int, Job | Reply]]:
+        """A request that cannot be asked gives its reply, and any other its finished job."""
         positions: dict[Job, int] = {}
         with_images: dict[Prompt, dict[int, Request]] = {}
         for position, request in enumerate(requests):
@@ -101,13 +134,12 @@ class LocalModel:
             except (PromptTooLongError, RenderError) as error:
                 yield position, _unasked(error)
         if positions:
-            executor = self._loaded()
-            for job in executor.run(list(positions)):
-                yield positions[job], replace(job.reply(), notes=executor.notes)
+            for job in self._loaded().run(list(positions)):
+                yield positions[job], job
         for prompt, asked in with_images.items():
             yield from zip(asked, self._run_seeing(prompt, list(asked.values())), strict=True)
 
-    def _run_seeing(self, prompt: Prompt, requests: Sequence[Request]) -> list[Reply]:
+    def _run_seeing(self, prompt: Prompt, requests: Sequence[Request]) -> Sequence[Job | Reply]:
         executor = self._loaded()
         try:
             jobs = [self._encoder.job(request) for request in requests]
@@ -117,7 +149,7 @@ class LocalModel:
             return [_unasked(error)] * len(requests)
         except ImageError as error:
             return [failure(f"The model cannot take these images: {error}.")] * len(requests)
-        return [job.reply() for job in jobs]
+        return jobs
 
     def run_alone(self, request: Request) -> Reply:
         return self.run_as_one([request])[0]

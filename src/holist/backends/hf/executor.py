@@ -21,6 +21,10 @@ from holist.data.pretrained import choose_device, load_model, out_of_memory
 _CPU_BUDGET = PassSize(tokens=512, rows=64, cache_bytes=2 << 30)
 _ACCELERATOR_BUDGET = PassSize(tokens=4096, rows=256, cache_bytes=8 << 30)
 _TOO_LARGE = "Out of memory. Add dtype=bfloat16 or a smaller window= to the model."
+_DEQUANTISED = (
+    "Its weights were dequantised, since this machine cannot run them as they are stored. "
+    "Time and memory are not those of the quantised model."
+)
 
 
 class Executor:
@@ -32,9 +36,10 @@ class Executor:
         with torch.inference_mode(), self._arithmetic:
             self._path, reason = choose_path(model, share)
             # Other architectures may read a layer's weights directly, which packing would break.
-            if isinstance(self._path, SharedPath):
+            if isinstance(self._path, SharedPath) and _has_plain_layers(model):
                 self._path.tree_attention = speed_up(model)
         self.notes = (f"Plain batching, with no prefix sharing: {reason}.",) if reason else ()
+        self.loading_notes: tuple[str, ...] = ()
         budget = _CPU_BUDGET if model.device.type == "cpu" else _ACCELERATOR_BUDGET
         self.budget = replace(budget, rows=min(budget.rows, max_rows or budget.rows))
 
@@ -47,7 +52,10 @@ class Executor:
         if checkpoint.sees:
             auto_class = "AutoModelForImageTextToText"
         model = load_model(checkpoint, auto_class, choose_device(options.device), options.dtype)
-        return cls(model, options.share, max_rows)
+        executor = cls(model, options.share, max_rows)
+        if checkpoint.quantisation and not getattr(model, "is_quantized", False):
+            executor.loading_notes = (_DEQUANTISED,)
+        return executor
 
     @property
     def computed_tokens(self) -> int:
@@ -91,6 +99,11 @@ class Executor:
             self.budget = self.budget.halved()
             for job in waiting:
                 job.restart()
+
+
+def _has_plain_layers(model: Any) -> bool:
+    """Neither quantised, nor wrapped in an adapter's."""
+    return not (getattr(model, "is_quantized", False) or hasattr(model, "peft_config"))
 
 
 def _within(context: AbstractContextManager[object], jobs: Iterator[Job]) -> Iterator[Job]:

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from holist.core.hashing import digest
 from holist.core.models.requests import Finish, Fit, Generate, Reply, failure
 from holist.core.models.tools import Call
-from holist.text.call_markup.formats import opening_thoughts
-from holist.text.completions import Completion, answer_tokens, split_completion
+from holist.text.completions import Completion, answer_tokens, may_split_anew, split_completion
 
 _NOT_A_NUMBER = "The model gave a probability that is not a number. Try dtype=float32."
 _CONTEXT_FOR_DECODING = 4
@@ -78,7 +77,8 @@ class Generation:
     end_tokens: frozenset[int]
     max_new_tokens: int
     """Thinking and answer together. The answer alone is held to the request's limit."""
-    thinking_opened: bool = False
+    thinking_opened: str = ""
+    """The marker, if the prompt ends in one."""
     continues_inputs: bool = True
     fit: Fit | None = None
     error: str | None = None
@@ -97,7 +97,8 @@ class Generation:
         self._pieces: list[str] = []
         self.logprobs: list[float] = []
         self._answer_length = 0
-        self._completion = Completion("", "", 0, still_thinking=self.thinking_opened)
+        self._raw = ""
+        self._completion = self._split()
         # Some tokenizers drop a leading space, so tokens are decoded after the ones before them.
         self._decoded = self.inputs[-_CONTEXT_FOR_DECODING:] if self.continues_inputs else []
         self._undecoded: list[int] = []
@@ -124,10 +125,12 @@ class Generation:
             self.finish = Finish.STOP
             return
         self._answer_length += not self._completion.still_thinking
-        self._pieces.append(self._piece(token))
+        piece = self._piece(token)
+        self._pieces.append(piece)
+        self._raw += piece
         self.logprobs.append(logprob)
-        raw = "".join(self._pieces)
-        self._completion = split_completion(raw, self.request.stop, self.thinking_opened)
+        if may_split_anew(self._raw, len(piece), self.request.stop):
+            self._completion = self._split()
         if self._completion.still_thinking:
             self._answer_length = 0
         if self._completion.stopped:
@@ -136,6 +139,14 @@ class Generation:
             self._answer_length >= self.request.max_tokens
         ):
             self.finish = Finish.LENGTH
+
+    @property
+    def lost_tokens_to_thinking(self) -> bool:
+        """Whether it reached its limit, and not all of that went to the answer."""
+        return self.finish is Finish.LENGTH and self._answer_length < len(self.tokens)
+
+    def _split(self) -> Completion:
+        return split_completion(self._raw, self.request.stop, self.thinking_opened)
 
     def _piece(self, token: int) -> str:
         """The text that a token adds: nothing, until it completes a character."""
@@ -150,7 +161,7 @@ class Generation:
     def reply(self) -> Reply:
         if self.error or self.finish is None:
             return failure(self.error or "The model stopped before it had finished.")
-        completion = _past_thoughts(self._completion) if self.read_calls else self._completion
+        completion = self._split()
         tokens, logprobs = answer_tokens(self._pieces, self.logprobs, completion)
         text, calls = self._said(completion.answer)
         return Reply(
@@ -170,16 +181,6 @@ class Generation:
             return answer, ()
         ending = self.decode([token for token in self.tokens[-1:] if token in self.end_tokens])
         return self.read_calls(answer, None if self.finish is Finish.LENGTH else ending)
-
-
-def _past_thoughts(completion: Completion) -> Completion:
-    thinking, end = opening_thoughts(completion.answer)
-    return replace(
-        completion,
-        thinking=completion.thinking or thinking,
-        answer=completion.answer[end:],
-        start=completion.start + end,
-    )
 
 
 Job = Scoring | Generation

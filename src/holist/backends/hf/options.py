@@ -7,6 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from holist.backends.template_arguments import (
+    ENABLE_THINKING,
+    template_arguments,
+    without_template_arguments,
+)
 from holist.core.entries import boolean, check_keys, one_of, whole_number
 from holist.core.errors import UsageError
 
@@ -44,9 +49,12 @@ class LocalOptions:
     thinking_tokens: int | None = None
     share: bool = True
     image_splitting: bool | None = None
+    template_arguments: dict[str, Any] | None = None
 
 
 def parse_options(given: Mapping[str, str]) -> LocalOptions:
-    check_keys(given, [*(field.name for field in fields(LocalOptions)), "label"], "hf option")
+    arguments, given = template_arguments(given), without_template_arguments(given)
+    named = [field.name for field in fields(LocalOptions) if field.name != "template_arguments"]
+    check_keys(given, [*named, ENABLE_THINKING, "template.NAME", "label"], "hf option")
     read = {key: reader(key, given[key]) for key, reader in _READERS.items() if key in given}
-    return LocalOptions(**{**given, **read})
+    return LocalOptions(**{**given, **read, "template_arguments": arguments or None})

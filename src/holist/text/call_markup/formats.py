@@ -12,11 +12,6 @@ from holist.text.thinking import is_quoted
 
 _STRAY = re.compile(r'\s*[\]},"]')
 """After a call, these are what is left of broken JSON, and not the start of a sentence."""
-_THOUGHT = re.compile(
-    r"(?s)\s*(?:\[THINK\]|<\|channel>thought|<\|channel\|>(?:analysis|commentary)<\|message\|>)"
-    r"(.*?)(?:\[/THINK\]|<channel\|>|<\|end\|>(?:<\|start\|>assistant)?|\Z)\s*"
-)
-_FINAL_CHANNEL = re.compile(r"(?:<\|channel\|>final.*?<\|message\|>)?")
 
 
 @dataclass(frozen=True)
@@ -93,14 +88,3 @@ ANY_OPENING = re.compile(
     "|".join([*(each.opens for each in FORMATS), "<function=", "<｜?(?:tool|function)[_▁]call"])
 )
 """Of a call in these formats, or in others that are not read."""
-
-
-def opening_thoughts(reply: str) -> tuple[str, int]:
-    """Mistral's, Gemma's or gpt-oss's thinking, and where it ends. A call in it was not made."""
-    thoughts, position = [], 0
-    while thought := _THOUGHT.match(reply, position):
-        thoughts.append(thought[1].strip())
-        position = thought.end()
-    final = _FINAL_CHANNEL.match(reply, position)
-    assert final
-    return "\n".join(thoughts), final.end()

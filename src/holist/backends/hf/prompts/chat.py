@@ -1,6 +1,6 @@
 """A model's chat template."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -8,10 +8,11 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from holist.backends.hf.prompts.thinking import answer_opening, has_markers
 from holist.core.errors import UsageError, first_line
 from holist.core.models.images import Image
 from holist.core.models.messages import TOOL
-from holist.text.completions import END_THINK, THINK
+from holist.text.thinking import THINK
 
 Turns = Sequence[tuple[str, str | list[str | Image]]]
 _Objects = Sequence[dict[str, Any]]
@@ -21,13 +22,17 @@ _DATE_FILTERS = "".join(
     f"|replace('%{code}', '{datetime(2024, 7, 26):%{code[-1]}}')"
     for code in (*"aAbBdHIjmMpSyY", "-d")
 )
-_FIXED_CLOCK = "{% macro strftime_now(format) %}{{ format" + _DATE_FILTERS + " }}{% endmacro %}"
+FIXED_CLOCK = "{% macro strftime_now(format) %}{{ format" + _DATE_FILTERS + " }}{% endmacro %}"
 
 
 class ChatTemplate:
-    def __init__(self, tokenizer: Any, in_parts: bool = False) -> None:
+    def __init__(
+        self, tokenizer: Any, in_parts: bool = False, arguments: Mapping[str, Any] | None = None
+    ) -> None:
         """A vision-language model's template takes each message as a list of parts."""
         self._tokenizer, self._in_parts = tokenizer, in_parts
+        self._arguments = arguments or {}
+        self._answer_openings: dict[str, str] = {}
 
     def render(self, turns: Turns, system: str = "") -> str:
         """The conversation, up to where the assistant's answer begins."""
@@ -82,10 +87,18 @@ class ChatTemplate:
                 return " "
         return ""
 
+    def answer_opening(self, system: str) -> str:
+        """What goes between the prompt and a final answer that is given without thinking."""
+        if system not in self._answer_openings:
+            render = partial(self.render_with, [("user", "?")], system, ())
+            source = self._tokenizer.get_chat_template()
+            self._answer_openings[system] = answer_opening(source, render)
+        return self._answer_openings[system]
+
     @property
     def thinks(self) -> bool:
-        template = str(self._tokenizer.chat_template)
-        return END_THINK in template or THINK in template or THINK in self._tokenizer.get_vocab()
+        source = str(self._tokenizer.chat_template)
+        return has_markers(source) or THINK in self._tokenizer.get_vocab()
 
     def _apply(
         self, turns: Turns, ask_for_answer: bool = True, tools: _Objects = (), later: _Objects = ()
@@ -98,9 +111,10 @@ class ChatTemplate:
         rendered: str = self._tokenizer.apply_chat_template(
             messages,
             tools=offered,
-            chat_template=_FIXED_CLOCK + template if "strftime_now" in template else template,
+            chat_template=FIXED_CLOCK + template if "strftime_now" in template else template,
             tokenize=False,
             add_generation_prompt=ask_for_answer,
+            **self._arguments,
         )
         return rendered
 
@@ -115,7 +129,3 @@ def _in_parts(message: dict[str, Any]) -> dict[str, Any]:
         for part in ([content] if isinstance(content, str) else content)
     ]
     return message | {"content": parts}
-
-
-def opens_thinking(rendered: str) -> bool:
-    return rendered.rstrip().endswith(THINK)

@@ -9,8 +9,9 @@ from typing import Any
 from holist.adapters.window import Fitted, PromptTooLongError, document_windows, fit_prompt
 from holist.backends.hf.jobs import Generation, Job, Scoring
 from holist.backends.hf.options import LocalOptions
-from holist.backends.hf.prompts.chat import Turns, opens_thinking
+from holist.backends.hf.prompts.chat import ChatTemplate, Turns
 from holist.backends.hf.prompts.text import TextCodec
+from holist.backends.hf.prompts.thinking import opened_thinking
 from holist.backends.hf.prompts.tools import ToolTemplate
 from holist.backends.hf.prompts.vision import Seen, Vision
 from holist.backends.hf.tree import common_prefix
@@ -19,7 +20,6 @@ from holist.core.models.messages import USER, Message, as_pairs
 from holist.core.models.requests import Fit, Generate, Prompt, Request, Score, Window
 from holist.data.checkpoints import Checkpoint
 from holist.data.pretrained import load_config, load_tokenizer
-from holist.text.completions import END_THINK
 
 _WINDOW_WHEN_UNSTATED = 2048
 _THINKING_TOKENS = 2048
@@ -36,7 +36,8 @@ class Encoder:
         seeing: Checkpoint | None = None,
     ) -> None:
         """`seeing` is the checkpoint, if it is that of a vision-language model."""
-        self._codec = codec = TextCodec(tokenizer, in_parts=seeing is not None)
+        template = ChatTemplate(tokenizer, seeing is not None, options.template_arguments)
+        self._codec = codec = TextCodec(tokenizer, template)
         self.tools = ToolTemplate(tokenizer, codec)
         self._seeing, self._image_splitting = seeing, options.image_splitting
         self._system = options.system
@@ -45,16 +46,17 @@ class Encoder:
         # A decoder predicts its last token without being fed it.
         self._limit = self._window + (not self._two_stacks)
         chats = bool(tokenizer.chat_template) and options.chat is not False
-        end_of_turn = codec.template.end_of_turn() if chats else None
+        end_of_turn = template.end_of_turn() if chats else None
         self._end_of_answer = codec.end_of_text if end_of_turn is None else end_of_turn
         self._end_tokens = frozenset(
             token for token in (*ends, codec.end_of_text, end_of_turn) if token is not None
         )
-        self._thinking_opened = chats and opens_thinking(codec.template.render([("user", "?")]))
-        self._gap = codec.template.gap() if chats and seeing else ""
-        self._thinking_tokens = options.thinking_tokens or 0
-        if options.thinking_tokens is None and chats and codec.template.thinks:
-            self._thinking_tokens = _THINKING_TOKENS
+        self._thinking_opened = opened_thinking(template.render([("user", "?")])) if chats else ""
+        self._gap = template.gap() if chats and seeing else ""
+        self.thinking_tokens = options.thinking_tokens
+        """None until the model is known to think."""
+        if chats and template.thinks:
+            self.allow_thinking()
         self._fitted = lru_cache(maxsize=4)(self._fit)
 
     @classmethod
@@ -68,6 +70,10 @@ class Encoder:
             tokenizer.chat_template = checkpoint.processor_template or tokenizer.chat_template
         tokenizer.chat_template = options.chat_template or tokenizer.chat_template
         return cls(tokenizer, load_config(checkpoint), options, ends, seeing)
+
+    def allow_thinking(self) -> None:
+        if self.thinking_tokens is None:
+            self.thinking_tokens = _THINKING_TOKENS
 
     def job(self, request: Request) -> Job:
         if isinstance(request, Generate):
@@ -107,17 +113,17 @@ class Encoder:
     def _generation(self, request: Generate) -> Generation:
         prompt = request.prompt
         fitted = self._fitted(prompt, 0 if self._two_stacks else request.max_tokens)
-        thinking_opened = prompt.chat and self._thinking_opened
+        thinking_opened = self._thinking_opened if prompt.chat else ""
         if prompt.tools:
             # Some templates open it only after a user's message, and not after a result.
-            thinking_opened = opens_thinking(self._codec.decode(fitted.tokens[-_CUE_TOKENS:]))
+            thinking_opened = opened_thinking(self._codec.decode(fitted.tokens[-_CUE_TOKENS:]))
         room = self._window if self._two_stacks else self._limit - len(fitted.tokens)
         return Generation(
             fitted.tokens,
             request,
             self._codec.decode,
             self._end_tokens | self.tools.end_tokens if prompt.tools else self._end_tokens,
-            max_new_tokens=min(request.max_tokens + self._thinking_tokens, room),
+            max_new_tokens=min(request.max_tokens + (self.thinking_tokens or 0), room),
             thinking_opened=thinking_opened,
             continues_inputs=not self._two_stacks,
             fit=fitted.fit,
@@ -129,8 +135,10 @@ class Encoder:
         ends_with_token = request.complete and (prompt.chat or self._two_stacks)
         if request.complete and not ends_with_token:
             continuation += "\n"
-        room = 0 if self._two_stacks else request.room or len(self._codec.plain(continuation)) + 1
-        fitted = self._fitted(prompt, room)
+        room = request.room or len(self._codec.plain(continuation)) + 1
+        cue = self._codec.template.answer_opening(self._system_for(prompt)) if prompt.chat else ""
+        room += len(self._codec.marked_up(cue)) if cue else 0
+        fitted = self._fitted(prompt, 0 if self._two_stacks else room)
         fit = fitted.fit and replace(fitted.fit, max_tokens=None)
         fit = None if fit == Fit(len(prompt.preamble.examples)) else fit
         text = prompt.text(fit)
@@ -144,22 +152,22 @@ class Encoder:
             context, targets = tokens[:1], tokens[1:]
             spaced = len(self._codec.plain(f" {continuation}"))
         else:
-            context, targets = self._split(prompt, text, continuation)
+            context, targets = self._split(prompt, text, cue, continuation)
         if (ends_with_token or not targets) and self._end_of_answer is not None:
             targets = [*targets, self._end_of_answer]
         if not self._two_stacks and len(context) + len(targets) > self._limit:
             raise PromptTooLongError("the question and its option exceed the model's window")
         return Scoring(context, targets, fit, spaced)
 
-    def _split(self, prompt: Prompt, text: str, continuation: str) -> tuple[list[int], list[int]]:
+    def _split(
+        self, prompt: Prompt, text: str, cue: str, continuation: str
+    ) -> tuple[list[int], list[int]]:
         """Tokenises both parts together, as the model would meet them. A token that spans the
         join is scored."""
         if prompt.chat:
-            skip_thinking = f"\n{END_THINK}\n\n" if self._thinking_opened else ""
-            context = self._chat(prompt, text, skip_thinking)
-            whole = self._chat(
-                prompt, text, (skip_thinking or self._gap) + continuation.lstrip(" ")
-            )
+            context = self._chat(prompt, text, cue)
+            answer = ("" if cue else self._gap) + continuation.lstrip(" ")
+            whole = self._chat(prompt, text, cue, answer)
         else:
             context = self._codec.opening + self._codec.plain(text.rstrip(" "))
             whole = self._codec.opening + self._codec.plain(text + continuation)
@@ -190,12 +198,12 @@ class Encoder:
         closing = codec.closing if self._two_stacks else []
         return lambda text: codec.opening + codec.plain(text) + closing or codec.anchor
 
-    def _chat(self, prompt: Prompt, text: str, answer: str = "") -> list[int]:
+    def _chat(self, prompt: Prompt, text: str, cue: str = "", answer: str = "") -> list[int]:
         codec = self._codec
         if not (prompt.images or prompt.tools or prompt.later):
             turns = [*prompt.history, Message(USER, text)]
-            return codec.chat(turns, self._system_for(prompt), answer)
-        rendered, answer = self._rendered(prompt, text), codec.as_text(answer)
+            return codec.chat(turns, self._system_for(prompt), cue, answer)
+        rendered, answer = self._rendered(prompt, text), cue + codec.as_text(answer)
         if prompt.images:
             return self._vision.tokens(rendered, prompt.shown(text), answer)
         return codec.opened(codec.marked_up(rendered + answer))

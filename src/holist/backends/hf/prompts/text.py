@@ -15,9 +15,8 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class TextCodec:
-    def __init__(self, tokenizer: Any, in_parts: bool = False) -> None:
-        self._tokenizer = tokenizer
-        self.template = ChatTemplate(tokenizer, in_parts)
+    def __init__(self, tokenizer: Any, template: ChatTemplate) -> None:
+        self._tokenizer, self.template = tokenizer, template
         bare, full = self.plain("a"), tokenizer.encode("a")
         position = next(i for i in range(len(full) + 1) if full[i : i + len(bare)] == bare)
         self.opening: list[int] = full[:position]
@@ -42,13 +41,17 @@ class TextCodec:
         """For what a template wrote, in which special tokens count."""
         return list(self._encode(text, split_special_tokens=False)["input_ids"])
 
-    def chat(self, turns: Sequence[Message], system: str, answer: str = "") -> list[int]:
-        """A conversation in the chat template, then the start of the assistant's answer."""
+    def chat(
+        self, turns: Sequence[Message], system: str, cue: str = "", answer: str = ""
+    ) -> list[int]:
+        """A conversation in the chat template, more markup as a `cue`, and an answer's start."""
         texts = [*(each.text for each in turns), answer]
         if not any(special in text for special in self.specials for text in texts):
-            tokens = self.marked_up(self.template.render(as_pairs(turns), system) + answer)
+            tokens = self.marked_up(self.template.render(as_pairs(turns), system) + cue + answer)
         else:
-            frame = self.template.render([(each.role, _PLACEHOLDER) for each in turns], system)
+            frame = (
+                self.template.render([(each.role, _PLACEHOLDER) for each in turns], system) + cue
+            )
             tokens = []
             for markup, text in zip(frame.rsplit(_PLACEHOLDER, len(turns)), texts, strict=False):
                 tokens += self.marked_up(markup) + self.plain(text)

@@ -1,0 +1,80 @@
+"""Thinking that a server, a function or a file leaves in a reply's text."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from holist.text.completions import may_split_anew, split_completion
+
+ANALYSIS = "<|channel|>analysis<|message|>Hm.<|end|>"
+FINAL = "<|start|>assistant<|channel|>final<|message|>"
+CALL = '<|channel|>commentary to=functions.f <|constrain|>json<|message|>{"a": 1}'
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "[THINK]Hm.[/THINK]Yes.",
+        "Hm.[/THINK] Yes.",
+        "<|channel>thought\nHm.<channel|>Yes.",
+        "<seed:think>Hm.</seed:think>Yes.",
+        "<think></think>\n<think>Hm.</think>Yes.",
+        f"{ANALYSIS}{FINAL}Yes.",
+        f"{ANALYSIS}{FINAL}Yes.<|return|>",
+        f"{ANALYSIS}{FINAL}Yes.<|end|>{ANALYSIS}",
+        "Hm.assistantfinalYes.",
+        "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>Yes.<|END_RESPONSE|>",
+        "Hm.\n[BEGIN FINAL RESPONSE]\nYes.[END FINAL RESPONSE]",
+    ],
+)
+def test_each_family_s_thinking_is_split_off(raw):
+    split = split_completion(raw, stop=("\n", "Hm"))
+    assert (split.thinking, split.answer, split.still_thinking) == ("Hm.", "Yes.", False)
+    assert raw[split.start :].startswith("Yes.")
+
+
+@pytest.mark.parametrize(
+    "raw", ["[THINK]Hm.", "<|channel>thought\nHm.", ANALYSIS, ANALYSIS + FINAL[:-11]]
+)
+def test_unfinished_thinking_is_no_answer(raw):
+    split = split_completion(raw)
+    assert (split.thinking, split.answer, split.still_thinking) == ("Hm.", "", True)
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        " Yes.\n",
+        "Close it with `</think>` or `[/THINK]`.",
+        "Yes. <thinking>Am I sure?</thinking> Quite.",
+        "Phi ends a turn with <|end|>, I think.",
+        "Wait for `<|channel|>final<|message|>` first.",
+        "<analysis>Asked for.</analysis> Yes.",
+    ],
+)
+def test_an_answer_is_never_taken_for_thinking(raw):
+    split = split_completion(raw)
+    assert (split.thinking, split.answer) == ("", raw)
+
+
+def test_only_a_block_s_own_marker_closes_it():
+    assert split_completion("<think>a [/THINK] <thinking> b</think>c").answer == "c"
+
+
+def test_a_call_follows_the_analysis():
+    split = split_completion(f"{ANALYSIS}<|start|>assistant{CALL}")
+    assert (split.thinking, split.answer) == ("Hm.", CALL)
+
+
+PIECES = "<think> </think> [THINK] [/THINK] <|channel> thought <channel|> <|end|> ; Yes".split()
+
+
+@given(st.lists(st.sampled_from([*PIECES, ANALYSIS, FINAL, CALL, "words " * 20]), max_size=8))
+def test_a_reply_is_split_anew_whenever_its_state_changes(pieces):
+    raw, state = "", (False, False)
+    for piece in pieces:
+        raw += piece
+        split, before = split_completion(raw, ";"), state
+        state = (split.still_thinking, split.stopped)
+        assert state == before or may_split_anew(raw, len(piece), ";")
+        assert raw[split.start :].startswith(split.answer)
