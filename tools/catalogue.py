@@ -42,7 +42,7 @@ HELM's are for the suites' run entries and the metrics with HELM's names, and so
 
 def coverage(entry: str) -> tuple[str, str, dict[Category, str]]:
     """An entry's level, its headline, and why each missing cell is."""
-    (target,) = resolve_targets([entry], {})
+    target = resolve_targets([entry], {})[0]
     target, missing = in_its_languages(target, unmeasured_categories(target, list(Category)), False)
     if target.benchmark.rubric:
         # Any judge will do, since none is asked.

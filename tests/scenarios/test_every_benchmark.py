@@ -36,7 +36,11 @@ def test_the_suites_have_helm_s_counts_and_every_entry_is_valid():
     sizes = {name: len(SUITES[name].scenarios) for name in ("core", "classic", "lite", "safety")}
     assert sizes == {"core": 16, "classic": 42, "lite": 10, "safety": 5}
     for name, suite in SUITES.items():
-        assert len(resolve_targets([name], {})) == len(suite.entries)
+        # An entry of RULER's stands for several.
+        each = [
+            len(resolve_targets([entry], {})) if "ruler" in entry else 1 for entry in suite.entries
+        ]
+        assert len(resolve_targets([name], {})) == sum(each)
         assert name == "starter" or suite.scenarios.keys() <= SAMPLES.keys()
 
 

@@ -78,6 +78,8 @@ def test_aime_as_on_a_card_is_one_command_and_equals_a_count_by_hand(problems, s
     shown = " ".join(cli(capsys, "show", "holist-results").out.split())
     assert re.search(r"avg@8 0\.46\d .* pass@8 0\.867 .* pass@4 0\.", shown)
     assert "27 of 240 replies reached the token limit" in shown
+    card = cli(capsys, "card", "holist-results").out
+    assert "temperature 0.6; top-p 0.95; mean of 8 samples" in card.replace("\\", "")
 
 
 @needs_mirror

@@ -6,6 +6,7 @@ from huggingface_hub.repocard_data import EvalResult, ModelCardData
 
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.privacy import may_quote, shown_command
+from holist.core.candidates import WRITING
 from holist.core.decision import Decision
 from holist.core.errors import listed
 from holist.core.evaluation import Category, Evaluation
@@ -147,6 +148,11 @@ def _method(evaluation: Evaluation, result: Result) -> list[str]:
         f"{adaptation.shots}-shot",
         f"{trials} trial{'s' * (trials != 1)}",
     ]
+    if adaptation.temperature and adaptation.method in WRITING:
+        protocol.append(f"temperature {adaptation.temperature:g}")
+        protocol += [f"top-p {adaptation.top_p:g}"] if adaptation.top_p else []
+    if samples := result.recipe.get("repeats"):
+        protocol.append(f"mean of {samples} samples")
     if evaluation.perturbations:
         protocol.append(f"perturbed by {listed(list(evaluation.perturbations))}")
     protocol += [f"{kind} by {name}" for kind, name in evaluation.annotators.items()]

@@ -132,6 +132,14 @@ _LITE = {
     "med_qa": ["med_qa"],
     "wmt_14": _each("wmt_14:language_pair={}-en", "cs de fr hi ru"),
 }
+_MODERN = {
+    "aime": _each("aime:year={},num_trials=4", "2024 2025"),
+    **_alone("simple_qa mmlu_pro"),
+    "gpqa": ["gpqa:subset=diamond"],
+    "ifeval": ["ifeval"],
+    "bfcl": _each("bfcl:category={}", "simple_python multiple parallel_multiple irrelevance"),
+    "ruler": ["ruler:task=generated,length=4096+16384"],
+}
 
 STARTER = "starter"
 STARTER_MODELS = ("hf/HuggingFaceTB/SmolLM2-135M-Instruct", "hf/google/flan-t5-small")
@@ -164,6 +172,17 @@ SUITES = {
     "capabilities": Suite(
         "HELM Capabilities. Two of the five need --judge.",
         _alone("mmlu_pro gpqa ifeval wildbench omni_math"),
+    ),
+    "modern": Suite(
+        "A sample of what model cards report. It needs --judge.",
+        _MODERN,
+        limit=300,
+        limits={"bfcl": 100, "ruler": 20},
+    ),
+    "long-context": Suite(
+        "RULER's 13 tasks, from 4,096 to 131,072 tokens.",
+        {"ruler": ["ruler:task=all,length=all"]},
+        limit=20,
     ),
     "safety": Suite(
         "HELM Safety. Without --judge it gives refusal rates.",
