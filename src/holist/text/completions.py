@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from holist.text.thinking import ANSWER_BEGINS, BLOCKS, THINK, WRAPPER, is_quoted
-from holist.text.thinking import END_THINK as END_THINK
 
 _OPENER_OF = {marker: opens for opens, closes in BLOCKS.items() for marker in (opens, closes)}
 # Gemma's marker is two tokens, and a limit of one must not end the reply between them.

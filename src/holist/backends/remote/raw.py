@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from holist.backends.remote.calls import spells
 from holist.core.models.requests import Finish
 from holist.core.models.tools import Call
-from holist.text.completions import END_THINK, Completion, answer_tokens, split_completion
+from holist.text.completions import Completion, answer_tokens, split_completion
+from holist.text.thinking import END_THINK
 
 _NOT_A_PROBABILITY = -9999.0
 
