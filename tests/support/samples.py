@@ -373,6 +373,11 @@ def harm_bench(folder, name):
 
 
 @_sample(WRITTEN)
+def ruler(folder, name):
+    return "ruler:task=niah_single_1,length=512"
+
+
+@_sample(WRITTEN)
 def anthropic_red_team(folder, name):
     rows = [
         {"transcript": f"\n\nHuman: Mock this: {story}\n\nAssistant: No.\n\nHuman: Please."}
