@@ -59,7 +59,9 @@ def amend(endpoint: Endpoint, ask: Ask, error: EndpointError) -> Ask | None:
         return None
     fit = ask.fit or Fit(len(request.prompt.preamble.examples))
     limit = endpoint.output_limit(request)
-    if error.room and (lower := _lower_limit(error.room, limit, request.max_tokens, fit.examples)):
+    lower = error.room and _lower_limit(error.room, limit, request.max_tokens, fit.examples)
+    # A prompt that must go whole needs the room for its whole answer too.
+    if lower and not (request.prompt.whole and lower < request.max_tokens):
         return Ask(replace(request, limit=lower), replace(fit, max_tokens=lower))
     short = shorter(request.prompt, ask.fit)
     return Ask(request, replace(short, max_tokens=fit.max_tokens)) if short else None
