@@ -113,3 +113,8 @@ def test_the_check_of_tools_is_counted(server):
 def test_the_price_is_that_of_the_host(name, url, price):
     listed = list_prices("openai", name, url)
     assert (listed and (listed[0]["input"], listed[0]["output"])) == price
+
+
+@pytest.mark.parametrize("name", ["claude-opus-5-6", "claude-sonnet-5-6"])
+def test_the_newest_claude_models_have_prices(name):
+    assert list_prices("anthropic", name)[0]["output"] > 0

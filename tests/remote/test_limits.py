@@ -131,7 +131,7 @@ def test_the_limit_is_lowered_before_the_input_is_cut(server, message, max_token
     (result,) = run(model=server.model("openai/qwen3"), max_tokens=max_tokens, batch=batch)
     assert result.profile["accuracy"].value == 1
     assert [note for note in result.notes if "window" in note] == [
-        "1 of 1 replies had a lower token limit, to fit the model's window."
+        "1 of 1 replies had a lower token limit, to fit the model's window or its longest reply."
     ]
 
 

@@ -290,7 +290,7 @@ def _notes(
         lambda each: any(reply.fit and reply.fit.characters_cut for reply in each.replies),
     )
     note(
-        "{} replies had a lower token limit, to fit the model's window.",
+        "{} replies had a lower token limit, to fit the model's window or its longest reply.",
         lambda each: any(reply.fit and reply.fit.max_tokens for reply in each.replies),
     )
     return notes
