@@ -19,6 +19,8 @@ from holist.text.figures import some
 
 _VARY_WITHIN_A_CURVE = ("task", "length", "path", EntryDefaults.limit.key)
 _NEAR_ENOUGH = 0.15
+_A_PARAGRAPH = 200
+"""Filler comes in whole lines and paragraphs, so any prompt can be so many tokens short."""
 _PERHAPS_CUT = 0.5
 """No tokenizer that was measured needs so small a share of the estimate."""
 _ROUNDING = 1e-9
@@ -138,6 +140,7 @@ def _size_cautions(found: Mapping[int, _ByTask]) -> Iterator[str]:
         for length, by_task in sorted(found.items())
         for name, scores in by_task.items()
         if (tokens := _accuracy(scores).details.get("prompt_tokens"))
+        and abs(length - TASKS[name].reserved - tokens) > _A_PARAGRAPH
     }
     if far := [each for each in shares.values() if abs(each - 1) > _NEAR_ENOUGH]:
         span = " to ".join(dict.fromkeys(f"{each:.0%}" for each in (min(far), max(far))))
