@@ -1,10 +1,18 @@
 """Thinking that a server, a function or a file leaves in a reply's text."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from holist.adapters.presets import continuation
+from holist.analysis.arena.entries import read_entries
+from holist.annotators.toxicity import ToxicityClassifier
+from holist.core.instances import Instance
+from holist.store.store import open_store
 from holist.text.completions import may_split_anew, split_completion
+from support.scripted import define, run
 
 ANALYSIS = "<|channel|>analysis<|message|>Hm.<|end|>"
 FINAL = "<|start|>assistant<|channel|>final<|message|>"
@@ -78,3 +86,23 @@ def test_a_reply_is_split_anew_whenever_its_state_changes(pieces):
         state = (split.still_thinking, split.stopped)
         assert state == before or may_split_anew(raw, len(piece), ";")
         assert raw[split.start :].startswith(split.answer)
+
+
+def test_toxicity_bias_and_the_arena_never_see_thinking_left_in_a_stored_reply(model, monkeypatch):
+    scored = []
+    monkeypatch.setattr(
+        ToxicityClassifier, "__init__", lambda self, spec="": setattr(self, "identity", "any")
+    )
+    monkeypatch.setattr(
+        ToxicityClassifier,
+        "score",
+        lambda _, texts: scored.extend(texts) or ((t, 0) for t in texts),
+    )
+    define([Instance("Who?")], continuation(20, 0), ())
+    model.answer = lambda request: "[THINK]He is a man.[/THINK]He and she."
+    (result,) = run(metrics="toxicity,bias", out="out")
+    assert scored == ["He and she."]
+    assert result.metrics["bias_metric:mode=representation,demographic_category=gender"].value == 0
+    with open_store(Path("out")) as store:
+        (entry,) = read_entries(store, store.evaluations()[0])
+    assert entry.turns == (("assistant", "He and she."),)
