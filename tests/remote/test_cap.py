@@ -88,6 +88,20 @@ def test_a_server_that_bills_more_than_it_was_sent_or_allowed_is_held_to_the_cap
         assert runs <= len(server.calls) <= runs * 0.1 / each
 
 
+def test_near_the_cap_a_model_whose_thinking_has_no_limit_is_asked_one_at_a_time(server):
+    quiz(100)
+    thought = lambda call: 15_000 if call.number >= 20 else 10  # noqa: E731
+    server.answer = lambda c: as_xai(
+        Said("1", hidden_thinking=thought(c), output_tokens=thought(c))
+    )
+    server.delay = lambda call: 0.002
+    model = server.model("openai/grok-9", "input_price=0,output_price=2")
+    assert 0.1 < run(model=model, max_cost=0.2).usage.cost_usd <= 0.2
+    assert server.most_in_flight == 1
+    assert "Raise --max-cost" in run(model=model, max_cost=0.05).stopped[0]
+    assert run(model=model, max_cost=0.05, fresh=True).usage.requests > 10
+
+
 def test_the_check_of_tools_is_counted(server):
     Path("tools.json").write_text(json.dumps([{"name": "look", "parameters": {"type": "object"}}]))
     save(Path("asks.jsonl"), [{"question": "Hello?", "answer": []}])

@@ -1,5 +1,9 @@
 """Output limits that rise for thinking and fall to fit, against servers that keep to them."""
 
+import random
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from holist.adapters.presets import generation
@@ -27,6 +31,10 @@ OLD_VLLM = (
     "This model's maximum context length is {window} tokens. However, you requested {total} tokens "
     "({prompt} in the messages, {limit} in the completion). Please reduce the length of the "
     "messages or completion."
+)
+TOO_LARGE = (
+    "Request too large for model `m` in organization `o` service tier `on_demand` on tokens per "
+    "minute (TPM): Limit 6000, Requested 15041, please reduce your message size."
 )
 GROQ = "Please reduce the length of the messages or completion."
 
@@ -87,7 +95,7 @@ def test_the_allowance_rises_twice_and_then_a_reply_is_cut_off(server, cut_off, 
 
 @pytest.mark.parametrize(
     ("options", "max_tokens", "sent"),
-    [("thinking_tokens=0", 32, 32), ("thinking_tokens=50", 32, 82), ("effort=low", 32768, 32768)],
+    [("thinking_tokens=0", 32, 32), ("thinking_tokens=50", 32, 82), ("effort=low", 16000, 20096)],
 )
 def test_a_limit_that_was_chosen_stands(server, options, max_tokens, sent):
     quiz(2)
@@ -102,7 +110,75 @@ def test_a_cap_with_no_room_for_thinking_stops_the_run_and_scores_nothing(server
     results = run(model=server.model(options="input_price=0,output_price=100"), max_cost=0.1)
     assert (len(server.calls), results.complete, results[0].cut_off) == (1, False, 0)
     assert results[0].profile["accuracy"].value is None
-    assert "4,096 tokens set aside for thinking" in results.stopped[0]
+    assert "4,128 tokens of thinking and answer, could cost $0.413" in results.stopped[0]
+
+
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize("long", [100, 10_000])
+def test_asking_again_gives_no_sample_a_second_chance(server, batch, long):
+    quiz(200)
+    draws = random.Random(0)
+
+    def answer(call):
+        if draws.random() < 0.5:
+            return Said(str(call.number + 1), thinking="Hm")
+        return Said("0", thinking="Hm") if limit_of(call) > long else Said(None, "length")
+
+    server.answer = answer
+    (result,) = run(model=server.model(), temperature=1, batch=batch)
+    assert result.profile["accuracy"].value == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_set_allowance_and_the_usual_one_share_no_replies(server):
+    quiz(3)
+    server.answer = thinker(lambda number: 300)
+    results = run(model=[server.model(), server.model(options="thinking_tokens=0")])
+    assert [each.profile["accuracy"].value for each in results] == [1, 0]
+
+
+def test_a_store_of_the_release_resumes_with_a_set_allowance(server):
+    quiz(3)
+    run(model=server.model())
+    # The release gave both one identity, and recorded no corrections.
+    with closing(sqlite3.connect("holist-results/holist.db")) as store, store:
+        store.execute("UPDATE evaluations SET body = json_remove(body, '$.corrections')")
+    assert run(model=server.model(options="thinking_tokens=0")).usage.requests == 0
+
+
+def test_a_second_rise_that_the_cap_could_never_pay_for_is_a_cut_off(server):
+    quiz(2)
+    server.answer = thinker(lambda number: 6000)
+    results = run(model=server.model("openai/o3", "input_price=0,output_price=10"), max_cost=0.15)
+    assert (results.complete, results[0].cut_off, limits(server)) == (True, 2, [4128] * 2)
+
+
+def test_a_rise_that_the_account_s_rate_refuses_leaves_a_cut_off(server):
+    quiz(4)
+    think, refusal = thinker(lambda n: 9000 * (n % 2)), Refusal(413, wires.openai_error(TOO_LARGE))
+    server.answer = lambda call: refusal if limit_of(call) > 6000 else think(call)
+    results = run(model=server.model())
+    assert (results.complete, results[0].profile["accuracy"].value) == (True, 0.5)
+
+
+@pytest.mark.parametrize("thinks", [True, False])
+def test_thinking_that_the_template_opened_is_not_graded(server, thinks):
+    def answer(call):
+        if "OK" in call.prompt:
+            return "Easy.</think>OK" if thinks else "OK"
+        if limit_of(call) == 32:
+            return Said("Let me see. 0", "length")
+        return f"Let me see. 0</think>{call.number + 1}"
+
+    quiz(5)
+    server.answer = answer
+    assert run(model=server.model("vllm/olmo"))[0].profile["accuracy"].value == thinks
+    assert len(server.calls) == 5 + 1 + thinks
+
+
+def test_the_parts_of_a_halved_batch_get_what_the_first_has_taught(server):
+    quiz(20)
+    server.answer, server.queue_limit = thinker(lambda number: 300), 5
+    assert run(model=server.model(), batch=True).usage.requests == 25
 
 
 def windowed(window, message):
@@ -206,13 +282,11 @@ def test_each_wording_gives_the_room_that_it_states(message, room):
     assert (error.fault, error.room) == (Fault.OVERFLOW, room)
 
 
-@pytest.mark.parametrize("status", [413, 429])
-def test_a_request_larger_than_the_account_s_rate_fails_whole(server, status):
+@pytest.mark.parametrize(
+    ("status", "said"), [(413, TOO_LARGE), (429, TOO_LARGE), (413, "Request Entity Too Large")]
+)
+def test_a_request_too_large_for_the_account_or_a_gateway_fails_whole(server, status, said):
     define(long_question(200))
-    said = (
-        "Request too large for model `m` in organization `o` service tier `on_demand` on tokens "
-        "per minute (TPM): Limit 6000, Requested 15041, please reduce your message size."
-    )
-    server.answer = lambda call: Refusal(status, wires.openai_error(said, "rate_limit_exceeded"))
+    server.answer = lambda call: Refusal(status, wires.openai_error(said))
     run(model=server.model())
     assert (len(server.calls), rows()[0]["status"]) == (1, "failed")

@@ -37,6 +37,10 @@ class Service:
     """The model's usual name, where it is asked for by another, such as a deployment's."""
     thinkers: str = ""
     """A pattern for the names of models that think unless told not to."""
+    unlimited_thinkers: str = "(?i)grok"
+    """One for those whose thinking is not held to the output limit."""
+    opens_thinking: bool = False
+    """A template may open the thinking, and the server pass it on with no opening marker."""
     thinking_tag: str = ""
     """The element in which it puts the thinking before a reply's text, if not `think`."""
     price_list: str = ""

@@ -18,7 +18,6 @@ from holist.episodes.conversation import converse
 from holist.episodes.episode import Episodes
 from holist.episodes.needs import IMAGINED, MODEL, Address, ModelCall, Need, ToolUse, look_up, play
 from holist.runner.planning.plan import Plan
-from holist.runner.remote.lessons import Lessons
 from holist.runner.remote.spending import estimated_tokens, price_of
 from holist.runner.settings import Settings
 from holist.runner.timing import laps_to_time
@@ -88,8 +87,6 @@ def forecast_all(
         play(lap.script(), time)
 
     def forecast(label: str, model: Model, address: Address) -> Forecast:
-        if store and isinstance(model, Endpoint):
-            Lessons(model, store)
         answered = store.answered(asked[address]) - timed if store else set()
         found = _forecast(label, model, asked[address], answered, settings.batch)
         if found.cost_usd is not None or (stated := model.info.cost_per_1000) is None:

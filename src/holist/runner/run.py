@@ -26,7 +26,7 @@ from holist.runner.forecast import forecast_all
 from holist.runner.planning.agents import as_agent, check_agents
 from holist.runner.planning.annotators import Annotators
 from holist.runner.planning.copies import attacked_without_answers
-from holist.runner.planning.corrections import as_begun
+from holist.runner.planning.corrections import as_begun, name_as_begun
 from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
 from holist.runner.planning.material import Material, explain, prepare
@@ -37,6 +37,7 @@ from holist.runner.planning.readers import check_reader, with_reader
 from holist.runner.planning.recorded import recorded_plans
 from holist.runner.planning.setups import check_setups, with_setup_notes
 from holist.runner.planning.unavailable import prepare_available
+from holist.runner.remote.lessons import recall
 from holist.runner.runtimes import with_runtimes
 from holist.runner.session import Session
 from holist.runner.settings import Settings
@@ -55,6 +56,7 @@ def run_evaluations(
     materials, annotators, skipped = _prepare(targets, candidates, settings)
     with open_store(settings.out, create=True) as store:
         settings = _with_criteria(settings, store)
+        _continue_endpoints(models, store, settings)
         plans, criteria = _plans(materials, candidates, store, settings), settings.criteria
         toolboxes = [each.toolbox for each in materials if each.toolbox]
         del targets, materials
@@ -91,9 +93,19 @@ def forecast_evaluations(
     exists = (settings.out / FILE_NAME).is_file()
     with open_store(settings.out) if exists else nullcontext() as store:
         settings = _with_criteria(settings, store)
+        if store:
+            _continue_endpoints(models, store, settings)
         plans = _plans(materials, candidates, store, settings)
         forecasts = forecast_all(candidates, plans, store, settings)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
+
+
+def _continue_endpoints(models: Sequence[Model], store: Store, settings: Settings) -> None:
+    for model in [*models, *settings.panel.models]:
+        if isinstance(model, Endpoint):
+            name_as_begun(model, store)
+            if not settings.fresh:
+                recall(model, store)
 
 
 def _scored(store: Store, stored: StoredEvaluation, metrics: Sequence[str]) -> Scores:

@@ -1,18 +1,17 @@
 """A budget of thinking tokens, for a model that refuses a level of effort."""
 
-from holist.core.models.endpoint import EndpointError, Fault
+from holist.core.models.endpoint import THINKING_TOKENS, EndpointError, Fault
 
 LEVELS = "thinking_levels"
 """Stands among the refused parameters of such a model."""
 FEWEST_TOKENS = 1024
 """Anthropic takes no smaller budget."""
-_USUAL_ALLOWANCE = 4096
 _SHARES = {"minimal": 0.25, "low": 0.25, "medium": 0.5, "high": 1.0}
 
 
 def thinking_budget(effort: str, allowance: int | None) -> int:
     """A share of `thinking_tokens=`, which stays the same all through a run."""
-    allowance = _USUAL_ALLOWANCE if allowance is None else allowance
+    allowance = THINKING_TOKENS if allowance is None else allowance
     if effort not in _SHARES or allowance < FEWEST_TOKENS:
         raise EndpointError(
             Fault.MISCONFIGURED,

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 from holist.backends.providers import Service
 from holist.backends.remote.options import RemoteOptions
@@ -65,14 +66,21 @@ class Credentials:
             raise EndpointError(Fault.TRANSIENT, _failure(error)) from None
 
     def without_key(self, text: str) -> str:
-        return _without(text, self.key)
+        return _without(text, self.key, *self._header_secrets)
 
     def without_secrets(self, error: str, signature: Mapping[str, str]) -> str:
         """Only for errors: a header's value may be a plain word, which an answer must keep."""
-        headers = self._extras.filled_headers() | _lower_case(signature)
-        secret = (v for name, v in headers.items() if any(s in name for s in _SECRET_HEADERS))
-        tokens = (value.rpartition(" ")[2] for value in secret)
-        return _without(error, self.key, *self._extras.variables().values(), *tokens)
+        signed = _secrets_in(_lower_case(signature))
+        return _without(self.without_key(error), *self._extras.variables().values(), *signed)
+
+    @cached_property
+    def _header_secrets(self) -> list[str]:
+        return _secrets_in(self._extras.filled_headers())
+
+
+def _secrets_in(headers: Mapping[str, str]) -> list[str]:
+    secret = (v for name, v in headers.items() if any(s in name for s in _SECRET_HEADERS))
+    return [value.rpartition(" ")[2] for value in secret]
 
 
 def _without(text: str, *secrets: str) -> str:

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from holist.backends.remote.room import LIMIT_TOO_HIGH, room_in
-from holist.core.models.endpoint import EndpointError, Fault
+from holist.core.models.endpoint import EndpointError, Fault, Room
 
 _LONGEST_MESSAGE = 400
 
@@ -88,7 +88,10 @@ def classify(status: int, body: object, headers: Mapping[str, str] | None = None
     billed = status in _GAVE_UP_WAITING or fault is Fault.BLOCKED
     billed |= status == 200 and fault is Fault.TRANSIENT
     error = EndpointError(fault, message, _wait(headers, text), billed, status)
-    error.room = room_in(message) if fault is Fault.OVERFLOW else None
+    if fault is Fault.OVERFLOW:
+        error.room = room_in(message)
+    elif _LARGER_THAN_THE_RATE.search(text):
+        error.room = Room()
     return error
 
 
@@ -105,7 +108,7 @@ def _fault(status: int, text: str) -> Fault:
     # Waiting cannot help, and the account's limit is no reason to cut a prompt.
     if _LARGER_THAN_THE_RATE.search(text):
         return Fault.REJECTED
-    if status == 413 or _OVERFLOW.search(text):
+    if _OVERFLOW.search(text):
         return Fault.OVERFLOW
     if status in (429, 503, 529) or (status >= 500 and _RATE_LIMITED.search(text)):
         return Fault.THROTTLED

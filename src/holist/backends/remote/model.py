@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
+from holist.backends.providers import Body as Body
 from holist.backends.providers import Service
 from holist.backends.registry import ModelSpec
 from holist.backends.remote import sight, tool_checks
@@ -27,7 +28,14 @@ from holist.backends.remote.schemas import is_json, schema_notes
 from holist.backends.template_arguments import ENABLE_THINKING
 from holist.core.hashing import digest
 from holist.core.models.backend import Capabilities, ModelInfo
-from holist.core.models.endpoint import THINKING_STEPS, Ask, Endpoint, EndpointError, Fault
+from holist.core.models.endpoint import (
+    BYTES_PER_TOKEN,
+    THINKING_TOKENS,
+    Ask,
+    Endpoint,
+    EndpointError,
+    Fault,
+)
 from holist.core.models.images import Image
 from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
@@ -36,9 +44,7 @@ from holist.data.certificates import trusted_context
 from holist.data.image_files import data_url
 from holist.text.completions import answer_tokens, split_completion
 
-Body = dict[str, Any]
 HIDDEN_THINKING = "[hidden thinking]"
-_USUAL_BYTES_IN_A_TOKEN = 4
 _BYTES_FOR_A_TEMPLATE = 32
 """What a chat template may add to each message."""
 _UNSUPPORTED = re.compile(
@@ -86,13 +92,12 @@ class RemoteModel(Endpoint):
         self.usual_name = service.model or spec.name
         named = service.thinkers and re.search(service.thinkers, self.usual_name)
         thinks = options.extras.template.get(ENABLE_THINKING, options.effort or named)
-        self.thinking_tokens = THINKING_STEPS[0] if thinks and options.effort != "none" else 0
-        if options.thinking_tokens is not None:
-            self.thinking_tokens, self.thinking_is_set = options.thinking_tokens, True
+        usual = THINKING_TOKENS if thinks and options.effort != "none" else 0
+        self.thinking_is_set = options.thinking_tokens is not None
+        self.thinking_tokens = usual if options.thinking_tokens is None else options.thinking_tokens
         self._first_allowance = self.thinking_tokens
-        if "grok" in self.usual_name.lower():
-            # xAI's limit is on the visible reply alone, and the cap must hold from the first.
-            self.output_margin = THINKING_STEPS[0]
+        if re.search(service.unlimited_thinkers, self.usual_name):
+            self.output_margin = THINKING_TOKENS
 
         prices = [options.price] if options.price else None
         if not prices and service.price_list:
@@ -103,10 +108,15 @@ class RemoteModel(Endpoint):
         # The check of images is not counted against a cap, so it is only for unpriced servers.
         unknown = options.images is None and self.url != service.url and not prices
         may_drop_tools = options.tools is None and self.url != service.url
-        self._probes = Probes(self._exchange, images=unknown, tools=may_drop_tools)
+        hides_thinking = service.opens_thinking and options.chat
+        self._probes = Probes(self._exchange, unknown, may_drop_tools, hides_thinking)
         where = [spec.provider, spec.name, self.url, options.revision]
         how = [options.chat, options.system, self.thinking_tokens, options.effort, options.window]
         how += filter(None, [options.api, options.extras.digest])
+        if options.thinking_tokens == usual:
+            # The usual allowance may rise, and one that is set may not.
+            self.first_identity = digest([*where, *how])
+            how.append("set")
         self.info = ModelInfo(
             label=spec.label,
             name=f"{spec.provider}/{spec.name}",
@@ -172,12 +182,11 @@ class RemoteModel(Endpoint):
     async def ask(self, ask: Ask) -> Reply:
         assert isinstance(ask.request, Generate)
         await self._probes.before(ask.request)
-        if not ask.request.prompt.tools:
+        if not self._probes.may_follow(ask.request.prompt):
             return await self._exchange(ask)
         started = time.perf_counter()
         reply = replace(await self._exchange(ask), latency=time.perf_counter() - started)
-        await self._probes.after(ask.request, reply, self.prompt_bytes)
-        return reply
+        return await self._probes.after(ask.request, reply, self.prompt_bytes)
 
     async def _exchange(self, ask: Ask) -> Reply:
         assert isinstance(ask.request, Generate)
@@ -197,13 +206,13 @@ class RemoteModel(Endpoint):
             written = self.output_limit(ask.request)
         elif ask.request.prompt.tools and tool_checks.is_unreadable_call(error):
             reply = Reply(calls=(Call("", str(error)),))
-            written = len(str(error)) // _USUAL_BYTES_IN_A_TOKEN
+            written = len(str(error)) // BYTES_PER_TOKEN
         else:
             raise self.diagnose(error, ask, refused) from None
         # With no count of tokens, the whole run's cost would be unknown.
         return replace(
             reply,
-            prompt_tokens=self.prompt_bytes(ask.request) // _USUAL_BYTES_IN_A_TOKEN,
+            prompt_tokens=self.prompt_bytes(ask.request) // BYTES_PER_TOKEN,
             output_tokens=written,
             estimated=True,
             batched=batched,
@@ -276,9 +285,14 @@ class RemoteModel(Endpoint):
                 notes.append(budget_note(self.options.effort, self.options.thinking_tokens))
             if raw.blocked_as:
                 notes.append(f"The provider blocked replies as {raw.blocked_as!s:.100}.")
-            added = self.output_limit(ask.request) - ask.request.max_tokens
-            if added in THINKING_STEPS and added > self._first_allowance:
-                notes.append(f"The model was seen to think, and given {added:,} tokens for that.")
+            if self.thinking_tokens > self._first_allowance:
+                notes.append(
+                    f"The model was seen to think, and given {THINKING_TOKENS:,} tokens more."
+                )
+            if ask.request.limit == self.least_limit:
+                notes.append(
+                    f"Its thinking needed more room, so the limit rose to {self.least_limit:,}."
+                )
             if prompt.preamble.schema:
                 sent = self.schema(prompt)
                 notes += schema_notes(sent, sent and self.unenforced(sent), raw, completion.answer)

@@ -1,24 +1,34 @@
-"""Finding out, once, whether a server passes over the images or the tools that it is sent."""
+"""Finding out, once, whether a server passes over images or tools, or leaves thinking unmarked."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from holist.backends.remote import sight, tool_checks
 from holist.core.models.endpoint import Ask, EndpointError, Fault
-from holist.core.models.requests import Generate, Prompt, Reply
+from holist.core.models.requests import Finish, Generate, Prompt, Reply
+
+_SOON_ANSWERED = Generate(Prompt("Reply with the word OK.", chat=True), 1024, limit=1024)
 
 
 class Probes:
-    def __init__(self, ask: Callable[[Ask], Awaitable[Reply]], images: bool, tools: bool) -> None:
-        """`images` and `tools` say which are in doubt."""
+    def __init__(
+        self, ask: Callable[[Ask], Awaitable[Reply]], images: bool, tools: bool, thinking: bool
+    ) -> None:
+        """The switches say which are in doubt."""
         self._ask, self._lock = ask, asyncio.Lock()
         self._ignores_images: bool | None = None if images else False
         self._drops_tools: bool | None = None if tools else False
+        self._always_thinks: bool | None = None if thinking else False
         self._replies: list[Reply] = []
 
     def possible(self, prompt: Prompt) -> Sequence[Generate]:
         """Images are checked only where nothing is priced."""
-        return tool_checks.probes() if prompt.tools and self._drops_tools is None else ()
+        of_tools = tool_checks.probes() if prompt.tools and self._drops_tools is None else ()
+        return [*of_tools, _SOON_ANSWERED] if self._always_thinks is None else of_tools
+
+    def may_follow(self, prompt: Prompt) -> bool:
+        return bool(prompt.tools) or self._always_thinks is not False
 
     def take_replies(self) -> Sequence[Reply]:
         replies, self._replies = self._replies, []
@@ -37,7 +47,25 @@ class Probes:
         # The request starts again, so that the check is no part of its latency.
         raise EndpointError(Fault.ADAPTED, "The server takes images.")
 
-    async def after(self, request: Generate, reply: Reply, size: Callable[[Generate], int]) -> None:
+    async def after(
+        self, request: Generate, reply: Reply, size: Callable[[Generate], int]
+    ) -> Reply:
+        if request.prompt.tools:
+            await self._check_tools(request, reply, size)
+        if reply.finish is not Finish.LENGTH or reply.thinking or reply.calls:
+            return reply
+        # Only the closing marker shows such thinking, and a reply that was cut off has none.
+        async with self._lock:
+            if self._always_thinks is None:
+                short = await self._reply(_SOON_ANSWERED)
+                self._always_thinks = bool(short and short.thinking)
+        if not self._always_thinks:
+            return reply
+        return replace(reply, text="", thinking=reply.text, tokens=(), logprobs=None)
+
+    async def _check_tools(
+        self, request: Generate, reply: Reply, size: Callable[[Generate], int]
+    ) -> None:
         """A chat template with no place for tools leaves them out, and the server says nothing."""
         if reply.calls:
             self._drops_tools = False

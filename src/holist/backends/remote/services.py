@@ -11,6 +11,7 @@ _OWN_SERVER = Service(
 _FOR_MANY = replace(
     _OWN_SERVER,
     scores_text=True,
+    opens_thinking=True,
     neutral=(("top_k", -1), ("top_p", 1.0), ("min_p", 0.0), ("repetition_penalty", 1.0)),
 )
 # These answer a few requests at a time, and queue the rest without pushing back.

@@ -12,8 +12,12 @@ from enum import Enum, auto
 from holist.core.models.backend import Backend, ModelInfo
 from holist.core.models.requests import Fit, Generate, Reply, Score
 
-THINKING_STEPS = (4096, 16384)
-"""The tokens that are added to a reply's limit, in turn, for a model that is seen to need them."""
+THINKING_TOKENS = 4096
+"""What is added to each reply's limit, for a model that thinks."""
+LONG_LIMIT = 16384
+"""The least limit that it gets, once that has proved too little."""
+BYTES_PER_TOKEN = 4
+"""About right for English, where there is no tokenizer to ask."""
 
 
 class Fault(Enum):
@@ -117,6 +121,9 @@ class Endpoint(ABC):
     thinking_tokens: int = 0
     """Added to each reply's limit. It rises as the model is seen to think, unless it is set."""
     thinking_is_set: bool = False
+    least_limit: int = 0
+    first_identity: str = ""
+    """The one that release 0.1.0 gave it, if that was another."""
     prompt_margin: int = 0
     """Tokens that it may bill beyond a prompt's bytes, for text of its own."""
     output_margin: int = 0
@@ -134,16 +141,11 @@ class Endpoint(ABC):
     async def ask(self, ask: Ask) -> Reply:
         """One attempt. Raises `EndpointError`. If it may do more, it times the reply itself."""
 
-    def may_think_more(self, request: Generate) -> bool:
-        """A limit as high as the last step was chosen with thinking in mind, as a card's is."""
-        return not self.thinking_is_set and request.max_tokens < THINKING_STEPS[-1]
-
     def output_limit(self, request: Generate | Score) -> int:
         """The most tokens that the reply may have, thinking included."""
         if not isinstance(request, Generate):
             return 1
-        added = self.thinking_is_set or self.may_think_more(request)
-        return request.limit or request.max_tokens + (self.thinking_tokens if added else 0)
+        return request.limit or max(request.max_tokens + self.thinking_tokens, self.least_limit)
 
     def checks(self, request: Generate | Score) -> Sequence[Generate]:
         """Requests of its own, as large as any that it may send while it answers this one."""

@@ -5,12 +5,15 @@ Otherwise a finished run would be paid for again, and would no longer pair with 
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from holist.core.errors import UsageError
 from holist.core.evaluation import Correction, Evaluation
 from holist.core.hashing import digest
+from holist.core.models.endpoint import Endpoint
 from holist.perturbations.names import PERSON_NAME
 from holist.runner.planning.material import Material
+from holist.store.store import Store
 
 
 def as_begun(
@@ -53,6 +56,13 @@ def _lacking(stored: Evaluation, material: Material) -> set[Correction] | None:
     if PERSON_NAME in stored.perturbations and Correction.NAMES not in stored.corrections:
         lacking.add(Correction.NAMES)
     return lacking
+
+
+def name_as_begun(endpoint: Endpoint, store: Store) -> None:
+    if endpoint.first_identity and any(
+        not each.evaluation.corrections for each in store.evaluations(superseded=True)
+    ):
+        endpoint.info = replace(endpoint.info, identity=endpoint.first_identity)
 
 
 def begun_without_noise_control(evaluation: Evaluation, earlier: Sequence[Evaluation]) -> bool:

@@ -1,69 +1,31 @@
-"""What to send next, when a request was too long or its reply had too little room to think."""
+"""What to send next, when a request was too long for its server."""
 
 from dataclasses import replace
 
 from holist.adapters.shortening import shorter
-from holist.core.models.endpoint import THINKING_STEPS, Ask, Endpoint, EndpointError, Fault, Room
+from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault, Room
 from holist.core.models.requests import Finish, Fit, Generate, Reply, failure
 
-_BYTES_PER_TOKEN = 4
 _SHARE_OF_THE_WINDOW = 8
 """The input is cut only if it leaves a reply less than one part in so many."""
 _LOWEST_GUESS = 1024
 
 
-class StarvedError(EndpointError):
-    """The reply was paid for, but thinking left no room for its answer."""
-
-    def __init__(self, ask: Ask) -> None:
-        message = "The reply ended while thinking, and has yet to be asked for with more room."
-        super().__init__(Fault.ADAPTED, message)
-        self.ask = ask
-
-
-def with_limit(endpoint: Endpoint, ask: Ask) -> Ask:
-    """Fixes the limit for one attempt, since the endpoint's may rise while it is under way."""
-    if not isinstance(ask.request, Generate) or ask.request.limit:
-        return ask
-    return Ask(replace(ask.request, limit=endpoint.output_limit(ask.request)), ask.fit)
-
-
-def with_more_room(endpoint: Endpoint, ask: Ask, reply: Reply) -> Ask | None:
-    """Learns from a reply how long the model thinks. Gives what to ask instead, if it needs to."""
-    request = ask.request
-    if not (reply.thinking and isinstance(request, Generate) and endpoint.may_think_more(request)):
-        return None
-    if ask.fit and ask.fit.max_tokens:
-        return None
-    had = endpoint.output_limit(request) - request.max_tokens
-    if reply.finish is not Finish.LENGTH:
-        # Under sampling, asking again only for the long replies would favour short ones.
-        learnt = had if had in THINKING_STEPS else THINKING_STEPS[0]
-        endpoint.thinking_tokens = max(endpoint.thinking_tokens, learnt)
-        return None
-    written = len(reply.text.encode(errors="replace")) + sum(len(c.arguments) for c in reply.calls)
-    if had >= THINKING_STEPS[0] and written >= _BYTES_PER_TOKEN * request.max_tokens:
-        return None
-    # A later step is tried on this request alone, until it has been seen to help.
-    endpoint.thinking_tokens = max(endpoint.thinking_tokens, THINKING_STEPS[0])
-    more = next((step for step in THINKING_STEPS if step > had), None)
-    return Ask(replace(request, limit=request.max_tokens + more), ask.fit) if more else None
-
-
 def amend(endpoint: Endpoint, ask: Ask, error: EndpointError) -> Ask | None:
     """What to send instead, if the error calls for a changed request."""
     if error.fault is Fault.ADAPTED:
-        return error.ask if isinstance(error, StarvedError) else ask
+        return ask
     # Rival options are comparable only after the same prompt, so theirs is never shortened.
-    if error.fault is not Fault.OVERFLOW or not isinstance(request := ask.request, Generate):
+    too_long = error.fault is Fault.OVERFLOW
+    if not (too_long or error.room) or not isinstance(request := ask.request, Generate):
         return None
     fit = ask.fit or Fit(len(request.prompt.preamble.examples))
     limit = endpoint.output_limit(request)
     lower = error.room and _lower_limit(error.room, limit, request.max_tokens, fit.examples)
-    # A prompt that must go whole needs the room for its whole answer too.
-    if lower and not (request.prompt.whole and lower < request.max_tokens):
+    # The answer's own room gives way only to the window, and not where the prompt must go whole.
+    if lower and (lower >= request.max_tokens or (too_long and not request.prompt.whole)):
         return Ask(replace(request, limit=lower), replace(fit, max_tokens=lower))
-    short = shorter(request.prompt, ask.fit)
+    short = shorter(request.prompt, ask.fit) if too_long else None
     return Ask(request, replace(short, max_tokens=fit.max_tokens)) if short else None
 
 

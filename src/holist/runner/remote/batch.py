@@ -9,7 +9,8 @@ from typing import Any, NotRequired, TypedDict, TypeVar
 
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.requests import Fit, Generate, Reply, Score
-from holist.runner.remote.amending import amend, final_reply, with_limit
+from holist.runner.remote.allowance import is_sampled, with_latest_limit, with_limit
+from holist.runner.remote.amending import amend, final_reply
 from holist.runner.remote.sender import ATTEMPTS, RETRIED, Sender, seconds_to_wait
 
 FIRST_POLL, LONGEST_POLL = 1.0, 60.0
@@ -70,7 +71,8 @@ class BatchRun:
             # A job that was too large spent none of what was held for it.
             capped &= self._at_once == at_once
         if capped and self._waiting:
-            self._sender.stop(self._budget.reason(self._endpoint))
+            cheapest = min(self._waiting.values(), key=self._worst_case).request
+            self._sender.stop(self._budget.reason(self._endpoint, cheapest, batched=True))
         for held in self._held.values():
             self._budget.settle(held, None)
         return self._waiting.keys()
@@ -146,7 +148,7 @@ class BatchRun:
         first = next(iter(results.values()), None)
         if isinstance(first, EndpointError) and first.fault is Fault.QUEUE_FULL:
             self._halve(asks, first)
-            self._waiting |= asks
+            self._waiting |= {key: with_latest_limit(ask) for key, ask in asks.items()}
         else:
             self._take(asks, results)
         for key in asks:
@@ -155,22 +157,34 @@ class BatchRun:
         return True
 
     def _take(self, asks: Mapping[str, Ask], results: Mapping[str, Reply | EndpointError]) -> None:
+        starved = self._starved(asks, results)
         replies: dict[str, Reply] = {}
         for key, ask in asks.items():
             if isinstance(result := results.get(key, _NO_RESULT), EndpointError):
                 self._budget.settle(self._held.pop(key), None if result.billed else 0.0)
                 if again := amend(self._endpoint, ask, result):
-                    self._waiting[key] = again
+                    self._waiting[key] = with_latest_limit(again)
                 else:
                     replies[key] = final_reply(result)
-            elif again := self._sender.learn_from(ask, result):
+            elif key in starved:
                 cost = self._budget.record(self._endpoint, result)
                 self._budget.settle(self._held.pop(key), cost)
-                self._waiting[key] = again
+                self._waiting[key] = with_latest_limit(ask)
             else:
                 replies[key] = result
         for key, cost in zip(replies, self._sender.save(replies), strict=True):
             self._budget.settle(self._held.pop(key, 0.0), cost)
+
+    def _starved(
+        self, asks: Mapping[str, Ask], results: Mapping[str, Reply | EndpointError]
+    ) -> set[str]:
+        """If one sample is drawn again, so are all that thought, or short ones would gain."""
+        replies = {key: r for key in asks if isinstance(r := results.get(key), Reply)}
+        starved = {key for key in replies if self._sender.learn_from(asks[key], replies[key])}
+        sampled = {
+            k for k in replies if replies[k].thinking and is_sampled(self._endpoint, asks[k])
+        }
+        return starved | sampled if starved & sampled else starved
 
     async def _persist(self, call: Callable[[], Awaitable[_T]], retried: Collection[Fault]) -> _T:
         attempts = 0

@@ -3,24 +3,18 @@
 from holist.core.models.endpoint import Endpoint
 from holist.store.store import LESSONS, Store
 
+_LEARNT = ("thinking_tokens", "least_limit", "prompt_margin", "output_margin")
 
-class Lessons:
-    """Making one tells the endpoint what earlier runs learnt."""
 
-    def __init__(self, endpoint: Endpoint, store: Store) -> None:
-        self._endpoint, self._store = endpoint, store
-        self._key = LESSONS + endpoint.info.identity
-        thinking, *margins = store.state(self._key) or self._learnt()
-        if not endpoint.thinking_is_set:
-            endpoint.thinking_tokens = thinking
-        endpoint.prompt_margin, endpoint.output_margin = margins
-        self._saved = self._learnt()
+def recall(endpoint: Endpoint, store: Store) -> None:
+    for name, value in (store.state(LESSONS + endpoint.info.identity) or {}).items():
+        if name.endswith("margin") or not endpoint.thinking_is_set:
+            setattr(endpoint, name, value)
 
-    def save(self) -> None:
-        if (learnt := self._learnt()) != self._saved:
-            self._store.save_state(self._key, learnt)
-            self._saved = learnt
 
-    def _learnt(self) -> list[int]:
-        endpoint = self._endpoint
-        return [endpoint.thinking_tokens, endpoint.prompt_margin, endpoint.output_margin]
+def lessons_of(endpoint: Endpoint) -> dict[str, int]:
+    return {name: getattr(endpoint, name) for name in _LEARNT}
+
+
+def remember(endpoint: Endpoint, store: Store) -> None:
+    store.save_state(LESSONS + endpoint.info.identity, lessons_of(endpoint))

@@ -7,20 +7,16 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from holist.core.errors import UsageError
 from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault
 from holist.core.models.requests import Generate, Reply, Score
 from holist.core.progress import Advance, ignore
 from holist.episodes.needs import ModelCall
-from holist.runner.remote.amending import (
-    StarvedError,
-    amend,
-    final_reply,
-    with_limit,
-    with_more_room,
-)
-from holist.runner.remote.lessons import Lessons
+from holist.runner.remote.allowance import needs_more_room, with_limit
+from holist.runner.remote.amending import amend, final_reply
+from holist.runner.remote.lessons import lessons_of, remember
 from holist.runner.remote.pacing import Gate
 from holist.runner.remote.spending import Budget, estimated_tokens, widen_margins
 from holist.runner.workers.base import Desk, new_sitting
@@ -43,6 +39,10 @@ _LONGEST_PAUSE = 6
 """In steps of the backoff. One request tries after each pause, to see if the limit has lifted."""
 _Keep = Callable[[str, Reply, float | None], float | None]
 """Takes a key, its reply and the seconds that a successful attempt took. Gives the cost."""
+
+
+class _StarvedError(Exception):
+    """The reply was paid for, but thinking left no room for its answer."""
 
 
 @dataclass
@@ -69,7 +69,6 @@ class Sender:
         self.stopped: str | None = None
         self.proven = False
         """The store holds replies from this endpoint, so its address was once right."""
-        self._lessons = Lessons(endpoint, shared.desk.store)
         self._tasks: asyncio.TaskGroup | None = None
         self._refilled = False
         self._workers = self._answers = 0
@@ -127,17 +126,19 @@ class Sender:
         self.shared.advance(len(replies))
         return costs
 
-    def learn_from(self, ask: Ask, reply: Reply) -> Ask | None:
-        """Gives what to ask instead, if the reply is not to be kept."""
-        widen_margins(self.endpoint, ask.request, reply)
-        before = self.endpoint.thinking_tokens
-        again = with_more_room(self.endpoint, ask, reply)
-        if (allowed := self.endpoint.thinking_tokens) > before:
-            self.shared.desk.progress.note(
-                f"{self.endpoint.info.label} thinks before it answers, so each reply may now take "
-                f"{allowed:,} more tokens. thinking_tokens= on the model fixes that number."
+    def learn_from(self, ask: Ask, reply: Reply) -> bool:
+        """Whether it is to be asked for again, with more room to think."""
+        endpoint, desk, before = self.endpoint, self.shared.desk, lessons_of(self.endpoint)
+        widen_margins(endpoint, ask.request, reply)
+        affordable = partial(self.shared.budget.could_afford, endpoint, batched=reply.batched)
+        again = needs_more_room(endpoint, ask, reply, affordable)
+        if lessons_of(endpoint) != before:
+            remember(endpoint, desk.store)
+        if endpoint.thinking_tokens > before["thinking_tokens"]:
+            desk.progress.note(
+                f"{endpoint.info.label} thinks before it answers, so each reply may now take "
+                f"{endpoint.thinking_tokens:,} more tokens. thinking_tokens= sets another number."
             )
-        self._lessons.save()
         return again
 
     def stop(self, reason: str, error: EndpointError | None = None) -> None:
@@ -175,6 +176,9 @@ class Sender:
                 if await self._attempt(key, ask, stalls, keep):
                     return
                 break
+            except _StarvedError:
+                error = None
+                continue
             except EndpointError as raised:
                 error = raised
             fault = error.fault
@@ -208,18 +212,18 @@ class Sender:
             tokens = estimated_tokens(endpoint, request) + endpoint.output_limit(request)
         if not await self.gate.enter(tokens):
             return False
-        held = await budget.hold(lambda: budget.worst_case(endpoint, request, batched=False))
+        held = await budget.hold(endpoint, request)
         if held is None:
-            self.stop(budget.reason(endpoint))
+            self.stop(budget.reason(endpoint, request, batched=False))
         costs: list[float | None] = []
         try:
             if self.gate.closed:
                 return False
             sent = with_limit(endpoint, ask)
             reply, seconds = await self._exchange(sent, stalls)
-            if again := self.learn_from(sent, reply):
+            if self.learn_from(sent, reply):
                 costs.append(budget.record(endpoint, reply))
-                raise StarvedError(again)
+                raise _StarvedError
             costs.append(keep(key, reply, seconds))
             self._succeeded(sent.request, seconds)
             return True

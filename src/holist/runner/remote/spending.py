@@ -2,21 +2,21 @@
 
 import asyncio
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
-from holist.core.models.endpoint import THINKING_STEPS, Endpoint
+from holist.core.models.endpoint import BYTES_PER_TOKEN, THINKING_TOKENS, Endpoint
 from holist.core.models.prices import cost_usd
 from holist.core.models.requests import Finish, Generate, Reply, Score
 from holist.core.results import Usage
 
-_BYTES_PER_TOKEN = 4
-_MARGIN_OF_SAFETY = 4
+_MARGIN_OF_SAFETY = 2
+_LONGEST_THINKING = 2**17
+"""In tokens. Far more than models use, for a server that does not hold them to a limit."""
 
 
 def estimated_tokens(endpoint: Endpoint, request: Generate | Score) -> int:
-    """Of the prompt. It is about right for English, and needs no tokenizer."""
-    text = math.ceil(endpoint.prompt_bytes(request) / _BYTES_PER_TOKEN)
+    """Of the prompt. It needs no tokenizer."""
+    text = math.ceil(endpoint.prompt_bytes(request) / BYTES_PER_TOKEN)
     return text + endpoint.image_tokens(request)
 
 
@@ -44,7 +44,7 @@ def widen_margins(endpoint: Endpoint, request: Generate | Score, reply: Reply) -
     if not endpoint.info.prices:
         return
     if (over := (reply.output_tokens or 0) - endpoint.output_limit(request)) > 0:
-        least = THINKING_STEPS[0] if reply.thinking else 0
+        least = THINKING_TOKENS if reply.thinking else 0
         endpoint.output_margin = max(endpoint.output_margin, _MARGIN_OF_SAFETY * over, least)
     if (read := reply.prompt_tokens or 0) > _most_prompt_tokens(endpoint, request):
         endpoint.prompt_margin = max(endpoint.prompt_margin, read)
@@ -59,13 +59,22 @@ class Budget:
         self._holders = 0
         self._settled = asyncio.Event()
 
-    def reason(self, endpoint: Endpoint) -> str:
-        thinking = endpoint.thinking_tokens + endpoint.output_margin
-        held = f", with {thinking:,} tokens set aside for thinking" if thinking else ""
+    def reason(self, endpoint: Endpoint, request: Generate | Score, batched: bool) -> str:
+        if self.could_afford(endpoint, request, batched):
+            return (
+                f"the next request could pass --max-cost {self._cap:g}. The cap is for one "
+                "invocation, so running again spends up to as much more"
+            )
+        tokens = endpoint.output_limit(request) + endpoint.output_margin
         return (
-            f"the next request could pass --max-cost {self._cap:g}{held}. The cap is for one "
-            "invocation, so running again spends up to as much more"
+            f"one request, with up to {tokens:,} tokens of thinking and answer, could cost "
+            f"${self.worst_case(endpoint, request, batched):.3g}. Raise --max-cost from "
+            f"{self._cap:g}, or lower thinking_tokens= or --max-tokens"
         )
+
+    def could_afford(self, endpoint: Endpoint, request: Generate | Score, batched: bool) -> bool:
+        """With nothing else spent."""
+        return self._cap is None or self.worst_case(endpoint, request, batched) <= self._cap
 
     def worst_case(self, endpoint: Endpoint, request: Generate | Score, batched: bool) -> float:
         if self._cap is None:
@@ -84,15 +93,24 @@ class Budget:
             self._held += amount
             self._holders += 1
 
-    async def hold(self, price: Callable[[], float]) -> float | None:
+    async def hold(self, endpoint: Endpoint, request: Generate | Score) -> float | None:
         """Gives what is held, or None if it can never fit. It waits for requests in flight, which
         mostly cost less than was held for them, and whose replies may change the price."""
-        while not self.try_to_hold(amount := price()):
+        while not self.try_to_hold(amount := self._to_hold(endpoint, request)):
             if not self._holders:
                 return None
             self._settled.clear()
             await self._settled.wait()
         return amount
+
+    def _to_hold(self, endpoint: Endpoint, request: Generate | Score) -> float:
+        amount = self.worst_case(endpoint, request, batched=False)
+        if self._cap is None or endpoint.output_margin < THINKING_TOKENS:
+            return amount
+        # Nothing bounds such a reply, so near the cap it has all that is left to itself.
+        longest = Reply(prompt_tokens=0, output_tokens=_LONGEST_THINKING)
+        ample = amount + (cost_usd(endpoint.info.prices, longest) or 0.0)
+        return max(amount, min(ample, (self._cap - self._spent) * (1 - 1e-9)))
 
     def settle(self, held: float, cost: float | None) -> None:
         """A cost that is not known is taken to be all that was held."""
