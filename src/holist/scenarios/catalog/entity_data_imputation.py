@@ -32,6 +32,7 @@ _COPIES = {
     licence="not stated",
     citation="Mei et al. 2021, Capturing Semantics for Imputation with Pre-trained Language Models",
     verified="full",
+    version=2,
     choices={"dataset": ("Buy", "Restaurant")},
 )
 def entity_data_imputation(dataset: str, path: str = "") -> Benchmark:

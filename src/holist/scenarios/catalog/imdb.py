@@ -24,7 +24,7 @@ _LABELS = {"pos": "Positive", "neg": "Negative"}
     licence="not stated",
     citation="Maas et al. 2011, Learning Word Vectors for Sentiment Analysis; Gardner et al. 2020, "
     "Evaluating Models' Local Decision Boundaries via Contrast Sets",
-    verified="full",
+    verified="sample",
 )
 def imdb(only_contrast: bool = False, path: str = "") -> Benchmark:
     """IMDB: whether a film review is positive or negative.
