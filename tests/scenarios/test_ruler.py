@@ -178,21 +178,46 @@ def test_a_server_is_never_sent_part_of_a_prompt():
         assert len({call.prompt for call in server.calls}) == 2
 
 
-def test_a_model_is_not_picked_for_doing_well_on_the_only_length_that_it_can_take():
-    def answer(call):
-        if call.body["model"] == "long":
-            return solve(call.prompt)[0] if len(call.prompt) % 2 else "1"
-        too_long = Refusal(400, openai_error("Too long.", "context_length_exceeded"))
-        return too_long if len(call.prompt) > 2000 else solve(call.prompt)[0]
+def run_with_windows(names, lengths="512+1024+2048", **options):
+    """A model's name has the characters that it can take, and those up to which it is right."""
 
+    def answer(call):
+        window, reach = map(int, call.body["model"].split("-"))
+        if (size := len(call.prompt)) > window:
+            return Refusal(400, openai_error(f"{size} is too long.", "context_length_exceeded"))
+        return solve(call.prompt)[0] if size < reach else "no"
+
+    kinds = {"good": "9999-9999", "big": "9999-5000", "bad": "9999-0", "small": "2000-2000"}
     with serving() as server:
         server.answer = answer
-        models = [server.model(f"openai/{name}", f"label={name}") for name in ("short", "long")]
-        decision = run("ruler:task=niah_single_1,length=512+1024", models, limit=8).decision
-    assert decision.pick == "long"
-    assert [(each.model, each.reason) for each in decision.excluded] == [
-        ("short", "its window is too small for ruler:task=niah_single_1,length=1024")
-    ]
+        models = [server.model(f"openai/{kinds[name]}", f"label={name}") for name in names.split()]
+        return run(f"ruler:task=niah_single_1,length={lengths}", models, limit=8, **options)
+
+
+@pytest.mark.parametrize("names", ["big good small", "bad small"])
+def test_a_length_that_only_a_rival_can_take_counts_as_nothing_solved(names):
+    results = run_with_windows(names)
+    thirds = {"good": 3, "big": 2, "small": 1, "bad": 0}
+    ranked = sorted(names.split(), key=thirds.get, reverse=True)
+    for decision in (results.decision, holist.show().decision):
+        scores = {each.model: 3 * each.score.value for each in decision.candidates}
+        assert scores == pytest.approx({name: thirds[name] for name in ranked})
+        assert (decision.answer, decision.excluded) == (f"Ship {ranked[0]}.", ())
+        assert re.search("window of small is too small for .* as nothing solved", decision.summary)
+    (curve,) = (each for each in results.long_context if each.model == "small")
+    assert [each.score and each.score.value for each in curve.lengths] == [1, None, None]
+
+
+def test_a_limit_on_accuracy_holds_at_the_lengths_that_do_not_fit():
+    decision = run_with_windows("good small", require="accuracy>=0.5").decision
+    assert [each.model for each in decision.excluded] == ["small"]
+
+
+def test_where_nothing_fits_the_advice_is_a_lower_length_and_errors_are_told_once():
+    results = run_with_windows("big small", lengths="4096")
+    assert results.decision.answer.endswith("give a lower length=.")
+    (note,) = (each for each in results[0].notes if "failed" in each)
+    assert note.startswith("8 failed, such as: The prompt does not fit.")
 
 
 @pytest.mark.real_model

@@ -58,13 +58,28 @@ def test_unanswered_instances_cannot_help_a_length_to_pass(model):
     assert curve.effective_length == 512
 
 
-def test_tasks_weigh_equally_and_each_length_needs_them_all(model):
+def test_tasks_weigh_equally_and_a_curve_has_the_same_ones_at_each_length(model):
     measure(model, (4, 4, 4), limit=4)
     model.answer = lambda request: "no"
     run("ruler:task=vt,length=512", limit=12)
-    (curve,) = holist.show().long_context
-    assert [each.score and each.score.value for each in curve.lengths] == [0.5, None, None]
-    assert (curve.lengths[1].missing, curve.effective_length) == ("vt: not run", None)
+    run("ruler:task=niah_multikey_2,length=768", limit=1)
+    assert shown_curves() == {
+        "task=niah_single_1+vt": {512: 0.5},
+        "task=niah_multikey_2": {768: 0},
+        "task=niah_single_1": {512: 1, 1024: 1, 2048: 1},
+    }
+
+
+def shown_curves():
+    curves = holist.show().long_context
+    return {c.variant: {each.length: each.score.value for each in c.lengths} for c in curves}
+
+
+def test_runs_with_other_settings_are_other_curves(model):
+    run("ruler:task=niah_single_1+vt,length=512", limit=1, temperature=1.5, max_tokens=2)
+    for length in (1024, 2048):
+        run(f"ruler:task=niah_single_1+vt,length={length}", limit=length // 1024)
+    assert shown_curves() == {"max_tokens=2,temperature=1.5": {512: 0}, "": {1024: 0, 2048: 0}}
 
 
 def test_with_all_13_tasks_there_is_no_caveat(model):

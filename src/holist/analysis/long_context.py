@@ -10,6 +10,7 @@ from holist.analysis.cells.scores import Scores
 from holist.core.entries import format_entry, parse_entry
 from holist.core.errors import listed
 from holist.core.evaluation import Category
+from holist.core.hashing import digest
 from holist.core.long_context import RULER, THRESHOLD, AtLength, LengthCurve
 from holist.core.results import Cell, Estimate
 from holist.options.run import EntryDefaults
@@ -29,20 +30,58 @@ _ByTask = Mapping[str, Scores]
 
 def length_curves(scores: Iterable[Scores]) -> tuple[LengthCurve, ...]:
     """Of two results for one task and length, the later one counts."""
-    curves: dict[tuple[str, str], dict[int, dict[str, Scores]]] = {}
-    for each in scores:
+    runs = [
+        (each, _settings(each)) for each in scores if each.result.recipe.get("scenario") == RULER
+    ]
+    alike: dict[tuple[str, str], dict[int, dict[str, Scores]]] = {}
+    for each, settings in runs:
         result = each.result
-        if result.recipe.get("scenario") == RULER:
-            given, arguments = parse_entry(result.scenario)[1], result.recipe["arguments"]
-            rest = {key: given[key] for key in sorted(given) if key not in _VARY_WITHIN_A_CURVE}
-            variant = format_entry("", rest).removeprefix(":")
-            lengths = curves.setdefault((result.model, variant), defaultdict(dict))
-            lengths[arguments["length"]][arguments["task"]] = each
-    return tuple(_curve(*key, lengths) for key, lengths in curves.items())
+        others = [theirs for other, theirs in runs if other.result.model == result.model]
+        named = {k: v for k, v in settings.items() if any(v != theirs.get(k) for theirs in others)}
+        named |= parse_entry(result.scenario)[1]
+        rest = {key: named[key] for key in sorted(named) if key not in _VARY_WITHIN_A_CURVE}
+        variant = format_entry("", rest).removeprefix(":")
+        lengths = alike.setdefault((result.model, variant), defaultdict(dict))
+        lengths[result.recipe["arguments"]["length"]][result.recipe["arguments"]["task"]] = each
+    return tuple(curve for key, lengths in alike.items() for curve in _curves(*key, lengths))
 
 
-def _curve(model: str, variant: str, found: Mapping[int, _ByTask]) -> LengthCurve:
-    tasks = tuple(name for name in TASKS if any(name in each for each in found.values()))
+def _settings(scores: Scores) -> dict[str, str]:
+    """What can move a score, besides the data. A text may be private, and is hashed."""
+    if not (evaluation := scores.evaluation):
+        return {}
+    found = dict(evaluation.recipe["adaptation"])
+    task = TASKS[evaluation.recipe["arguments"]["task"]]
+    if (found["max_tokens"], found.pop("chat_max_tokens", 0)) == (
+        task.reply_tokens,
+        task.chat_tokens,
+    ):
+        del found["max_tokens"]
+    found |= {"model": evaluation.model.identity, "strategy": evaluation.recipe.get("strategy")}
+    return {
+        k: str(v) if isinstance(v, int | float) else digest(v, 6) for k, v in found.items() if v
+    }
+
+
+def _curves(model: str, variant: str, found: Mapping[int, _ByTask]) -> Iterator[LengthCurve]:
+    """A mean has the same tasks at each length, so those run at others get other curves."""
+    at_a_length = [frozenset(found[length]) for length in sorted(found)]
+    with_a_task = [
+        frozenset.intersection(*(each for each in at_a_length if name in each))
+        for name in TASKS
+        if any(name in each for each in at_a_length)
+    ]
+    sets = sorted(dict.fromkeys(at_a_length + with_a_task), key=len, reverse=True)
+    for chosen in sets:
+        tasks = tuple(name for name in TASKS if name in chosen)
+        whole = {n: {k: each[k] for k in tasks} for n, each in found.items() if chosen <= {*each}}
+        own = f"task={'+'.join(tasks)}" if sets[1:] and len(tasks) < len(TASKS) else ""
+        yield _curve(model, ",".join(filter(None, (own, variant))), tasks, whole)
+
+
+def _curve(
+    model: str, variant: str, tasks: tuple[str, ...], found: Mapping[int, _ByTask]
+) -> LengthCurve:
     points = tuple(_point(length, tasks, found[length]) for length in sorted(found))
     scored = [(each, each.score.ci) for each in points if each.score and each.score.ci]
 
@@ -69,12 +108,12 @@ def _answered(point: AtLength) -> float:
 
 
 def _point(length: int, tasks: Sequence[str], found: _ByTask) -> AtLength:
-    cells = {name: _accuracy(found[name]) for name in tasks if name in found}
+    cells = {name: _accuracy(found[name]) for name in tasks}
     own = {k: Estimate(c.value, c.ci, c.n) for k, c in cells.items() if c.value is not None}
     unanswered = sum(found[name].result.instances - cell.n for name, cell in cells.items())
     reasons = defaultdict(list)
     for name in (each for each in tasks if each not in own):
-        reasons[cells[name].missing if name in cells else "not run"].append(name)
+        reasons[cells[name].missing].append(name)
     if reasons:
         missing = "; ".join(f"{some(names)}: {reason}" for reason, names in reasons.items())
         return AtLength(length, own, missing=missing, unanswered=unanswered)

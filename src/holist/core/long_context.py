@@ -13,6 +13,8 @@ RULER = "ruler"
 PUBLISHED_LENGTHS = (4096, 8192, 16384, 32768, 65536, 131072)
 THRESHOLD = 0.856
 """Llama 2 7B's mean over the 13 tasks at 4,096 tokens."""
+DOES_NOT_FIT = "The prompt does not fit"
+"""Starts the error of a request that is too long. Stores hold these words."""
 BEYOND_WINDOW = "the prompts do not fit the model's window"
 
 
@@ -34,7 +36,7 @@ class AtLength(Record):
 class LengthCurve(Record):
     model: str
     variant: str
-    """What its run entries have besides the task and the length, such as a tokenizer."""
+    """What sets it apart from the model's other curves, such as a tokenizer or a temperature."""
     tasks: tuple[str, ...]
     lengths: tuple[AtLength, ...]
     effective_length: int | None

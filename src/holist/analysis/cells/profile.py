@@ -1,7 +1,7 @@
 """An evaluation's result: seven cells, every metric, and what went wrong along the way."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -28,7 +28,7 @@ from holist.analysis.cells.sequential import as_draws
 from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
-from holist.core.long_context import BEYOND_WINDOW
+from holist.core.long_context import BEYOND_WINDOW, DOES_NOT_FIT
 from holist.core.models.requests import Finish, Window
 from holist.core.results import Estimate, Result
 from holist.episodes.limits import TOO_LONG
@@ -38,6 +38,7 @@ from holist.episodes.replay import read_outcomes
 from holist.metrics.base import ItemMetric
 from holist.metrics.catalogue import find_metric
 from holist.metrics.grounding.faithfulness import CLAIM_METRICS
+from holist.metrics.judged import THREE_WAY_METRICS
 from holist.store.store import Store, StoredEvaluation
 
 _MEASURES: dict[Category, Callable[[Sample], Measured]] = {
@@ -136,7 +137,7 @@ def measure_profile(
 
 
 def _is_beyond_window(evaluation: Evaluation, error: str | None) -> bool:
-    return evaluation.adaptation.whole_input and (error or "").startswith("The prompt does not fit")
+    return evaluation.adaptation.whole_input and (error or "").startswith(DOES_NOT_FIT)
 
 
 def _stopped_early(evaluation: Evaluation) -> str | None:
@@ -228,13 +229,21 @@ def _instances(outcomes: Iterable[Outcome]) -> int:
     return len({outcome.item.instance.id for outcome in outcomes})
 
 
+def _failure_notes(errors: Sequence[str]) -> Iterator[str]:
+    """Prompts that do not fit are one kind of failure, though each has its own count of tokens."""
+    kinds = defaultdict(list)
+    for error in errors:
+        kinds[DOES_NOT_FIT if error.startswith(DOES_NOT_FIT) else error].append(error)
+    for alike in sorted(kinds.values(), key=len, reverse=True)[:_ERRORS_QUOTED]:
+        yield f"{len(alike)} failed{', such as' if len(set(alike)) > 1 else ''}: {alike[0]}"
+
+
 def _notes(
     originals: Sequence[Outcome], outcomes: Sequence[Outcome], evaluation: Evaluation
 ) -> list[str]:
     notes = list(dict.fromkeys(n for each in outcomes for r in each.replies for n in r.notes))
     failed = [outcome for outcome in outcomes if _has_failed(outcome, evaluation)]
-    errors = Counter(shown_error(evaluation, outcome.error) for outcome in failed)
-    notes += [f"{count} failed: {error}" for error, count in errors.most_common(_ERRORS_QUOTED)]
+    notes += _failure_notes([str(shown_error(evaluation, each.error)) for each in failed])
 
     # One sample of an instance may be left out while the others count.
     counted = len if evaluation.recipe.get("repeats", 1) > 1 else _instances
@@ -258,8 +267,10 @@ def _notes(
         "Raise the model's thinking_tokens= or --max-tokens.",
         lambda each: each.status is Status.CUT_OFF and thinking(each) and not each.ran_away,
     )
+    three_way = evaluation.metrics[:1] == THREE_WAY_METRICS[:1]
     note(
-        "{} replies held no answer that could be read, and count as wrong.",
+        "{} replies held no answer that could be read, and count as "
+        + ("not attempted." if three_way else "wrong."),
         lambda each: (
             graded and is_unread(each) and not any_read(evaluation.adaptation, each.answers)
         ),

@@ -15,6 +15,7 @@ from holist.analysis.deciding.pool import Pool
 from holist.analysis.deciding.race import Race
 from holist.analysis.deciding.rails import rails_of
 from holist.analysis.deciding.summary import in_words
+from holist.analysis.deciding.windows import is_beyond_window
 from holist.core.decision import (
     Conclusion,
     Contender,
@@ -25,7 +26,6 @@ from holist.core.decision import (
     Rail,
 )
 from holist.core.evaluation import Category
-from holist.text.figures import some
 
 
 def decide(
@@ -72,7 +72,13 @@ def decide(
         rails=tuple(rails),
     )
     unfinished = [model for model in rows if _is_unfinished(model, field, barring)]
-    grounds = Grounds(pool.called(primary), unfinished, _left_out(field, pool, primary))
+    grounds = Grounds(
+        pool.called(primary),
+        unfinished,
+        _left_out(field, pool, primary),
+        outgrown={model: names for model in rows if (names := field.outgrown(model))},
+        nothing_fits=all(map(is_beyond_window, scores)),
+    )
     if eligible:
         race = Race(pool, eligible, decision.margin)
         decision, grounds = with_pick(decision, grounds, race, rows, field, pool)
@@ -113,8 +119,6 @@ def _rows(field: Field, pool: Pool) -> dict[str, Contender]:
 def _why_excluded(
     model: str, field: Field, pool: Pool, primary: str, barring: Sequence[Rail]
 ) -> str:
-    if outgrown := field.outgrown(model):
-        return f"its window is too small for {some(outgrown)}"
     if pool.has(model):
         if any(is_trivial(each.result, category_of(primary)) for each in pool.cells(model)):
             return f"it {TRIVIAL}, so its {primary} may be for nothing"

@@ -14,8 +14,8 @@ from holist.analysis.comparing.columns import (
 from holist.analysis.comparing.compare import by_scenario
 from holist.analysis.comparing.leaderboard import Leaderboard
 from holist.analysis.deciding.pool import Pool
+from holist.analysis.deciding.windows import OUTGROWN, with_outgrown_as_unsolved
 from holist.core.evaluation import Category
-from holist.core.long_context import BEYOND_WINDOW
 from holist.core.results import Estimate
 
 
@@ -39,7 +39,8 @@ class Field:
     def __init__(self, scores: Sequence[Scores], board: Leaderboard | None) -> None:
         # By name, so that nothing depends on the order in which they were run or named.
         ordered = sorted(scores, key=lambda each: (each.result.scenario, each.result.model))
-        self.scenarios = by_scenario(ordered)
+        groups = by_scenario(ordered).items()
+        self.scenarios = {name: list(with_outgrown_as_unsolved(group)) for name, group in groups}
         self.models = sorted({each.result.model for each in scores})
         self._board = board or Leaderboard()
         self._weights = scenario_weights(self.scenarios, self._board)
@@ -75,14 +76,8 @@ class Field:
 
     def outgrown(self, model: str) -> list[str]:
         """The scenarios whose prompts are too long for it, and not for a rival."""
-
-        def where(label: str, missing: str | None) -> set[str]:
-            results = (each.result for each in self.of(label))
-            return {e.scenario for e in results if e.profile[Category.ACCURACY].missing == missing}
-
-        own = where(model, BEYOND_WINDOW)
-        rivals = (each for each in self.models if own and where(each, BEYOND_WINDOW) < own)
-        return sorted({name for each in rivals for name in where(each, None) & own})
+        results = (each.result for each in self.of(model))
+        return [e.scenario for e in results if OUTGROWN in e.profile[Category.ACCURACY].details]
 
     def _is_beyond_someone(self, column: Column) -> bool:
         results = (each.result for each in self.scenarios[column.scenario])

@@ -1,7 +1,7 @@
 """What a reader must be told beside a decision's figures."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from holist.analysis.cells.accuracy.grounding import GROUNDING
 from holist.analysis.cells.accuracy.unread import IN_SENTENCES
@@ -28,6 +28,9 @@ class Grounds:
     unfinished: Sequence[str] = ()
     left_out: Sequence[str] = ()
     """Scenarios that only some candidates have."""
+    outgrown: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By candidate, the scenarios whose prompts are too long for it, and not for a rival."""
+    nothing_fits: bool = False
     untested: Sequence[str] = ()
     """Candidates that lack a scenario, and might win if they had it."""
     doubtful: Sequence[str] = ()

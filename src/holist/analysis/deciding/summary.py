@@ -29,6 +29,8 @@ def in_words(decision: Decision, grounds: Grounds) -> Decision:
 
 def _answer(decision: Decision, grounds: Grounds) -> str:
     if decision.status is Conclusion.NONE_ELIGIBLE:
+        if grounds.nothing_fits:
+            return "No candidate is eligible, as no prompt fits a window: give a lower length=."
         if not (decision.scenarios or grounds.unfinished):
             return f"No candidate is eligible, as none has {decision.metric}: change --primary."
         return "No candidate is eligible."
@@ -156,6 +158,11 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
         yield f"Take care: {decision.pick} is not shown to beat always giving the same answer."
     if decision.incumbent and all(decision.incumbent != row.model for row in decision.candidates):
         yield f"The incumbent, {decision.incumbent}, is not among these candidates."
+    for model, scenarios in grounds.outgrown.items():
+        yield (
+            f"The window of {model} is too small for {some(scenarios)}, which for accuracy "
+            "counts as nothing solved."
+        )
     if grounds.left_out:
         yield f"Not counted, as only some candidates were measured there: {some(grounds.left_out)}."
     if grounds.short_of_grades:

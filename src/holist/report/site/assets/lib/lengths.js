@@ -6,7 +6,7 @@ const TICK_ROOM = 62;
 function lengthsSection(curves) {
   return curves.length > 0 && section("Score against length",
     `RULER's mean over tasks, with 95% intervals. The effective length is the longest that beats ${curves[0].threshold}, the dashed line. ` +
-    `Hollow points do not beat it.${curves.length > 1 ? " Grey lines are the other candidates on the same tasks." : ""}`,
+    `Hollow points do not beat it.${curves.length > 1 ? " Grey lines are the other curves on the same tasks." : ""}`,
     curves.map((curve) => lengthCard(curve, curves)));
 }
 
