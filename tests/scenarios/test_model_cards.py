@@ -10,9 +10,13 @@ from scipy import stats
 
 from holist.adapters.rubrics import three_way_rubric
 from holist.adapters.verdicts import defused, read_verdict
+from holist.core.errors import UsageError
 from holist.core.judging import Form
+from holist.core.models.requests import failure
 from holist.data.sources import Source
 from holist.scenarios.catalog import aime, simple_qa
+from holist.scenarios.settings import EntrySettings
+from holist.scenarios.targets import resolve_targets
 from support.command import cli
 from support.endpoint import serving
 from support.samples import json_lines, mirrored, save
@@ -82,6 +86,34 @@ def test_aime_as_on_a_card_is_one_command_and_equals_a_count_by_hand(problems, s
     assert "temperature 0.6; top-p 0.95; mean of 8 samples" in card.replace("\\", "")
 
 
+def test_on_aime_a_close_number_is_only_wrong(problems, model):
+    mirror, answers = problems
+    model.answer = lambda request: rf"\boxed{{{int(answers[request.prompt.input]) + 1}}}"
+    (result,) = run("aime:year=2025", mirror=mirror)
+    assert result.profile["accuracy"].value == 0
+    assert "--tolerance" not in " ".join(result.notes)
+    for entry, options in (("", {"tolerance": "1%"}), (",tolerance=1", {})):
+        with pytest.raises(UsageError, match="has no effect"):
+            run(f"aime:year=2025{entry}", mirror=mirror, **options)
+
+
+@pytest.mark.parametrize(("flag", "expected"), [(None, (4, 1)), (8, (8, 8)), (1, (1, 1))])
+def test_samples_override_the_suite_s(flag, expected):
+    targets = resolve_targets(["modern"], EntrySettings(samples=flag).spelt())
+    repeats = {each.name: each.repeats for each in targets}
+    assert (repeats["aime:year=2024"], repeats["ifeval"]) == expected
+
+
+def test_failed_samples_and_an_overruled_flag_are_told(problems, model, capsys):
+    mirror, answers = problems
+    short = list(answers)[:10]
+    model.answer = lambda r: failure("HTTP 500") if r.prompt.input in short and not r.seed else "7"
+    run("aime:year=2025,num_trials=4", mirror=mirror, samples=8)
+    shown = " ".join(cli(capsys, "show").out.split())
+    assert "num_trials=4 applies, and not --samples 8" in shown
+    assert re.search(r"for the 20 of 30 .* Of fewer, .*: pass@2 \S+ \[.*?\] n=30", shown)
+
+
 @needs_mirror
 def test_aime_2024_s_published_solutions_are_all_read_as_right(model):
     """They write their answers as `\\textbf{(073)}`, `\\mathbf{127}` and in plain prose."""
@@ -130,6 +162,7 @@ def test_simple_qa_counts_three_grades_and_leaves_the_unreadable_out(questions, 
     assert all(0 <= each["ci"][0] < each["value"] < each["ci"][1] <= 1 for each in found.values())
     assert result["profile"]["accuracy"]["bounds"] == pytest.approx([6 / 20, 8 / 20])
     assert "2 of 20 replies could not be graded, and are left out of the score." in result["notes"]
+    assert any(each.endswith("and count as not attempted.") for each in result["notes"])
     assert server.calls[0].body["messages"][-1]["content"][:1].isdigit()
 
 

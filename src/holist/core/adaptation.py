@@ -49,6 +49,8 @@ class Adaptation:
     labels: tuple[str, ...] = ()
     tolerance: str = ""
     """How far a number may be from the answer, as `0.5` or `1%`."""
+    exact: bool = False
+    """A number that is only close is wrong, so no tolerance applies."""
     decimal_comma: bool = False
     """The answers were written with one."""
     date_order: str = ""

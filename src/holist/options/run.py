@@ -78,8 +78,8 @@ class EntryDefaults:
     trials: Count[int] = Count(
         "Repeats, each with other examples.", "T", default=1, key="num_train_trials"
     )
-    samples: Count[int] = Count(
-        "Replies, or episodes, for each instance.", "K", default=1, key="num_trials"
+    samples: Count = Count(
+        "Replies, or episodes, for each instance. Default: 1.", "K", key="num_trials"
     )
     max_steps: Count = Count("An agent's most replies. Default: 20.", "N")
     tool_timeout: Count = Count("A call's most seconds. Default: 60.", "S")

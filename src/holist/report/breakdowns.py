@@ -42,8 +42,13 @@ def breakdown_lines(result: Result) -> Iterator[str]:
         some = f", for the {whole:,} of {cell.n:,} instances with all" if whole < cell.n else ""
         names = (f"{each}{size}" for each in ("avg@", "pass@", "pass^", "majority@"))
         yield f"Of {size} samples{some}: " + "; ".join(_listed(result, names))
-        if fewer := _listed(result, (f"pass@{k}" for k in range(2, size) if k.bit_count() == 1)):
-            yield "Of fewer: " + "; ".join(fewer)
+        fewer = [
+            text + (f" n={result.metrics[name].n:,}" if some else "")
+            for name in (f"pass@{k}" for k in range(2, size) if k.bit_count() == 1)
+            for text in _listed(result, [name])
+        ]
+        if fewer:
+            yield f"Of fewer{some and ', for the instances with so many'}: " + "; ".join(fewer)
     if efforts := _listed(result, ("steps", "tool_calls", "episode_seconds")):
         yield "An episode: " + "; ".join(efforts)
     if classes := cell.details.get("classes"):

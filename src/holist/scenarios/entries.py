@@ -27,6 +27,8 @@ class Entry:
     family: str = ""
     model: str = ""
     """What HELM's `model=` names here. Empty for every model of the run."""
+    samples: int | None = None
+    """The default, where a suite has one."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def _entries(name: str | DataFile, keep: Filter) -> Iterator[Entry]:
         yield from (Entry(key) for key, each in defined if each.build.__module__ == module)
     elif name in SUITES:
         suite = SUITES[name]
-        yield from (Entry(text, limit, suite.family(text)) for text, limit in suite.entries.items())
+        for text, limit in suite.entries.items():
+            family = suite.family(text)
+            yield Entry(text, limit, family, samples=suite.samples.get(family))
     elif (head := name.partition(":")[0]) in all_scenarios():
         yield Entry(name)
     elif head in SUITES:

@@ -36,6 +36,7 @@ class EntrySettings(EntryDefaults):
 
 SETTINGS = tuple(option.key for option in declared(EntrySettings).values())
 LIMIT, SHOTS = EntrySettings.limit.key, EntrySettings.shots.key
+SAMPLES = EntrySettings.samples.key
 PERTURBATIONS = EntrySettings.perturbations.key
 GENERATES = (Method.GENERATION, Method.JOINT)
 

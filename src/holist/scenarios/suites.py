@@ -13,6 +13,8 @@ class Suite:
     """The instances that each entry takes, unless a limit is given."""
     limits: Mapping[str, int] = field(default_factory=dict)
     """For the scenarios whose limit is another."""
+    samples: Mapping[str, int] = field(default_factory=dict)
+    """For the scenarios that take several, unless --samples is given."""
 
     @property
     def entries(self) -> dict[str, int | None]:
@@ -133,7 +135,7 @@ _LITE = {
     "wmt_14": _each("wmt_14:language_pair={}-en", "cs de fr hi ru"),
 }
 _MODERN = {
-    "aime": _each("aime:year={},num_trials=4", "2024 2025"),
+    "aime": _each("aime:year={}", "2024 2025"),
     **_alone("simple_qa mmlu_pro"),
     "gpqa": ["gpqa:subset=diamond"],
     "ifeval": ["ifeval"],
@@ -178,6 +180,7 @@ SUITES = {
         _MODERN,
         limit=300,
         limits={"bfcl": 100, "ruler": 20},
+        samples={"aime": 4},
     ),
     "long-context": Suite(
         "RULER's 13 tasks, from 4,096 to 131,072 tokens.",

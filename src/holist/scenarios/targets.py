@@ -124,7 +124,8 @@ def resolve_targets(
         raise UsageError(f"{flag} is for data files, and no target is one.{advice}")
     targets: dict[str, Target] = {}
     for entry in entries:
-        settings = {**({keys.LIMIT: str(entry.limit)} if entry.limit else {}), **defaults}
+        of_suite = {keys.LIMIT: entry.limit, keys.SAMPLES: entry.samples}
+        settings = {**{key: str(value) for key, value in of_suite.items() if value}, **defaults}
         if isinstance(entry.text, DataFile):
             own = replace(entry.text.layout, **given, reads_columns=layout.reads_columns)
             file = replace(entry.text, layout=own)
@@ -138,8 +139,8 @@ def resolve_targets(
     tolerant = (each.benchmark.adaptation.tolerance for each in targets.values())
     if _TOLERANCE in defaults and not any(tolerant):
         raise UsageError(
-            f"--tolerance has no effect, as no answer here is compared as a number. {NO_NUMBERS}. "
-            "Remove it, or give --task number."
+            f"--tolerance has no effect, as no answer here is a number that may be approximate. "
+            f"{NO_NUMBERS}. Remove it, or for a data file give --task number."
         )
     if not any(each.benchmark.toolbox for each in targets.values()):
         for key in filter(defaults.__contains__, keys.AGENT_LIMITS):
@@ -270,6 +271,9 @@ def _target(
         # Not refused, since HELM's users give it for whole suites.
         note = _NO_TRIALS.format(settings.trials)
         benchmark = replace(benchmark, notes=(*benchmark.notes, note))
+    if (flag := defaults.get(keys.SAMPLES)) and int(flag) != settings.samples:
+        note = f"The entry's {keys.SAMPLES}={settings.samples} applies, and not --samples {flag}."
+        benchmark = replace(benchmark, notes=(*benchmark.notes, note))
     splits: tuple[str, ...] = (VALID, TEST)
     if settings.eval_split:
         splits = (settings.eval_split,)
@@ -283,7 +287,7 @@ def _target(
         limit=settings.limit,
         # Trials differ only in their examples.
         trials=settings.trials if adaptation.shots else 1,
-        repeats=settings.samples,
+        repeats=settings.samples or 1,
         splits=splits,
         perturbations=_distinct([each for members in sets for each in members]),
         formats=settings.prompt_variants,

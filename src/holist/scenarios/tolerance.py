@@ -14,8 +14,8 @@ _MIXED = (
 
 
 def with_tolerance(benchmark: Benchmark, tolerance: str | None) -> Benchmark:
-    """Unchanged if none of its answers is a number. The prompts never change."""
-    if tolerance is None:
+    """Unchanged if none of its answers may be approximate. The prompts never change."""
+    if tolerance is None or benchmark.adaptation.exact:
         return benchmark
     adaptation = replace(benchmark.adaptation, tolerance=tolerance)
     if adaptation.expects in (Expects.NUMBER, Expects.RECORD):

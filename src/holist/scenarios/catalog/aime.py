@@ -20,6 +20,7 @@ _FILES = {
 # left to the user, since a server that refuses one ends the run.
 _AS_ON_CARDS = Adaptation(
     expects=Expects.NUMBER,
+    exact=True,
     input_suffix="\nPlease reason step by step, and put your final answer within \\boxed{}.",
     max_tokens=32768,
     temperature=0.6,

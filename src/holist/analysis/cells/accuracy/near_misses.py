@@ -27,7 +27,7 @@ def near_miss_details(sample: Sample) -> dict[str, Any]:
     own = evaluation.recipe.get("tags", {}).get("domain") == OWN_DATA
     applies = expects is Expects.NUMBER or (own and expects in (Expects.PHRASE, Expects.TEXT))
     matches = (isinstance(headline, MatchMetric) and not headline.helm) or headline.name == STATED
-    if evaluation.adaptation.tolerance or not (applies and matches):
+    if evaluation.adaptation.tolerance or evaluation.adaptation.exact or not (applies and matches):
         return {}
     outcomes = sample.scored.outcomes
     if expects is not Expects.NUMBER:
