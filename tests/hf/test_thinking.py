@@ -252,7 +252,10 @@ def test_template_arguments_reach_the_prompt_and_the_identity(tmp_path, source_o
     said = f"{FINAL}Oslo<|return|>"
     check_labels(tmp_path, tokenizer_with(source), said, f"{option}low", reasoning_effort="low")
     options = ("", f"{option}low", f"{option}high")
-    assert len({connected(source, each).info.identity for each in options}) == 3
+    infos = [connected(source, each).info for each in options]
+    assert (
+        len({each.identity for each in infos}) == len({each.request_digest for each in infos}) == 3
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from holist.backends.hf.prompts.source import check_arguments, was_misread
 from holist.backends.registry import ModelSpec
 from holist.core.errors import UsageError, missing_extra
 from holist.core.hashing import digest
+from holist.core.long_context import DOES_NOT_FIT
 from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.requests import Finish, Prompt, Reply, Request, Window, failure
 from holist.data.checkpoints import Checkpoint, find_checkpoint
@@ -90,6 +91,7 @@ class LocalModel:
             ),
             access={True: "open", False: "closed", None: None}[checkpoint.public],
             parameters=checkpoint.parameters,
+            request_digest=digest(arguments, 16) if arguments else "",
         )
 
     @property
@@ -209,4 +211,4 @@ class LocalModel:
 def _unasked(error: PromptTooLongError | RenderError) -> Reply:
     if isinstance(error, RenderError):
         return failure(f"The model cannot be asked: {error}.")
-    return failure(f"The prompt does not fit: {error}.")
+    return failure(f"{DOES_NOT_FIT}: {error}.")

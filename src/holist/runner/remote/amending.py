@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from holist.adapters.shortening import shorter
+from holist.core.long_context import DOES_NOT_FIT
 from holist.core.models.endpoint import Ask, Endpoint, EndpointError, Fault, Room
 from holist.core.models.requests import Finish, Fit, Generate, Reply, failure
 
@@ -46,4 +47,4 @@ def final_reply(error: EndpointError) -> Reply:
     if error.fault is Fault.BLOCKED:
         return Reply(finish=Finish.BLOCKED, error=str(error))
     too_long = error.fault is Fault.OVERFLOW
-    return failure(f"The prompt does not fit. {error}" if too_long else str(error))
+    return failure(f"{DOES_NOT_FIT}. {error}" if too_long else str(error))
