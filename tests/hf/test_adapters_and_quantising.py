@@ -83,6 +83,23 @@ def test_a_tokenizer_that_was_saved_with_the_adapter_is_used():
     assert backend.prompt_tokens(Generate(Prompt("Hi", chat=True), 1)) == len("Hey<Hi><")
 
 
+def test_a_template_that_was_saved_alone_with_the_adapter_is_used():
+    adapted()
+    tiny.tokenizer(template=tiny.TEMPLATE).save_pretrained("base")
+    Path("lora/chat_template.jinja").write_text("Hey" + tiny.TEMPLATE)
+    (backend,) = connect_all(["hf/./lora"])
+    assert backend.prompt_tokens(Generate(Prompt("Hi", chat=True), 1)) == len("Hey<Hi><")
+
+
+def test_full_weights_are_run_without_the_adapter_beside_them():
+    merged = adapted().merge_and_unload()
+    tiny.save("lora", merged)
+    change("lora/adapter_config.json", base_model_name_or_path="./moved")
+    reply = scored("lora")
+    assert reply.logprobs == expected(merged)
+    assert "without the adapter" in reply.notes[0]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

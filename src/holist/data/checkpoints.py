@@ -18,6 +18,8 @@ _MORE_TEMPLATES = "additional_chat_templates/"
 _WEIGHT_SUFFIXES = (".safetensors", ".bin")
 _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 _CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
+_TEMPLATE, _TOKENIZER_CONFIG = "chat_template.jinja", "tokenizer_config.json"
+_WHOLE_STEMS = ("model", "pytorch_model")
 _HUB_TIMEOUT = 10
 _FOR_GGUF = "Serve GGUF files with llama-server, and write llamacpp/NAME,base_url=http://HOST:PORT."
 
@@ -41,7 +43,7 @@ class Checkpoint:
 
     @property
     def tokenizer_folder(self) -> Path:
-        return self.folder_with("tokenizer_config.json")
+        return self.folder_with(_TOKENIZER_CONFIG)
 
     @property
     def processor_folder(self) -> Path:
@@ -65,9 +67,21 @@ class Checkpoint:
         return prepared and "vision_config" in config and not config.get("is_encoder_decoder")
 
     @property
+    def has_unused_adapter(self) -> bool:
+        """Full weights may or may not hold the adapter beside them, so they are run as they are."""
+        return not self.base and (self.folder / _ADAPTER_CONFIG).is_file()
+
+    @property
+    def adapter_template(self) -> str:
+        """The chat template of an adapter that uses its base's tokenizer, if it has its own."""
+        path = self.folder / _TEMPLATE
+        own = self.tokenizer_folder != self.folder and path.is_file()
+        return path.read_text("utf-8") if own else ""
+
+    @property
     def processor_template(self) -> str:
         """The chat template, where it is kept apart from the tokenizer's settings."""
-        if (path := self.tokenizer_folder / "chat_template.jinja").is_file():
+        if (path := self.tokenizer_folder / _TEMPLATE).is_file():
             return path.read_text("utf-8")
         return (
             str(self.settings("chat_template.json").get("chat_template", "")) if self.sees else ""
@@ -76,9 +90,9 @@ class Checkpoint:
     @property
     def chat_templates(self) -> list[str]:
         """The default one, and then any others, such as one for tools."""
-        named = self.processor_template or self.settings("tokenizer_config.json").get(
-            "chat_template"
-        )
+        if self.adapter_template:
+            return [self.adapter_template]
+        named = self.processor_template or self.settings(_TOKENIZER_CONFIG).get("chat_template")
         if isinstance(named, list):
             return [
                 each["template"] for each in sorted(named, key=lambda t: t["name"] != "default")
@@ -124,7 +138,13 @@ def find_checkpoint(name: str, revision: str | None = None, like: Iterable[str] 
 
 
 def _is_adapter(checkpoint: Checkpoint) -> bool:
-    return (checkpoint.folder / _ADAPTER_CONFIG).is_file()
+    files = [*checkpoint.weights_on_hub, *(path.name for path in checkpoint.folder.iterdir())]
+    return _is_adapter_only(files)
+
+
+def _is_adapter_only(files: list[str]) -> bool:
+    whole = any(f.startswith(_WHOLE_STEMS) and f.endswith(_WEIGHT_SUFFIXES) for f in files)
+    return _ADAPTER_CONFIG in files and not (whole and _CONFIG in files)
 
 
 def _find_base(adapter: Checkpoint) -> Checkpoint:
@@ -196,7 +216,7 @@ def _find_on_hub(name: str, revision: str | None, like: Iterable[str]) -> Checkp
     if (folder := _cached_folder(name, commit)) is None:
         raise UsageError(f"'{name}' has no config.json. Name a model in transformers' format.")
     _remember(last_commit, commit)
-    stems = ["adapter_model"] * 2 if _ADAPTER_CONFIG in files else ["model", "pytorch_model"]
+    stems = ("adapter_model",) * 2 if _is_adapter_only(files) else _WHOLE_STEMS
     safe, pickled = (
         [file for file in files if file.startswith(stem) and file.endswith(suffix)]
         for stem, suffix in zip(stems, _WEIGHT_SUFFIXES, strict=True)

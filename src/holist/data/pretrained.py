@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -66,9 +68,9 @@ def load_model(
     _check_quantisation(checkpoint)
     checkpoint.download_weights()
     whole = checkpoint.base or checkpoint
-    with _loading(whole):
+    with _loading(whole), _without_adapter(whole) as folder:
         model, report = getattr(transformers, auto_class).from_pretrained(
-            whole.folder,
+            folder,
             dtype=getattr(torch, dtype),
             trust_remote_code=False,
             output_loading_info=True,
@@ -82,6 +84,19 @@ def load_model(
     with _loading(checkpoint):
         model = with_adapter(model, checkpoint) if checkpoint.base else model
         return model.to(device).eval().requires_grad_(False)
+
+
+@contextmanager
+def _without_adapter(checkpoint: Checkpoint) -> Iterator[Path]:
+    """transformers adds any adapter that it finds to the weights, but only if peft is installed."""
+    if not checkpoint.has_unused_adapter:
+        yield checkpoint.folder
+        return
+    with TemporaryDirectory() as links:
+        for path in checkpoint.folder.iterdir():
+            if not path.name.startswith("adapter_"):
+                Path(links, path.name).symlink_to(path.resolve())
+        yield Path(links)
 
 
 def _check_quantisation(checkpoint: Checkpoint) -> None:

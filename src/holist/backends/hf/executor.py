@@ -21,6 +21,10 @@ from holist.data.pretrained import choose_device, load_model, out_of_memory
 _CPU_BUDGET = PassSize(tokens=512, rows=64, cache_bytes=2 << 30)
 _ACCELERATOR_BUDGET = PassSize(tokens=4096, rows=256, cache_bytes=8 << 30)
 _TOO_LARGE = "Out of memory. Add dtype=bfloat16 or a smaller window= to the model."
+_UNUSED_ADAPTER = (
+    "The full weights were run without the adapter beside them. "
+    "To apply it, move it to a folder of its own."
+)
 _DEQUANTISED = (
     "Its weights were dequantised, since this machine cannot run them as they are stored. "
     "Time and memory are not those of the quantised model."
@@ -55,6 +59,8 @@ class Executor:
         executor = cls(model, options.share, max_rows)
         if checkpoint.quantisation and not getattr(model, "is_quantized", False):
             executor.loading_notes = (_DEQUANTISED,)
+        if checkpoint.has_unused_adapter:
+            executor.loading_notes += (_UNUSED_ADAPTER,)
         return executor
 
     @property
