@@ -31,6 +31,8 @@ CALL = '<|channel|>commentary to=functions.f <|constrain|>json<|message|>{"a": 1
         f"{ANALYSIS}{FINAL}Yes.<|return|>",
         f"{ANALYSIS}{FINAL}Yes.<|end|>{ANALYSIS}",
         "Hm.assistantfinalYes.",
+        "Hm. assistantfinalYes.",
+        "<think>Hm.</think><response>\nYes.</response>",
         "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>Yes.<|END_RESPONSE|>",
         "Hm.\n[BEGIN FINAL RESPONSE]\nYes.[END FINAL RESPONSE]",
     ],
@@ -53,6 +55,9 @@ def test_unfinished_thinking_is_no_answer(raw):
     "raw",
     [
         " Yes.\n",
+        "The assistantfinal word",
+        "Here are my reasoning steps: none. Yes.",
+        "<response>Yes.</response>",
         "Close it with `</think>` or `[/THINK]`.",
         "Yes. <thinking>Am I sure?</thinking> Quite.",
         "Phi ends a turn with <|end|>, I think.",
@@ -67,6 +72,11 @@ def test_an_answer_is_never_taken_for_thinking(raw):
 
 def test_only_a_block_s_own_marker_closes_it():
     assert split_completion("<think>a [/THINK] <thinking> b</think>c").answer == "c"
+
+
+def test_a_response_tag_that_was_asked_for_is_kept():
+    asked_for = "<response>Yes.</response>"
+    assert split_completion(f"<think>Hm.</think>\n\n{asked_for}").answer == asked_for
 
 
 def test_a_call_follows_the_analysis():

@@ -8,12 +8,14 @@ import pytest
 import torch
 import transformers
 
+from holist.backends.hf import jobs
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.encoding import Encoder
 from holist.backends.registry import connect_all
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.models.requests import Finish, Generate, Prompt, Score
+from holist.text.completions import split_completion
 from support import tiny
 from support.command import python
 from support.tiny import TEMPLATE
@@ -212,6 +214,62 @@ def test_a_model_that_thinks_unannounced_is_given_an_allowance_and_asked_again(t
     assert tiny.ask(forbidden, Generate(QUESTION, 5))[0].output_tokens == 5
 
 
+SWITCHED = template(cue="<think>{{ '</think>' if '/no_think' in messages|string }}")
+
+
+def encoder_for(source, system=""):
+    options = LocalOptions(system=system)
+    return Encoder(tokenizer_with(source), transformers.LlamaConfig(), options, set())
+
+
+def reply_of(encoder, prompt, said):
+    job = encoder.job(Generate(prompt, 7, stop=("\n",)))
+    for token in said.encode():
+        if not job.finish:
+            job.accept(token, 0)
+    return job.reply()
+
+
+@pytest.mark.parametrize(
+    ("system", "prompt"),
+    [
+        ("/no_think", QUESTION),
+        ("", Prompt("Capital?", chat=True, system="/no_think")),
+        ("", Prompt("Capital? /no_think", chat=True)),
+    ],
+)
+def test_any_message_may_switch_thinking_off(system, prompt):
+    encoder = encoder_for(SWITCHED, system)
+    reply = reply_of(encoder, prompt, "Oslo\n")
+    assert (reply.text, reply.thinking) == ("Oslo", "")
+    assert encoder.job(Score(prompt, "Oslo")).context == encoder.job(Generate(prompt, 1)).inputs
+
+
+@pytest.mark.parametrize(
+    ("cue", "closing"),
+    [
+        ("Here are my reasoning steps:\n", "[BEGIN FINAL RESPONSE]"),
+        ("<ifm|think>\n", "</ifm|think>"),
+        ("<think:other>", "</think:other>"),
+    ],
+)
+def test_thinking_that_an_unlisted_marker_opens_is_no_answer(cue, closing):
+    encoder = encoder_for(template(cue=f"{{{{ {cue!r} }}}}"))
+    reply = reply_of(encoder, QUESTION, f"{THOUGHT}{closing}Oslo\nmore")
+    assert (reply.text, reply.thinking, reply.finish) == ("Oslo", THOUGHT, Finish.STOP)
+    assert bytes(encoder.job(Score(QUESTION, "Oslo")).context[-len(closing) :]) == closing.encode()
+
+
+def test_stop_strings_inside_thinking_cost_no_splitting(monkeypatch):
+    splits = []
+    monkeypatch.setattr(
+        jobs, "split_completion", lambda *given: splits.append(1) or split_completion(*given)
+    )
+    reply = reply_of(encoder_for(SWITCHED), QUESTION, "Hm.\n" * 200 + "</think>Oslo\n")
+    assert reply.text == "Oslo"
+    assert len(splits) < 20
+
+
 def connected(source, options=""):
     Path("m").mkdir(exist_ok=True)
     Path("m/config.json").write_text("{}")
@@ -219,13 +277,13 @@ def connected(source, options=""):
     return connect_all([f"hf/./m,{options}"])[0]
 
 
-def keeps_released_identity(source):
-    info = connected(source).info
+def keeps_released_identity(source, system=""):
+    info = connected(source, system and f"system={system}").info
     then = {
         "revision": info.revision,
         "dtype": "float32",
         "chat": True,
-        "system": "",
+        "system": system,
         "share": True,
     }
     return info.identity == digest(["hf", then])
@@ -236,6 +294,10 @@ def test_only_the_replies_that_were_misread_are_asked_again(source_of):
     assert keeps_released_identity(TEMPLATE)
     assert keeps_released_identity(template(cue="<think>"))
     assert keeps_released_identity(template(cue="<think></think>"))
+    assert keeps_released_identity(SWITCHED)
+    assert keeps_released_identity(SWITCHED, "Be brief.")
+    assert not keeps_released_identity(SWITCHED, "/no_think")
+    assert not keeps_released_identity(template(cue="<ifm|think>"))
 
 
 def test_knowing_a_model_s_identity_does_not_import_torch():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from holist.text.thinking import ANSWER_BEGINS, BLOCKS, THINK, WRAPPER, is_quoted
+from holist.text.thinking import ANSWER_BEGINS, BLOCKS, THINK, WRAPPER, closing_of, is_quoted
 
 _OPENER_OF = {marker: opens for opens, closes in BLOCKS.items() for marker in (opens, closes)}
 # Gemma's marker is two tokens, and a limit of one must not end the reply between them.
@@ -19,6 +19,8 @@ _MARKUP = re.compile(
     r"|\[BEGIN FINAL RESPONSE\]"
 )
 _WRAPPING = re.compile(rf"(?:\s*+(?:{WRAPPER.pattern}))*")
+_RESPONSE, _END_RESPONSE = "<response>", re.compile("</response>")
+"""Granite's wrapper. A prompt may ask for this tag, so it counts only hard against thinking."""
 _LONGEST_MARKUP = 64
 
 
@@ -34,16 +36,25 @@ class Completion:
 
 def split_completion(raw: str, stop: Sequence[str] = (), opened: str = "") -> Completion:
     """Stop strings apply to the answer only. `opened` is the marker, if the prompt ended in one."""
-    whole = opened + raw
-    if (end := _end_of_thinking(whole)) is None:
+    if opened and opened not in BLOCKS:
+        thinking, closed, _ = raw.partition(closing_of(opened))
+        whole, end = raw, len(thinking + closed) if closed else None
+    else:
+        whole = opened + raw
+        end = _end_of_thinking(whole)
+        thinking = whole[:end]
+    if end is None:
         return Completion(_without_markup(whole), "", len(raw), still_thinking=True)
     wrapping = _WRAPPING.match(whole, end)
     assert wrapping
     answer = whole[wrapping.end() :].lstrip() if wrapping.end() else raw
     wrapped = wrapping[0] or ANSWER_BEGINS.search(whole, 0, end)
     closing = _first_used(WRAPPER, answer) if wrapped else None
+    if end and whole.startswith(_RESPONSE, end):
+        answer = answer.removeprefix(_RESPONSE).lstrip()
+        closing = _first_used(_END_RESPONSE, answer)
     said = up_to_stop(answer[: closing.start()] if closing else answer, stop)
-    return Completion(_without_markup(whole[:end]), said, len(raw) - len(answer), said != answer)
+    return Completion(_without_markup(thinking), said, len(raw) - len(answer), said != answer)
 
 
 def up_to_stop(text: str, stop: Sequence[str]) -> str:
@@ -56,7 +67,7 @@ def may_split_anew(raw: str, added: int, stop: Sequence[str]) -> bool:
     Splitting after every token would take time in the square of a reply's length.
     """
     tail = raw[-added - max([_LONGEST_MARKUP, *map(len, stop)]) :]
-    return bool(_MARKUP.search(tail)) or any(each in tail for each in stop)
+    return bool(_MARKUP.search(tail)) or any(each in tail for each in (*stop, "response>"))
 
 
 def answer_tokens(

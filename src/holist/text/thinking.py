@@ -16,6 +16,8 @@ _OTHER_BLOCKS = {
 }
 BLOCKS = {f"<{tag}>": f"</{tag}>" for tag in _TAGS} | _OTHER_BLOCKS
 """What opens a model's own thinking, and what closes it."""
+STEPS = "Here are my reasoning steps:"
+"""Ends Apriel's prompt. It is not among the blocks, since any model may say it in an answer."""
 CHANNEL = "<|channel|>"
 """Starts each part of gpt-oss's reply: its analysis, a call, or the final answer."""
 _OPENS = "|".join(map(re.escape, _OTHER_BLOCKS)) + (
@@ -23,7 +25,8 @@ _OPENS = "|".join(map(re.escape, _OTHER_BLOCKS)) + (
 )
 _CLOSES = "|".join(map(re.escape, [*_OTHER_BLOCKS.values(), "...done thinking."]))
 ANSWER_BEGINS = re.compile(
-    r"<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal"
+    r"<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>"
+    r"|(?<=[^ ])assistantfinal|assistantfinal(?=\w)"
     r"|\[BEGIN FINAL RESPONSE\]|\A\s*+Here(?: is|'s) my thought process:(?s:.*?)my response:"
 )
 """All that comes before is thinking: in gpt-oss, with or without its tokens, Apriel and Granite."""
@@ -41,6 +44,13 @@ def _markers(names: list[str]) -> re.Pattern[str]:
 
 
 _OWN, _ANY = _markers(_TAGS), _markers(_TAGS + _ASKED_FOR)
+
+
+def closing_of(opened: str) -> str:
+    """What ends the thinking that a prompt has opened, also with a tag that is not listed."""
+    if opened == STEPS:
+        return "[BEGIN FINAL RESPONSE]"
+    return BLOCKS.get(opened) or opened.replace("<", "</", 1)
 
 
 def without_thinking(reply: str) -> str:

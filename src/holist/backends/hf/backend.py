@@ -73,7 +73,7 @@ class LocalModel:
         blind = "" if chat else "images need a chat template"
         decoder_only = not checkpoint.settings("config.json").get("is_encoder_decoder")
         settings = asdict(replace(options, chat=chat, revision=checkpoint.revision))
-        if chat and was_misread(templates[0], arguments):
+        if chat and was_misread(templates[0], arguments, options.system):
             settings["thinking_read_by"] = "template"
         if checkpoint.base:
             settings["base"] = checkpoint.base.revision

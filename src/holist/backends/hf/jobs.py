@@ -10,6 +10,7 @@ from holist.core.hashing import digest
 from holist.core.models.requests import Finish, Fit, Generate, Reply, failure
 from holist.core.models.tools import Call
 from holist.text.completions import Completion, answer_tokens, may_split_anew, split_completion
+from holist.text.thinking import closing_of
 
 _NOT_A_NUMBER = "The model gave a probability that is not a number. Try dtype=float32."
 _CONTEXT_FOR_DECODING = 4
@@ -129,7 +130,10 @@ class Generation:
         self._pieces.append(piece)
         self._raw += piece
         self.logprobs.append(logprob)
-        if may_split_anew(self._raw, len(piece), self.request.stop):
+        awaited = self.request.stop
+        if self._completion.still_thinking:
+            awaited = (closing_of(self.thinking_opened),) if self.thinking_opened else ()
+        if may_split_anew(self._raw, len(piece), awaited):
             self._completion = self._split()
         if self._completion.still_thinking:
             self._answer_length = 0

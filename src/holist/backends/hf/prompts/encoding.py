@@ -11,7 +11,7 @@ from holist.backends.hf.jobs import Generation, Job, Scoring
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.chat import ChatTemplate, Turns
 from holist.backends.hf.prompts.text import TextCodec
-from holist.backends.hf.prompts.thinking import opened_thinking
+from holist.backends.hf.prompts.thinking import opened_thinking, opening_after
 from holist.backends.hf.prompts.tools import ToolTemplate
 from holist.backends.hf.prompts.vision import Seen, Vision
 from holist.backends.hf.tree import common_prefix
@@ -23,7 +23,7 @@ from holist.data.pretrained import load_config, load_tokenizer
 
 _WINDOW_WHEN_UNSTATED = 2048
 _THINKING_TOKENS = 2048
-_CUE_TOKENS = 16
+_CUE_TOKENS = 32
 
 
 class Encoder:
@@ -51,11 +51,10 @@ class Encoder:
         self._end_tokens = frozenset(
             token for token in (*ends, codec.end_of_text, end_of_turn) if token is not None
         )
-        self._thinking_opened = opened_thinking(template.render([("user", "?")])) if chats else ""
         self._gap = template.gap() if chats and seeing else ""
         self.thinking_tokens = options.thinking_tokens
         """None until the model is known to think."""
-        if chats and template.thinks:
+        if chats and (opened_thinking(template.render([(USER, "?")])) or template.thinks):
             self.allow_thinking()
         self._fitted = lru_cache(maxsize=4)(self._fit)
 
@@ -68,7 +67,8 @@ class Encoder:
         tokenizer, seeing = load_tokenizer(checkpoint), checkpoint if checkpoint.sees else None
         if seeing:
             tokenizer.chat_template = checkpoint.processor_template or tokenizer.chat_template
-        tokenizer.chat_template = options.chat_template or tokenizer.chat_template
+        own = checkpoint.adapter_template
+        tokenizer.chat_template = options.chat_template or own or tokenizer.chat_template
         return cls(tokenizer, load_config(checkpoint), options, ends, seeing)
 
     def allow_thinking(self) -> None:
@@ -113,10 +113,8 @@ class Encoder:
     def _generation(self, request: Generate) -> Generation:
         prompt = request.prompt
         fitted = self._fitted(prompt, 0 if self._two_stacks else request.max_tokens)
-        thinking_opened = self._thinking_opened if prompt.chat else ""
-        if prompt.tools:
-            # Some templates open it only after a user's message, and not after a result.
-            thinking_opened = opened_thinking(self._codec.decode(fitted.tokens[-_CUE_TOKENS:]))
+        # Whether a template opens it can depend on any message.
+        thinking_opened = opened_thinking(self._end_of(fitted)) if _is_chat(prompt) else ""
         room = self._window if self._two_stacks else self._limit - len(fitted.tokens)
         return Generation(
             fitted.tokens,
@@ -130,6 +128,9 @@ class Encoder:
             read_calls=partial(self.tools.read, prompt.tools) if prompt.tools else None,
         )
 
+    def _end_of(self, fitted: Fitted) -> str:
+        return self._codec.decode(fitted.tokens[-_CUE_TOKENS:])
+
     def _scoring(self, request: Score) -> Scoring:
         prompt, continuation = request.prompt, request.continuation
         ends_with_token = request.complete and (prompt.chat or self._two_stacks)
@@ -139,6 +140,7 @@ class Encoder:
         cue = self._codec.template.answer_opening(self._system_for(prompt)) if prompt.chat else ""
         room += len(self._codec.marked_up(cue)) if cue else 0
         fitted = self._fitted(prompt, 0 if self._two_stacks else room)
+        cue = opening_after(self._end_of(fitted), cue) if prompt.chat else ""
         fit = fitted.fit and replace(fitted.fit, max_tokens=None)
         fit = None if fit == Fit(len(prompt.preamble.examples)) else fit
         text = prompt.text(fit)
@@ -193,7 +195,7 @@ class Encoder:
 
     def _prompt_encoder(self, prompt: Prompt) -> Callable[[str], list[int]]:
         codec = self._codec
-        if prompt.chat or prompt.tools or prompt.later:
+        if _is_chat(prompt):
             return lambda text: self._chat(prompt, text)
         closing = codec.closing if self._two_stacks else []
         return lambda text: codec.opening + codec.plain(text) + closing or codec.anchor
@@ -226,6 +228,10 @@ class Encoder:
 
     def _system_for(self, prompt: Prompt) -> str:
         return "\n\n".join(filter(None, [self._system, prompt.system]))
+
+
+def _is_chat(prompt: Prompt) -> bool:
+    return bool(prompt.chat or prompt.tools or prompt.later)
 
 
 def _window(config: Any, tokenizer: Any, asked: int | None) -> int:

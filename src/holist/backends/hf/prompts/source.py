@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from jinja2 import TemplateError, meta
@@ -32,25 +33,32 @@ def check_arguments(sources: Sequence[str], arguments: Mapping[str, Any], label:
         raise UsageError(f"The chat template of {label} never reads '{unread[0]}'. {advice}")
 
 
-def was_misread(source: str, arguments: Mapping[str, Any]) -> bool:
+def was_misread(source: str, arguments: Mapping[str, Any], system: str = "") -> bool:
     """Whether holist 0.1 stored wrong replies through this template.
 
-    It knew only <think>, and put nothing before a scored answer but the end of an opened block.
+    It knew only <think>, looked for it without the system prompt, and put nothing before a scored
+    answer but the end of an opened block.
     """
-    if not thinking.has_markers(source):
-        return False
     if any(marker in source for marker in thinking.OTHER_MARKERS):
         return True
+    if not re.search("think|thought|reason", source):
+        return False
 
-    def render(later: Sequence[dict[str, Any]], ask_for_answer: bool) -> str:
-        return _JINJA.from_string(FIXED_CLOCK + _TRAINING_TAGS.sub("", source)).render(
+    def render(later: Sequence[dict[str, Any]], ask_for_answer: bool, system: str = "") -> str:
+        opening = [{"role": "system", "content": system}] if system else []
+        return template.render(
             {"bos_token": "", "eos_token": "", "tools": None, **arguments},
-            messages=[{"role": "user", "content": "?"}, *later],
+            messages=[*opening, {"role": "user", "content": "?"}, *later],
             add_generation_prompt=ask_for_answer,
         )
 
     try:
-        then = thinking.USUAL_CLOSING if thinking.opened_thinking(render([], True)) else ""
-        return thinking.answer_opening(source, render) != then
+        template = _JINJA.from_string(FIXED_CLOCK + _TRAINING_TAGS.sub("", source))
+        opened = thinking.opened_thinking(render([], True))
+        # A template may reject a system turn.
+        with suppress(TemplateError):
+            if thinking.opened_thinking(render([], True, system)) != opened:
+                return True
+        return thinking.answer_opening(source, render) != (thinking.USUAL_CLOSING if opened else "")
     except Exception:  # A template is a program, and may raise anything.
-        return True
+        return thinking.has_markers(source)

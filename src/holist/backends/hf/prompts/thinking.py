@@ -1,12 +1,13 @@
 """What a chat template shows of where its model thinks, and of where a final answer begins."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from jinja2 import TemplateError
 
-from holist.text.thinking import BLOCKS, CHANNEL, END_THINK, THINK
+from holist.text.thinking import BLOCKS, CHANNEL, END_THINK, STEPS, THINK, closing_of
 
 Render = Callable[[Sequence[dict[str, Any]], bool], str]
 """Takes the messages after one question, and whether to end with the cue for an answer."""
@@ -19,6 +20,7 @@ _EMPTY_BLOCKS = {
     "<|think|>": "<|channel>thought\n<channel|>",
 }
 """By what a system prompt has in it when it asks for thinking: SmolLM3, Magistral and Gemma 4."""
+_UNLISTED_TAG = re.compile(r"<(?!\|)[\w|:]*(?:think|thought|reason)[\w|:]*>\Z")
 OTHER_MARKERS = (CHANNEL, *{*BLOCKS, *BLOCKS.values()} - {THINK, END_THINK})
 
 
@@ -28,19 +30,26 @@ def has_markers(source: str) -> bool:
 
 def opened_thinking(rendered: str) -> str:
     """The marker that a prompt ends with, if it leaves the model thinking."""
-    return next(filter(rendered.rstrip().endswith, BLOCKS), "")
+    tag = _UNLISTED_TAG.search(rendered := rendered.rstrip())
+    return next(filter(rendered.endswith, (*BLOCKS, STEPS)), tag[0] if tag else "")
+
+
+def opening_after(prompt_end: str, usual: str) -> str:
+    """A user's message may switch thinking on or off, and so overrule the usual answer opening."""
+    if opened := opened_thinking(prompt_end):
+        closing = closing_of(opened)
+        return usual if closing in usual and opened not in usual else closing
+    return "" if prompt_end.rstrip().endswith(tuple(BLOCKS.values())) else usual
 
 
 def answer_opening(source: str, render: Render) -> str:
-    if not has_markers(source):
-        return ""
     asked = render([], True)
     if opened := opened_thinking(asked):
         _, thought, closing = _before_answer(render, reasoning_content=_THOUGHT).partition(_THOUGHT)
-        if thought and BLOCKS[opened] in closing:
+        if thought and closing_of(opened) in closing:
             return closing
-        return USUAL_CLOSING if opened == THINK else BLOCKS[opened]
-    if asked.rstrip().endswith(tuple(BLOCKS.values())):
+        return USUAL_CLOSING if opened == THINK else closing_of(opened)
+    if not has_markers(source) or asked.rstrip().endswith(tuple(BLOCKS.values())):
         return ""
     before = _before_answer(render)
     if before.startswith(asked) and before[len(asked) :].strip():
