@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -35,6 +36,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Closing a local model collects garbage, which would go through every imported object."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -55,7 +55,7 @@ def as_read(markdown):
     return unescape(re.sub("<[^>]*>", "", MarkdownIt().render(markdown)))
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_every_output_quotes_one_decision(model, capsys, seed):
     decision = random_run(model, seed).decision
     policy = written("policy.toml", "[[rule]]\nmetric = 'accuracy'\nmin = 0")

@@ -8,6 +8,7 @@ from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
 GRANITE = "ibm-granite/granite-4.0-350m"
+_KINDS = {1: gguf.GGMLQuantizationType.F32, 2: gguf.GGMLQuantizationType.Q8_0}
 
 
 def write_gguf(path):
@@ -50,8 +51,9 @@ def write_gguf(path):
     with safe_open(file("model.safetensors"), "pt") as weights:
         for stored in weights.keys():  # noqa: SIM118
             for name, tensor in _as_llama_cpp_has_it(stored, weights.get_tensor(stored), config):
-                values = tensor.half() if tensor.ndim == 2 else tensor.float()
-                writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), values.numpy())
+                kind = _KINDS[tensor.ndim]
+                values = gguf.quantize(tensor.float().numpy(), kind)
+                writer.add_tensor(names.get_name(name, [".weight"]), values, raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
