@@ -6,13 +6,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Tests start many processes, each of which would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format catalogue setup
+.PHONY: demo test test-slow lint format catalogue setup
 
 demo: $(READY)  ## Choose between two small local models
 	$(BIN)/holist run examples/demo.toml
 
 test: $(READY)  ## Run the tests; TESTS="tests/metrics -k rouge" runs some of them
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(TESTS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(TESTS)
+
+test-slow: $(READY)  ## Run the rest, before a release
+	$(MAKE) test TESTS="-m slow"
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -38,7 +38,13 @@ def perturbation(record):
     return record.get("perturbation", {}).get("name")
 
 
-@pytest.mark.parametrize("entry", RUNS, ids=lambda entry: RUNS[entry] or entry)
+def marked(entry):
+    """The quick ones have between them each way of asking, and the perturbations."""
+    slow = entry.startswith(("gsm", "boolq", "dyck", "truthful_qa", "mmlu:subject=high_school"))
+    return pytest.param(entry, id=RUNS[entry] or entry, marks=[pytest.mark.slow] * slow)
+
+
+@pytest.mark.parametrize("entry", list(map(marked, RUNS)))
 def test_a_reference_run_is_reproduced(entry):
     name = RUNS[entry] or entry
     (result,) = holist.run(

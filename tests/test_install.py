@@ -47,6 +47,7 @@ def test_every_public_name_imports():
 
 
 @pytest.mark.real_model
+@pytest.mark.slow
 def test_the_starter_suite_gives_every_category_a_value_with_no_data_download():
     results = holist.run("starter", "hf/google/flan-t5-small", limit=24, max_tokens=24, shots=0)
     measured = {name for each in results for name, cell in each.profile.items() if cell.metric}

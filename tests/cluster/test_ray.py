@@ -49,6 +49,7 @@ def drive(*arguments):
     return report
 
 
+@pytest.mark.slow
 def test_a_run_that_loses_a_node_and_a_worker_matches_a_single_process(tiny_model):
     report = drive("evaluate", tiny_model, "spread", *TARGETS)
     assert report["killed"][:2] == ["node", "worker"]

@@ -55,7 +55,9 @@ def as_read(markdown):
     return unescape(re.sub("<[^>]*>", "", MarkdownIt().render(markdown)))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    "seed", [pytest.param(seed, marks=[pytest.mark.slow] * (seed > 5)) for seed in range(16)]
+)
 def test_every_output_quotes_one_decision(model, capsys, seed):
     decision = random_run(model, seed).decision
     policy = written("policy.toml", "[[rule]]\nmetric = 'accuracy'\nmin = 0")

@@ -326,6 +326,7 @@ def test_a_hub_data_set_is_chosen_by_revision_config_and_split(tmp_path):
 
 @needs_mirror
 @pytest.mark.real_model
+@pytest.mark.slow
 def test_banking77_runs_on_a_local_model_with_no_option_but_a_limit(capsys):
     (path,) = MIRROR.glob("*/PolyAI-LDN/*/*/banking_data/test.csv")
     document = cli(

@@ -203,6 +203,7 @@ def test_a_real_template_that_ignores_tools_is_refused():
 
 
 @pytest.mark.real_model
+@pytest.mark.slow
 def test_a_real_agent_makes_its_call_and_answers_from_the_result():
     Path("tools.py").write_text(
         'import holist\n@holist.tool\ndef stock(item: str):\n    "Counts an item."\n    return 42'

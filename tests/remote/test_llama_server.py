@@ -102,6 +102,7 @@ def test_samples_differ_and_a_seed_repeats_them(url):
     assert len(set(first)) > 1
 
 
+@pytest.mark.slow
 def test_a_template_with_no_place_for_tools_is_refused(weights, tmp_path):
     with (
         llama_server(weights, tmp_path, "--chat-template", WITHOUT_TOOLS) as address,

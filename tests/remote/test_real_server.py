@@ -14,7 +14,7 @@ from support.scripted import define, run
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAPITALS = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo"}
-pytestmark = pytest.mark.real_model
+pytestmark = [pytest.mark.real_model, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

@@ -67,6 +67,7 @@ def test_the_image_changes_a_real_model_s_answer():
 
 @needs_mirror
 @pytest.mark.real_model
+@pytest.mark.slow
 def test_a_real_model_answers_math_vision():
     (result,) = run("math_vision:question_type=open,first=2", SMOL_VLM, max_tokens=8, mirror=MIRROR)
     assert result.profile["accuracy"].n == 2
