@@ -8,13 +8,16 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+from holist.backends.providers import Body
 from holist.backends.remote.batches import RemoteBatches
 from holist.backends.remote.budgets import LEVELS, thinking_budget
 from holist.backends.remote.caching import SHORTEST_CACHED, opening_and_question
 from holist.backends.remote.calls import offer, read_call
 from holist.backends.remote.faults import classify
-from holist.backends.remote.model import HIDDEN_THINKING, Body, RemoteModel, refuses, well_formed
+from holist.backends.remote.model import RemoteModel
 from holist.backends.remote.raw import Raw
+from holist.backends.remote.refusals import refuses
+from holist.backends.remote.replies import HIDDEN_THINKING, well_formed
 from holist.backends.remote.schemas import for_anthropic
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.images import Image

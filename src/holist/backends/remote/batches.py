@@ -4,7 +4,9 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from holist.backends.remote.model import Body, RemoteModel, well_formed
+from holist.backends.providers import Body
+from holist.backends.remote.model import RemoteModel
+from holist.backends.remote.replies import well_formed
 from holist.core.models.endpoint import Ask, Batches, EndpointError
 from holist.core.models.requests import Generate, Reply
 

@@ -7,9 +7,10 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from holist.backends.providers import Body
 from holist.backends.remote.budgets import LEVELS, thinking_budget
 from holist.backends.remote.calls import offer, read_call
-from holist.backends.remote.model import Body, RemoteModel
+from holist.backends.remote.model import RemoteModel
 from holist.backends.remote.raw import Raw
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.images import Image

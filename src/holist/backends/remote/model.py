@@ -1,76 +1,43 @@
-"""What all remote models share: identity, the key, refused parameters and finishing a reply."""
+"""What all remote models share: an identity, and the steps of one exchange."""
 
 import re
 import ssl
 import time
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
-from holist.backends.providers import Body as Body
-from holist.backends.providers import Service
+from holist.backends.providers import Body, Service
 from holist.backends.registry import ModelSpec
 from holist.backends.remote import sight, tool_checks
 from holist.backends.remote.budgets import LEVELS, budget_note
-from holist.backends.remote.calls import as_json, bytes_beside_text, later_turns, offer
+from holist.backends.remote.calls import bytes_beside_text, later_turns
 from holist.backends.remote.credentials import Credentials
 from holist.backends.remote.extras import merged
-from holist.backends.remote.faults import classify, ran_out_of_tokens
+from holist.backends.remote.faults import classify
 from holist.backends.remote.http import Http, UntrustedError
 from holist.backends.remote.options import RemoteOptions
 from holist.backends.remote.prices import list_prices
 from holist.backends.remote.probes import Probes
-from holist.backends.remote.raw import Raw, spelling, spelling_of_calls
-from holist.backends.remote.schemas import is_json, schema_notes
+from holist.backends.remote.raw import Raw
+from holist.backends.remote.refusals import IN_AN_ERROR, refusal_notes, refuses
+from holist.backends.remote.replies import as_reply, told_by, well_formed
+from holist.backends.remote.schemas import schema_notes
 from holist.backends.template_arguments import ENABLE_THINKING
 from holist.core.hashing import digest
 from holist.core.models.backend import Capabilities, ModelInfo
-from holist.core.models.endpoint import (
-    BYTES_PER_TOKEN,
-    THINKING_TOKENS,
-    Ask,
-    Endpoint,
-    EndpointError,
-    Fault,
-)
+from holist.core.models.endpoint import THINKING_TOKENS, Ask, Endpoint, EndpointError, Fault
 from holist.core.models.images import Image
 from holist.core.models.messages import SYSTEM, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Reply, Score
-from holist.core.models.tools import Call
 from holist.data.certificates import trusted_context
 from holist.data.image_files import data_url
-from holist.text.completions import answer_tokens, split_completion
+from holist.text.completions import split_completion
 
-HIDDEN_THINKING = "[hidden thinking]"
 _BYTES_FOR_A_TEMPLATE = 32
 """What a chat template may add to each message."""
-_UNSUPPORTED = re.compile(
-    r"unsupported|not (?:\w+ )?(?:support|allow|permitt|enabled|available|accept)|n't support"
-    r"|unrecognized|unknown (?:param|field|name|arg)|unexpected|deprecated|extra (?:input|field)"
-    r"|may only be|only .{0,30}(?:allowed|supported)",
-    re.IGNORECASE,
-)
-_IN_AN_ERROR = {
-    "encrypted_content": "encrypted.content",
-    "logprobs": "logprobs",
-    "temperature": "temperature",
-    "seed": r"\bseed\b",
-    "stop": r"\bstop\b",
-    "cache_breakpoints": "prompt_cache_(?:breakpoint|options)",
-}
-"""A pattern for the name of each parameter that may be optional."""
-_WITHOUT = {
-    "temperature": "The server refused temperature, so the model sampled at its own default.",
-    "seed": "The server refused seed, so samples cannot be repeated exactly.",
-    "logprobs": "The server refused to give log-probabilities.",
-    "stop": "Stop strings were applied to the replies here, and not by the server.",
-    "chat": "The server refused this model by chat, so it was asked by the Responses interface.",
-    "max_tokens": "The server refused max_tokens, so max_completion_tokens was sent.",
-    "max_completion_tokens": "The server refused max_completion_tokens, so max_tokens was sent.",
-}
 
 
 class RemoteModel(Endpoint):
@@ -200,25 +167,10 @@ class RemoteModel(Endpoint):
     def reply_in(
         self, error: EndpointError, ask: Ask, refused: frozenset[str], batched: bool = False
     ) -> Reply:
-        """Some errors tell what the model wrote, which is scored. Any other is raised."""
-        if ran_out_of_tokens(error):
-            reply = Reply(finish=Finish.LENGTH, thinking=HIDDEN_THINKING)
-            written = self.output_limit(ask.request)
-        elif ask.request.prompt.tools and tool_checks.is_unreadable_call(error):
-            reply = Reply(calls=(Call("", str(error)),))
-            written = len(str(error)) // BYTES_PER_TOKEN
-        else:
-            raise self.diagnose(error, ask, refused) from None
-        # With no count of tokens, the whole run's cost would be unknown.
-        return replace(
-            reply,
-            prompt_tokens=self.prompt_bytes(ask.request) // BYTES_PER_TOKEN,
-            output_tokens=written,
-            estimated=True,
-            batched=batched,
-            fit=ask.fit,
-            notes=("The server reported some replies as errors, so their tokens are estimated.",),
-        )
+        """Raises the error, as diagnosed, unless it tells what the model wrote."""
+        if reply := told_by(error, self, ask, batched):
+            return reply
+        raise self.diagnose(error, ask, refused) from None
 
     async def send(self, path: str, body: Body) -> Any:
         return await self.http.post(path, body)
@@ -234,7 +186,7 @@ class RemoteModel(Endpoint):
             return refusal
         message = str(error)
         for name in self.optional:
-            if name not in refused and refuses(error, _IN_AN_ERROR[name]):
+            if name not in refused and refuses(error, IN_AN_ERROR[name]):
                 return self.do_without(error, name)
         if any(refuses(error, rf"\b{re.escape(name)}\b") for name in self.options.extras.body):
             return EndpointError(Fault.MISCONFIGURED, f"{message.rstrip('.')}. Check request=.")
@@ -264,55 +216,11 @@ class RemoteModel(Endpoint):
             if stopped_early and self.stops(ask.request, refused):
                 self.refused.add("stop")
                 raise EndpointError(Fault.ADAPTED, "A stop ended the thinking.", billed=True)
-            tokens: tuple[str, ...] = ()
-            logprobs: tuple[float, ...] = ()
-            if raw.calls:
-                tokens, logprobs = spelling_of_calls(raw)
-            elif spelt := spelling(raw):
-                tokens, logprobs = answer_tokens(*spelt, completion)
-            thinking = raw.thinking.strip() or completion.thinking
-            # A chat model that reached its limit without writing anything was thinking.
-            silent = (
-                self.options.chat and raw.finish is Finish.LENGTH and not (raw.text or raw.calls)
-            )
-            if not thinking and (raw.thinking_tokens or silent):
-                thinking = HIDDEN_THINKING
-            # A model that is held to a schema may follow its record with white space to the limit.
-            whole = completion.stopped or (self.schema(prompt) and is_json(completion.answer))
-            ended = whole and raw.finish is Finish.LENGTH
-            notes = [*self._served_by(body), *(_WITHOUT[n] for n in sorted(refused & {*_WITHOUT}))]
-            if LEVELS in refused:
-                notes.append(budget_note(self.options.effort, self.options.thinking_tokens))
-            if raw.blocked_as:
-                notes.append(f"The provider blocked replies as {raw.blocked_as!s:.100}.")
-            if self.thinking_tokens > self._first_allowance:
-                notes.append(
-                    f"The model was seen to think, and given {THINKING_TOKENS:,} tokens more."
-                )
-            if ask.request.limit == self.least_limit:
-                notes.append(
-                    f"Its thinking needed more room, so the limit rose to {self.least_limit:,}."
-                )
+            notes = [*self._served_by(body), *self._notes(ask.request, raw, refused)]
+            sent = self.schema(prompt)
             if prompt.preamble.schema:
-                sent = self.schema(prompt)
                 notes += schema_notes(sent, sent and self.unenforced(sent), raw, completion.answer)
-            return Reply(
-                text=completion.answer,
-                finish=Finish.STOP if ended else raw.finish,
-                thinking=thinking,
-                tokens=tokens,
-                logprobs=logprobs or None,
-                prompt_tokens=count(raw.prompt_tokens),
-                output_tokens=count(raw.output_tokens),
-                cache_read_tokens=count(raw.cache_read_tokens) or 0,
-                cache_write_tokens=count(raw.cache_write_tokens) or 0,
-                batched=batched,
-                fit=ask.fit,
-                error=raw.error,
-                notes=tuple(notes),
-                calls=tuple(map(offer(prompt.tools).received, raw.calls)),
-                raw=as_json(raw.turn) if raw.turn and prompt.tools else "",
-            )
+            return as_reply(ask, raw, completion, notes, self.options.chat, bool(sent), batched)
 
     def schema(self, prompt: Prompt) -> str:
         """The one to send. Servers of open models apply it to the whole reply, calls and all."""
@@ -392,6 +300,17 @@ class RemoteModel(Endpoint):
             await self._http.close()
             self._http = None
 
+    def _notes(self, request: Generate, raw: Raw, refused: frozenset[str]) -> Iterator[str]:
+        yield from refusal_notes(refused)
+        if LEVELS in refused:
+            yield budget_note(self.options.effort, self.options.thinking_tokens)
+        if raw.blocked_as:
+            yield f"The provider blocked replies as {raw.blocked_as!s:.100}."
+        if self.thinking_tokens > self._first_allowance:
+            yield f"The model was seen to think, and given {THINKING_TOKENS:,} tokens more."
+        if request.limit == self.least_limit:
+            yield f"Its thinking needed more room, so the limit rose to {self.least_limit:,}."
+
     def _served_by(self, body: Body) -> list[str]:
         """A name may stand for one snapshot today and another tomorrow."""
         served = body.get("modelVersion") or body.get("model")
@@ -407,26 +326,3 @@ class RemoteModel(Endpoint):
         if self.service.open_weights:
             return "open"
         return "limited" if self.url == self.service.url else None
-
-
-@contextmanager
-def well_formed() -> Iterator[None]:
-    """A body of the wrong shape is the server's fault, and the next one may be right."""
-    try:
-        yield
-    except EndpointError as error:
-        error.billed |= error.status is None and error.fault is Fault.TRANSIENT
-        raise
-    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
-        message = f"The reply is not in the provider's format ({type(error).__name__}: {error})."
-        raise EndpointError(Fault.TRANSIENT, message, billed=True) from None
-
-
-def refuses(error: EndpointError, pattern: str) -> bool:
-    """Whether the error says that something named by the pattern is not supported."""
-    final = error.fault in (Fault.REJECTED, Fault.MISCONFIGURED)
-    return bool(final and _UNSUPPORTED.search(str(error)) and re.search(pattern, str(error), re.I))
-
-
-def count(value: object) -> int | None:
-    return value if type(value) is int and 0 <= value < 2**40 else None

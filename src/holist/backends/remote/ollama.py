@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from holist.backends.remote.model import Body, RemoteModel
+from holist.backends.providers import Body
+from holist.backends.remote.model import RemoteModel
 from holist.backends.remote.openai import chat_tools, read_calls, read_logprobs
 from holist.backends.remote.raw import Raw
 from holist.backends.template_arguments import ENABLE_THINKING

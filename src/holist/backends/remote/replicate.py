@@ -5,12 +5,13 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from holist.backends.providers import Service
+from holist.backends.providers import Body, Service
 from holist.backends.registry import ModelSpec
 from holist.backends.remote.faults import classify
-from holist.backends.remote.model import Body, RemoteModel, well_formed
+from holist.backends.remote.model import RemoteModel
 from holist.backends.remote.options import RemoteOptions
 from holist.backends.remote.raw import Raw
+from holist.backends.remote.replies import well_formed
 from holist.core.errors import UsageError
 from holist.core.hashing import digest
 from holist.core.models.endpoint import EndpointError, Fault

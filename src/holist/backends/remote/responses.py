@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from holist.backends.providers import Body
 from holist.backends.remote.calls import offer, read_call
-from holist.backends.remote.model import HIDDEN_THINKING, Body
 from holist.backends.remote.openai import OpenAIModel, billed_output, cache_options, read_logprobs
 from holist.backends.remote.raw import Raw
+from holist.backends.remote.replies import HIDDEN_THINKING
 from holist.backends.remote.schemas import for_openai
 from holist.core.models.endpoint import EndpointError, Fault
 from holist.core.models.messages import TOOL, Message

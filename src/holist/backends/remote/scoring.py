@@ -4,9 +4,10 @@ from abc import abstractmethod
 from typing import NamedTuple
 
 from holist.backends.remote.extras import merged
-from holist.backends.remote.model import RemoteModel, well_formed
+from holist.backends.remote.model import RemoteModel
 from holist.backends.remote.openai import OpenAIModel
 from holist.backends.remote.raw import is_logprob
+from holist.backends.remote.replies import well_formed
 from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.requests import Reply, Score
 
