@@ -116,6 +116,11 @@ def name_key(name: str) -> str:
     return "_".join(re.split(r"[\s_\-\ufeff\u200b]+", name.casefold())).strip("_")
 
 
+def name_keys(*options: Sequence[str]) -> set[str]:
+    """Each is a column's name, or else several with commas between them."""
+    return {name_key(n) for given in options for each in given for n in (each, *each.split(","))}
+
+
 def abbreviated(text: str, longest: int = 40) -> str:
     return text if len(text) <= longest else f"{text[: longest - 3]}..."
 

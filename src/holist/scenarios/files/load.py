@@ -10,7 +10,7 @@ from holist.core.errors import UsageError
 from holist.data.tables import hub
 from holist.data.tables.delimited import SEPARATORS
 from holist.data.tables.reader import SUFFIXES, read_table
-from holist.data.tables.table import Reading, Table, name_key
+from holist.data.tables.table import Reading, Table, name_key, name_keys
 from holist.scenarios.base import Benchmark
 from holist.scenarios.files.assembly import benchmark_of
 from holist.scenarios.files.choices import ANSWER_FORMS
@@ -111,8 +111,7 @@ def _table(
     named = [*layout.input, *layout.target, *layout.choices, *layout.image, *layout.graded]
     named += filter(None, [layout.group, layout.cluster, *layout.replies, *layout.grades])
     named += layout.context
-    named += [name for names in named for name in names.split(",")]
-    named += re.findall(r"\{([^{}]+)\}", layout.prompt or "")
+    in_prompt = re.findall(r"\{([^{}]+)\}", layout.prompt or "")
     reading = Reading(
         encoding=keys.get("encoding"),
         separator=one_of("separator", keys["separator"], SEPARATORS)
@@ -121,7 +120,7 @@ def _table(
         sheet=keys.get("sheet"),
         header=boolean("header", keys.get("header", "true")),
         as_shown=not layout.as_first_read,
-        names=KNOWN_NAMES | NAMES | set(map(name_key, named)),
+        names=KNOWN_NAMES | NAMES | name_keys(named) | set(map(name_key, in_prompt)),
         as_json=as_json,
     )
     if file.path.startswith(hub.PREFIX):

@@ -8,7 +8,7 @@ from pathlib import Path
 from holist.core.errors import UsageError
 from holist.core.instances import Instance
 from holist.data.sources import Fetcher
-from holist.data.tables.table import abbreviated, name_key
+from holist.data.tables.table import abbreviated, name_key, name_keys
 from holist.scenarios.base import Benchmark, Part, Repeats
 from holist.scenarios.files.load import DataFile, load_file
 from holist.scenarios.files.spec import Layout
@@ -39,7 +39,7 @@ def load_worded(
     if None not in prompts:
         shown = sorted({column for layout in layouts for column in layout.input})
         given = [*file.layout.input]
-        named = {name_key(name) for each in given for name in (each, *each.split(","))}
+        named = name_keys(given)
         inputs = given + [column for column in shown if name_key(column) not in named]
         plain = replace(layouts[0], prompt=None, input=inputs, keeps_repeats=False)
         file = replace(file, layout=plain)

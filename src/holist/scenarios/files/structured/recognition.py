@@ -12,7 +12,7 @@ from typing import Any
 
 from holist.core.errors import UsageError
 from holist.core.streams import mapped
-from holist.data.tables.table import MOST_NESTING, Cell, Row, Table, name_key
+from holist.data.tables.table import MOST_NESTING, Cell, Row, Table, name_key, name_keys
 from holist.scenarios.files.cells import structured
 from holist.scenarios.files.guess import ANSWERS, named, target_columns
 from holist.scenarios.files.spec import Layout
@@ -52,8 +52,10 @@ class _Finder:
         self._fields, self._chats = _fields(table), chat_columns(table, layout)
         described = layout.tools and not runs_tools(layout)
         self._has_tools = bool(described or named(self._fields, TOOL_COLUMNS))
-        taken = _names(layout.input, layout.context, layout.replies, layout.grades, layout.graded)
-        taken |= _names(TOOL_COLUMNS, self._chats)
+        taken = name_keys(
+            layout.input, layout.context, layout.replies, layout.grades, layout.graded
+        )
+        taken |= name_keys(TOOL_COLUMNS, self._chats)
         self._free = [each for each in self._fields if name_key(each) not in taken]
 
     def target(self) -> list[str]:
@@ -113,12 +115,14 @@ def wanted_as_json(table: Table, layout: Layout) -> set[str]:
     if not table.of_records:
         return set()
     objects = {name_key(each) for each in _fields(table) if each not in table.columns}
-    wanted = _names(layout.context) & objects
+    wanted = name_keys(layout.context) & objects
     if layout.task == EXTRACT.name:
-        replies = {key for key in _names(layout.replies) if _has_fields(table, key)}
-        wanted |= _names(layout.target) | replies
+        replies = {key for key in name_keys(layout.replies) if _has_fields(table, key)}
+        wanted |= name_keys(layout.target) | replies
     if layout.task == TOOLS.name:
-        wanted |= _names(layout.target, layout.replies, chat_columns(table, layout), TOOL_COLUMNS)
+        wanted |= name_keys(
+            layout.target, layout.replies, chat_columns(table, layout), TOOL_COLUMNS
+        )
     return wanted
 
 
@@ -132,11 +136,6 @@ def remarks_on_answers(table: Table, layout: Layout) -> list[str]:
         "The answers are lists of objects, and are compared as text. To score them field by field, "
         'put each list in an object, as in {"items": [...]}.'
     ]
-
-
-def _names(*options: Sequence[str]) -> set[str]:
-    """Each is a column's name, or else several with commas between them."""
-    return {name_key(n) for given in options for each in given for n in (each, *each.split(","))}
 
 
 def _fields(table: Table) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from holist.core.models.messages import ASSISTANT, USER
 from holist.core.streams import mapped
-from holist.data.tables.table import Cell, Row, Table, name_key
+from holist.data.tables.table import Cell, Row, Table, name_key, name_keys
 from holist.scenarios.files.cells import conversation, role_of, structured
 from holist.scenarios.files.spec import Layout
 from holist.scenarios.files.structured.json_cells import json_value
@@ -25,7 +25,7 @@ def chat_columns(table: Table, layout: Layout) -> list[str]:
     if layout.prompt:
         return []
     for names in filter(None, (layout.input, layout.replies, _NAMES)):
-        keys = {name_key(name) for each in names for name in (each, *each.split(","))}
+        keys = name_keys(names)
         found = [column for column in table.columns if name_key(column) in keys]
         if chats := [each for each in found if _messages(table.rows[0].cells.get(each, ""))]:
             return chats
