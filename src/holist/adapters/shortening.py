@@ -14,8 +14,6 @@ def shorter(prompt: Prompt, fit: Fit | None) -> Fit | None:
     examples = fit.examples if fit else len(prompt.preamble.examples)
     if 0 < examples <= _FEW_EXAMPLES:
         return Fit(examples - 1)
-    # Beside these the question is short, and what was left of it would be another question.
-    cuttable = not (prompt.tools or prompt.passages or prompt.later)
     length = len(prompt.text(fit))
     for share in _SHARES_TO_KEEP:
         with suppress(PromptTooLongError):
@@ -23,6 +21,6 @@ def shorter(prompt: Prompt, fit: Fit | None) -> Fit | None:
             if not (found and found.characters_cut):
                 return found
             # Whether the input fits whole has to be tried before any of it goes.
-            if examples or cuttable:
+            if examples or prompt.input_may_be_cut:
                 return Fit(0) if examples else found
     return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from holist.core.adaptation import Adaptation, Method
 from holist.core.errors import UsageError
-from holist.core.models.requests import Preamble, Prompt
+from holist.core.models.requests import Prompt
 from holist.data.plugins import described
 
 
@@ -43,7 +43,7 @@ class Strategy:
         opening = original.removesuffix(prompt.suffix)
         before, found, after = rewritten.partition(opening) if opening else ("", "", "")
         if not found or (before and not preamble.instructions):
-            bare = Preamble(tools=preamble.tools, schema=preamble.schema)
+            bare = preamble.without_text()
             return replace(
                 prompt, input=rewritten, prefix="", suffix="", preamble=bare, passages=()
             )

@@ -10,7 +10,6 @@ from holist.core.models.messages import ASSISTANT, USER, Message
 from holist.core.models.requests import (
     Finish,
     Generate,
-    Preamble,
     Prompt,
     Reply,
     Request,
@@ -94,7 +93,7 @@ def _with_a_record(text: str) -> Reply:
 
 def _continued(prompt: Prompt, reply: Reply, question: str) -> Prompt:
     asked, said = prompt.text(reply.fit), reply.text.strip()
-    kept = Preamble(tools=prompt.tools, schema=prompt.preamble.schema)
+    kept = prompt.preamble.without_text()
     blank = replace(prompt, prefix="", suffix="", preamble=kept, passages=())
     if prompt.chat:
         history = (*prompt.history, Message(USER, asked), Message(ASSISTANT, said or SILENCE))

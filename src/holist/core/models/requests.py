@@ -27,6 +27,10 @@ class Preamble:
             parts += [[(t.name, t.description, t.parameters) for t in self.tools], self.schema]
         object.__setattr__(self, "digest", digest(parts))
 
+    def without_text(self) -> "Preamble":
+        """For a prompt that has taken the instructions and examples into its own words."""
+        return Preamble(tools=self.tools, schema=self.schema)
+
 
 NO_PREAMBLE = Preamble()
 
@@ -71,6 +75,11 @@ class Prompt:
     @property
     def tools(self) -> tuple[Tool, ...]:
         return self.preamble.tools
+
+    @property
+    def input_may_be_cut(self) -> bool:
+        """Beside these the question is short, and what was left of it would be another question."""
+        return not (self.tools or self.passages or self.later)
 
     def question(self, fit: Fit | None = None) -> str:
         """All of `text` that follows the preamble."""

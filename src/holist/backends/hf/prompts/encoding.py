@@ -178,7 +178,7 @@ class Encoder:
 
     def _fit(self, prompt: Prompt, max_tokens: int) -> Fitted:
         encode = self._prompt_encoder(prompt)
-        if not (prompt.tools or prompt.passages or prompt.later):
+        if prompt.input_may_be_cut:
             return fit_prompt(prompt, encode, self._limit, max_tokens)
         # What is too long is seldom the question, so only the examples may go.
         output = min(max_tokens, self._limit // 2)
