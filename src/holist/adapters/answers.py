@@ -72,6 +72,10 @@ def _total(reply: Reply) -> float:
     return math.fsum(reply.logprobs or ())
 
 
+def _whole_probability(reply: Reply) -> float | None:
+    return None if reply.logprobs is None else math.exp(min(_total(reply), 0.0))
+
+
 def _per_token(reply: Reply) -> float:
     logprobs = reply.logprobs or ()
     count = reply.spaced_tokens or len(logprobs)
@@ -108,7 +112,7 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
         (literal,),
         (answer.value,) if answer else (),
         confidence=_probability(adaptation, reply, answer) if answer else None,
-        max_prob=None if reply.logprobs is None else math.exp(min(_total(reply), 0.0)),
+        max_prob=_whole_probability(reply),
     )
 
 
@@ -117,7 +121,7 @@ def _called(reply: Reply) -> Answer:
     text = calls_as_text(reply.calls)
     if reply.finish is Finish.LENGTH and not reply.calls:
         return Answer(reply.text, (text,), ())
-    whole = None if reply.logprobs is None else math.exp(min(_total(reply), 0.0))
+    whole = _whole_probability(reply)
     # Words could have been put in many ways, so the first token stands for not calling.
     first = math.exp(min(reply.logprobs[0], 0.0)) if reply.logprobs else None
     return Answer(reply.text, (text,), (text,), whole if reply.calls else first, whole)
