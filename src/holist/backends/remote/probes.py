@@ -9,6 +9,8 @@ from holist.core.models.endpoint import Ask, EndpointError, Fault
 from holist.core.models.requests import Finish, Generate, Prompt, Reply
 
 _SOON_ANSWERED = Generate(Prompt("Reply with the word OK.", chat=True), 1024, limit=1024)
+_OF_TOOLS = tool_checks.probes()
+"""Only to be priced. Those that are sent have digits of their own."""
 
 
 class Probes:
@@ -24,7 +26,7 @@ class Probes:
 
     def possible(self, prompt: Prompt) -> Sequence[Generate]:
         """Images are checked only where nothing is priced."""
-        of_tools = tool_checks.probes() if prompt.tools and self._drops_tools is None else ()
+        of_tools = _OF_TOOLS if prompt.tools and self._drops_tools is None else ()
         return [*of_tools, _SOON_ANSWERED] if self._always_thinks is None else of_tools
 
     def may_follow(self, prompt: Prompt) -> bool:
