@@ -2,10 +2,6 @@
 
 import json
 import shutil
-import socket
-import subprocess
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,6 +9,7 @@ import pytest
 from holist.core.errors import UsageError
 from support.endpoint import rows
 from support.granite import write_gguf
+from support.programs import served_by
 from support.scripted import define, run
 
 pytestmark = [
@@ -34,23 +31,10 @@ WITHOUT_TOOLS = (
 )
 
 
-@contextmanager
 def llama_server(model, folder, *options):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", str(port), "--jinja"]
+    command = ["llama-server", "-m", model, "--jinja"]
     command += ["--threads", "1", "--ctx-size", "512", "--parallel", "1", "--no-warmup", *options]
-    log = folder / "server.txt"
-    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
-        try:
-            deadline = time.monotonic() + 600
-            while f"listening on http://127.0.0.1:{port}" not in log.read_text():
-                assert server.poll() is None, log.read_text()
-                assert time.monotonic() < deadline, log.read_text()
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
+    return served_by(command, folder / "server.txt", "listening on")
 
 
 @pytest.fixture(scope="module")

@@ -1,15 +1,13 @@
 """End to end against `transformers serve`, a server that we did not write."""
 
-import socket
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from holist.core.errors import UsageError
 from support.endpoint import rows
+from support.programs import served_by
 from support.scripted import define, run
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -19,21 +17,11 @@ pytestmark = [pytest.mark.real_model, pytest.mark.slow]
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     log = tmp_path_factory.mktemp("serve") / "log.txt"
     command = [Path(sys.executable).with_name("transformers"), "serve", MODEL, "--device=cpu"]
-    command += ["--dtype=float32", "--host=127.0.0.1", f"--port={port}", "--log-level=info"]
-    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
-        try:
-            deadline = time.monotonic() + 600
-            while f"running on http://127.0.0.1:{port}" not in log.read_text():
-                assert server.poll() is None, log.read_text()
-                assert time.monotonic() < deadline, log.read_text()
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.kill()
+    command += ["--dtype=float32", "--log-level=info"]
+    with served_by(command, log, "running on") as address:
+        yield f"{address}/v1"
 
 
 def test_a_served_model_answers_as_it_does_locally(url):

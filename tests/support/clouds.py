@@ -1,12 +1,8 @@
 """The fake server with the clouds' routes and token services, and optionally with TLS."""
 
-import asyncio
 import datetime
 import ipaddress
-import socket
 import ssl
-import threading
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from aiohttp import web
@@ -15,7 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from support import wires
-from support.endpoint import Server
+from support.endpoint import Server, serving
 
 _VERTEX = "/v1/projects/{project}/locations/{region}"
 
@@ -98,23 +94,8 @@ def _certificates(folder):
     (folder / "server.pem").write_bytes(certificate("server", own, address) + pem(own))
 
 
-@contextmanager
 def serving_securely(folder):
     _certificates(folder)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(folder / "server.pem")
-    server, loop = Cloud(), asyncio.new_event_loop()
-    runner = web.AppRunner(server.application(), shutdown_timeout=0.01, access_log=None)
-    listener = socket.create_server(("127.0.0.1", 0))
-    server.url = f"https://127.0.0.1:{listener.getsockname()[1]}"
-    loop.run_until_complete(runner.setup())
-    loop.run_until_complete(web.SockSite(runner, listener, ssl_context=context).start())
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-    try:
-        yield server
-    finally:
-        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
+    return serving(Cloud(), context)

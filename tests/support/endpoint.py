@@ -328,15 +328,15 @@ def _read_turn(turn):
 
 
 @contextmanager
-def serving(server=None):
+def serving(server=None, tls=None):
     server, loop = server or Server(), asyncio.new_event_loop()
     runner = web.AppRunner(
         server.application(), handler_cancellation=True, shutdown_timeout=0.01, access_log=None
     )
     listener = socket.create_server(("127.0.0.1", 0))
-    server.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.url = f"{'https' if tls else 'http'}://127.0.0.1:{listener.getsockname()[1]}"
     loop.run_until_complete(runner.setup())
-    loop.run_until_complete(web.SockSite(runner, listener, backlog=1024).start())
+    loop.run_until_complete(web.SockSite(runner, listener, backlog=1024, ssl_context=tls).start())
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()
     try:
