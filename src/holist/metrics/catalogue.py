@@ -12,6 +12,7 @@ from holist import metrics
 from holist.core.errors import unknown
 from holist.core.evaluation import Category
 from holist.metrics.base import REGISTER, ItemMetric, Metric, View, register
+from holist.metrics.recorded import LOGGED_KINDS
 from holist.metrics.views import NET_DROP, prefixed_by
 
 # A module registers its own metrics, so each must be quick to import.
@@ -137,6 +138,9 @@ def find_metric(name: str) -> Metric:
     if name in REGISTER:
         return REGISTER[name]
     prefix, _, rest = name.partition(":")
+    if prefix in LOGGED_KINDS:
+        # Another tool's metric may have the name of one here, and mean something else.
+        return replace(REGISTER[prefix], name=name)
     bases = (rest, re.sub(r"(?<=[@^])\d+$", "K", prefix), prefix.partition("@")[0])
     if not (base := next(filter(None, map(REGISTER.get, bases)), None)):
         raise unknown("metric", name, REGISTER, "holist list metrics")
