@@ -1,6 +1,5 @@
 """A reply as the wire gave it, and which of its tokens spell its text or its calls."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,8 @@ from holist.text.completions import Completion, answer_tokens, split_completion
 from holist.text.thinking import END_THINK
 
 _NOT_A_PROBABILITY = -9999.0
+_ROUNDING = 0.01
+"""More than this above 0 is a logit, which a vLLM server can be told to give instead."""
 
 
 @dataclass(slots=True)
@@ -36,7 +37,7 @@ class Raw:
 
 
 def is_logprob(value: object) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value) and value > _NOT_A_PROBABILITY
+    return isinstance(value, int | float) and _NOT_A_PROBABILITY < value <= _ROUNDING
 
 
 def spelling_of_calls(raw: Raw) -> tuple[tuple[str, ...], tuple[float, ...]]:
