@@ -1,8 +1,6 @@
 """The entry point, which turns every way of ending into the right message and exit code."""
 
-import atexit
 import errno
-import gc
 import importlib
 import os
 import pkgutil
@@ -21,6 +19,7 @@ from holist.cli import commands
 from holist.cli.common import EXIT_INTERNAL, EXIT_INTERRUPTED
 from holist.cli.options import Command
 from holist.core.errors import HolistError, UsageError, first_line
+from holist.core.process import take_over
 from holist.core.version import __version__
 
 _DEBUG = "--debug"
@@ -61,10 +60,8 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     given = sys.argv[1:] if arguments is None else arguments
     debug = _DEBUG in given
-    # Importing torch and transformers makes a million objects that live for good. Searching them
-    # for garbage, during the imports and again at exit, costs seconds.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    if arguments is None:
+        take_over()
     try:
         with _stopping_like_ctrl_c():
             # Taking the flag out here lets it stand anywhere on the line.

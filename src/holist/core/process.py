@@ -1,0 +1,40 @@
+"""Savings that change the whole process, and so are for the command line alone."""
+
+import atexit
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_owned = False
+
+
+def take_over() -> None:
+    """Says that no Python caller shares this process."""
+    global _owned
+    _owned = True
+    # Most objects live for good, and searching them for garbage, now and at exit, costs seconds.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """For importing torch and transformers, whose million objects the collector can leave alone.
+
+    Nothing that is made inside, or before, is searched for cycles again. So load no weights here.
+    """
+    if not _owned or "transformers.modeling_utils" in sys.modules:
+        yield
+        return
+    # Where transformers finds scipy, it imports much of it to train object detectors.
+    hidden = {"scipy"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]
