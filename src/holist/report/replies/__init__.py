@@ -1,0 +1,1 @@
+"""Replies as people read them, for the report and the voting page alike."""
