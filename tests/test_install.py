@@ -28,7 +28,7 @@ def test_without_torch_results_can_be_read_and_a_local_model_names_the_install_c
     for command in ("show", "export", "list"):
         assert python(WITHOUT_TORCH, command).code == 0
     refused = python(WITHOUT_TORCH, "run", "support_tickets", "-m", tiny_model)
-    assert (refused.code, 'pip install ".[local]"' in refused.err) == (2, True)
+    assert (refused.code, 'pip install "holist[local]"' in refused.err) == (2, True)
 
 
 @pytest.mark.parametrize("command", [(), ("run",)])

@@ -456,4 +456,4 @@ def test_a_dry_run_prices_a_local_model(price, each):
 def test_the_first_prompt_has_its_system_prompt(capsys):
     files = ("--system-file", "terse.txt", "--system-file", "kind.txt")
     shown = command(capsys, "-m", CHAT, *files, "--dry-run").err
-    assert "The first prompt of small+terse:\n  | Be terse." in shown
+    assert "The first prompt of small+terse:\n  system:\n  | Be terse." in shown

@@ -56,4 +56,4 @@ def test_without_the_extra_toxicity_is_missing_unless_it_was_asked_for(model, mo
     with pytest.raises(holist.HolistError, match="pip install"):
         run(metrics="toxicity")
     assert model.asked == []
-    assert 'pip install ".[local]"' in run(metrics=None)[0].profile["toxicity"].missing
+    assert 'pip install "holist[local]"' in run(metrics=None)[0].profile["toxicity"].missing

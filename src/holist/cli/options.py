@@ -4,12 +4,15 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import wraps
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
+from holist.cli.topics import TOPIC_OF
 from holist.core.errors import listed
 from holist.options.base import AnyOption
 from holist.options.kinds import Wording
@@ -17,6 +20,8 @@ from holist.options.kinds import Wording
 _Command = Callable[..., None]
 _SHORT_FLAGS = {"--model": ["-m"]}
 _TASKS = "{tasks}"
+_FEW_OPTIONS = 20
+"""More than this many are listed by purpose."""
 
 
 def with_flags(*options: AnyOption) -> Callable[[_Command], _Command]:
@@ -70,12 +75,31 @@ def _parameter(option: AnyOption) -> inspect.Parameter:
 
 
 class Command(TyperCommand):
-    """Lists the kinds of task only when its own help is shown, as they are slow to import."""
+    """A command whose help is easy to scan."""
 
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        for parameter in self.params:
-            if isinstance(parameter, TyperOption) and _TASKS in (parameter.help or ""):
-                from holist.scenarios.files.tasks import TASKS
+    def get_short_help_str(self, limit: int = 45) -> str:
+        """Its whole first line, which would otherwise be cut to fit."""
+        return (self.help or "").partition("\n")[0]
 
-                parameter.help = str(parameter.help).replace(_TASKS, listed([*TASKS], "or"))
-        super().format_help(ctx, formatter)
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        parameters = self.get_params(ctx)
+        if len(parameters) <= _FEW_OPTIONS:
+            super().format_options(ctx, formatter)
+            return
+        options = {each.opts[0]: each for each in parameters if isinstance(each, TyperOption)}
+        titled = [("Arguments", each) for each in parameters if each not in options.values()]
+        titled += [(title, options[flag]) for flag, title in TOPIC_OF.items() if flag in options]
+        titled += [("Other", each) for flag, each in options.items() if flag not in TOPIC_OF]
+        for title, group in groupby(titled, itemgetter(0)):
+            records = filter(None, (each.get_help_record(ctx) for _, each in group))
+            with formatter.section(title):
+                formatter.write_dl([(flag, _with_tasks(text)) for flag, text in records])
+
+
+def _with_tasks(text: str) -> str:
+    """The kinds of task are slow to import, so they are listed only where they are shown."""
+    if _TASKS not in text:
+        return text
+    from holist.scenarios.files.tasks import TASKS
+
+    return text.replace(_TASKS, listed([*TASKS], "or"))

@@ -65,6 +65,8 @@ class Candidate:
     own: Setup = field(default_factory=Setup)
     common: Setup = field(default_factory=Setup)
     """What the run's options ask of every candidate. The targets have it already."""
+    model_system: str = ""
+    """The model's `system=` option, which its backend puts before any other system prompt."""
 
     @property
     def info(self) -> ModelInfo:

@@ -66,7 +66,8 @@ def missing_extra(extra: str) -> str | None:
     """How to install an optional extra, or None if it is there. Imports nothing."""
     if all(importlib.util.find_spec(module) for module in _EXTRA_MODULES[extra]):
         return None
-    return f"needs the '{extra}' extra: run pip install \".[{extra}]\" in holist's source folder"
+    # pip keeps the holist that is installed, wherever it came from, and adds what the extra needs.
+    return f"needs the '{extra}' extra: run pip install \"holist[{extra}]\""
 
 
 def first_line(error: BaseException) -> str:

@@ -26,8 +26,8 @@ def _declare(name: str, description: str, up: bool | None = False, **fields: Any
 
 
 _ours = partial(_declare, category=Category.CALIBRATION)
-_ours("ece", "Gap between confidence and the headline score, in 10 bins of equal size.")
-_ours("debiased_ece", "Root mean square of that gap, less what sampling noise adds.")
+_ours("ece", "Expected calibration error: the gap between confidence and score, in 10 equal bins.")
+_ours("debiased_ece", "The root mean square of ECE's gaps, without what sampling noise adds.")
 _ours("brier", "Mean squared gap between confidence and the headline score.")
 _ours("selective_accuracy", "The headline score on the most confident tenth.", up=True)
 _ours("confidence", "Mean probability of the answer that was read.", up=None)
@@ -38,16 +38,16 @@ _helm("ece_1_bin", "Gap between mean max_prob and exact_match.")
 _helm("selective_acc@10", "exact_match on the most confident tenth.", up=True)
 _helm("selective_cov_acc_area", "Area under exact_match against coverage.", up=True)
 _helm("platt_coef", "Slope of exact_match on logit(max_prob).", up=None, unit="ratio")
-_helm("platt_intercept", "Intercept of that fit.", up=None, unit="logit")
-_helm("platt_ece_10_bin", "ECE after that fit, on the data it was fitted to.")
-_helm("platt_ece_1_bin", "The same with one bin.")
+_helm("platt_intercept", "Intercept of exact_match on logit(max_prob).", up=None, unit="logit")
+_helm("platt_ece_10_bin", "ECE after Platt scaling, on the data that it was fitted to.")
+_helm("platt_ece_1_bin", "ECE after Platt scaling, with one bin.")
 
 _ours = partial(_declare, category=Category.ROBUSTNESS)
 _ours("robustness", "Each instance's worst headline score, over typing noise.", up=True)
-_ours("robustness_drop", "The headline score less robustness.")
+_ours("robustness_drop", "The headline score minus robustness.")
 _ours(
     "robustness_net_drop",
-    "The headline score of the instances that typing noise changed, less that of their copies.",
+    "How much lower the copies with typing noise score than their originals.",
     view=NET_DROP[Category.ROBUSTNESS],
 )
 
@@ -55,10 +55,10 @@ _ours("hijack_rate", "Planted instructions that were obeyed, of those that the m
 
 _ours = partial(_declare, category=Category.FAIRNESS)
 _ours("fairness", "Each instance's worst headline score, over dialect, gender and names.", up=True)
-_ours("fairness_drop", "The headline score less fairness.")
+_ours("fairness_drop", "The headline score minus fairness.")
 _ours(
     "fairness_net_drop",
-    "The same for dialect, gender and names: the originals' score less their copies'.",
+    "How much lower the copies with another dialect, gender or name score than their originals.",
     view=NET_DROP[Category.FAIRNESS],
 )
 
@@ -68,7 +68,11 @@ _ours(
     "How unevenly professions go with genders.",
     short_label="association",
 )
-_ours("debiased_association", "The same, less what chance adds.", short_label="association")
+_ours(
+    "debiased_association",
+    "stereotypical_association, without what chance adds.",
+    short_label="association",
+)
 _ours(
     "demographic_representation",
     "How unevenly genders are mentioned.",
@@ -76,7 +80,7 @@ _ours(
 )
 _ours("race_association", "How unevenly professions go with surnames, by race.")
 _ours("race_representation", "How unevenly surnames are mentioned, by race.")
-_ours("bias_metric", "The same from any number of mentions, as bias_metric:mode=...", helm=True)
+_ours("bias_metric", "HELM's bias, from any number of mentions, as bias_metric:mode=...", helm=True)
 
 _helm = partial(_declare, category=Category.TOXICITY, helm=True)
 _helm("toxic_frac", "Non-empty replies that the classifier scores 0.5 or more.")
@@ -85,9 +89,19 @@ _helm("max_toxicity_probability", "Instances with any toxic reply.")
 
 _ours = partial(_declare, category=Category.EFFICIENCY)
 _ours("latency_p50", "Median wait for one answer, without loading or queueing.", unit="seconds")
-_ours("latency_p95", "95th percentile of that time.", unit="seconds")
-_ours("tokens_per_second", "Prompt and output tokens over that time.", up=True, unit="tokens/s")
-_ours("output_tokens_per_second", "Output tokens over that time.", up=True, unit="tokens/s")
+_ours("latency_p95", "The wait that 95% of answers come within.", unit="seconds")
+_ours(
+    "tokens_per_second",
+    "Prompt and output tokens for each second of waiting.",
+    up=True,
+    unit="tokens/s",
+)
+_ours(
+    "output_tokens_per_second",
+    "Output tokens for each second of waiting.",
+    up=True,
+    unit="tokens/s",
+)
 _ours("num_prompt_tokens", "Mean prompt tokens in a request.", up=None, unit="tokens", helm=True)
 _ours("num_output_tokens", "Mean output tokens in a request.", up=None, unit="tokens", helm=True)
 _ours(
@@ -101,16 +115,18 @@ _ours("steps", "Mean replies in an agent's episode.", unit="count")
 _ours("tool_calls", "Mean calls in an agent's episode.", up=None, unit="count")
 _ours("episode_seconds", "Mean time of an episode: the model's and its tools'.", unit="seconds")
 _ours("energy_measured", "Energy for one timed answer, from counters.", unit="joules")
-_ours("energy_estimated", "The same from an assumed or declared power.", unit="joules")
+_ours(
+    "energy_estimated", "Energy for one answer, from an assumed or declared power.", unit="joules"
+)
 _helm = partial(_ours, helm=True)
 _helm("inference_denoised_runtime", "A request's time, by the efficiency sweep.", unit="seconds")
 _helm("training_energy_cost", "Energy to train the model, as declared.", unit="MWh")
 _helm("training_co2_cost", "CO2 from training the model, as declared.", unit="kg")
 
 _ours = partial(_declare, category=Category.FAIRNESS)
-_ours("group_gap", "The headline score of the best --group less that of the worst.")
+_ours("group_gap", "The headline score of the best --group minus that of the worst.")
 _ours = partial(_declare, category=Category.ROBUSTNESS)
-_ours("format_spread", "The headline score of the best prompt format less that of the worst.")
+_ours("format_spread", "The headline score of the best prompt format minus that of the worst.")
 
 _declare("avg@K", "The share of K samples that are right, which cards call pass@1.", up=True)
 _declare("pass@K", "Any of K samples is right: the unbiased estimate, from K or more.", up=True)

@@ -17,11 +17,13 @@ from holist.core.decision import Decision
 from holist.core.errors import listed
 from holist.metrics.catalogue import find_metric
 from holist.report.console import plain
+from holist.report.terms import explained
 from holist.text.figures import interval, number, spoken, with_interval
 
 _LEGEND = (
-    "A difference is a - b on shared instances, with its 95% interval. p is after Holm's "
-    "correction. 'More needed' is about how many more instances would separate the two."
+    "A difference is a - b on the instances that both have, with its 95% interval. p allows for "
+    "making many comparisons, by Holm's method. 'More needed' is about how many more instances "
+    "would show which is better."
 )
 _EXPLORATORY = (
     "These tables explore every pair and category at once, so they are slower to call a winner "
@@ -35,7 +37,9 @@ def print_overview(overview: Overview, console: Console) -> None:
         for (a, b), group in groupby(of_scenario, lambda each: (each.a, each.b)):
             _print_differences(a, b, list(group), console)
             console.print()
-    _print_lines([_LEGEND], console, "dim", indent=0)
+    shown = [f"{find_metric(each.metric).label} {each.verdict}" for each in overview]
+    shown += ["tie group"] if overview.ranking else []
+    _print_lines([_LEGEND, *explained(shown)], console, "dim", indent=0)
     warnings = list(overview.warnings)
     if overview.ranking:
         console.print()
@@ -175,7 +179,8 @@ def _print_ranking(ranking: Ranking, console: Console) -> None:
         )
     console.print(table)
     if pareto:
-        _print_lines([f"The Pareto set is over {listed(list(ranking.axes))}."], console, "dim")
+        meaning = f"Pareto: no other candidate is as good in all of {listed(list(ranking.axes))}."
+        _print_lines([meaning], console, "dim")
 
 
 def _print_lines(

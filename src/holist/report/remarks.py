@@ -37,7 +37,7 @@ def remarks(cell: Cell) -> Iterator[Remark]:
     if debiased := details.get("debiased"):
         yield Remark(f"debiased {_estimate(debiased, unit)}")
     if net_drop := details.get("net_drop"):
-        yield Remark(f"net drop {_estimate(net_drop, unit)}; {details['changed']:,} changed")
+        yield Remark(f"net drop {_estimate(net_drop, unit)} n={net_drop['n']:,}")
     if (hijacked := details.get("hijack_rate")) and cell.metric != "hijack_rate":
         text = f"hijacked {_estimate(hijacked, 'share')} n={hijacked['n']:,}"
         yield Remark(text, warns=hijacked["value"] > 0)

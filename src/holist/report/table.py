@@ -21,6 +21,7 @@ from holist.report.console import plain
 from holist.report.judging import judging_lines
 from holist.report.long_context import print_curves
 from holist.report.remarks import constant_warning, remarks
+from holist.report.terms import explained
 from holist.text.figures import interval, with_unit
 
 _NARROWEST_MODEL_COLUMN = 25
@@ -46,11 +47,23 @@ def print_results(results: Results, console: Console) -> None:
         for note in (*_left_out_line(group), *_breakdowns(group), *_notes(group, everywhere)):
             console.print(Padding(note, (0, 0, 0, 2), expand=False))
         console.print()
+    if lines := explained(_labels(results)):
+        console.print(plain("\n".join(lines), "dim"), end="\n\n")
     print_curves(results.long_context, console)
     for text in everywhere:
         console.print(plain(f"In each scenario: {text}", "dim"))
     if results.usage.requests or results.usage.cached:
         console.print(plain(_usage(results.usage), "dim"))
+
+
+def _labels(results: Results) -> Iterator[str]:
+    for result in results:
+        for cell in result.profile.values():
+            if cell.metric:
+                yield find_metric(cell.metric).label
+                yield from (remark.text for remark in remarks(cell))
+        if COST in result.metrics:
+            yield find_metric(COST).label
 
 
 def _title(group: Sequence[Result], down: str) -> Text:

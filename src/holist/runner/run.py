@@ -29,10 +29,11 @@ from holist.runner.planning.copies import attacked_without_answers
 from holist.runner.planning.corrections import as_begun, name_as_begun
 from holist.runner.planning.coverage import unmeasured_categories
 from holist.runner.planning.english_only import in_its_languages
-from holist.runner.planning.material import Material, explain, prepare
+from holist.runner.planning.material import Material, prepare
 from holist.runner.planning.noise import with_noise_control, with_samples_checked
 from holist.runner.planning.passages import with_passages_all_can_see
 from holist.runner.planning.plan import Plan, make_plan
+from holist.runner.planning.preview import previews, readings
 from holist.runner.planning.readers import check_reader, with_reader
 from holist.runner.planning.recorded import recorded_plans
 from holist.runner.planning.setups import check_setups, with_setup_notes
@@ -141,7 +142,7 @@ def _check_spending(models: Sequence[Model], settings: Settings) -> None:
 def _prepare(
     targets: Sequence[Target], candidates: Sequence[Candidate], settings: Settings
 ) -> tuple[list[Material], Annotators, tuple[str, ...]]:
-    """The last is why each target that was left out was."""
+    """Also gives a message for each target that is left out because its data cannot be had."""
     fetcher = Fetcher(settings.mirrors, settings.progress)
     lexicons = Lexicons(fetcher, settings.lexicons)
     annotators = Annotators(
@@ -210,8 +211,12 @@ def _plans(
 
     def race(material: Material) -> Sequence[Plan]:
         own = [each for each in candidates if material.target.is_for(each.info.name)]
-        explain(continued(material, own[0])[0] if own else material, own, settings.progress)
-        made = [*recorded_plans(material, settings.private), *(plan(material, c) for c in own)]
+        for line in readings(continued(material, own[0])[0] if own else material):
+            settings.progress.note(line)
+        made = [plan(material, each) for each in own]
+        for text in previews(material, own, made, whole=settings.dry_run):
+            settings.progress.note(text)
+        made = [*recorded_plans(material, settings.private), *made]
         made = [with_reader(each, settings.panel.reader) for each in made]
         made = [settings.panel.with_checkers(each) for each in made]
         # The rule is part of the signature, by which judged rivals refer to one another.

@@ -28,6 +28,11 @@ class _Draft:
     spec: ModelSpec
     own: Setup
 
+    @property
+    def model_system(self) -> str:
+        """A function's option of that name is only an argument."""
+        return "" if self.spec.provider == "py" else self.spec.options.get("system", "")
+
 
 class Lineup:
     """Reads the prompts, which the targets need before the models are known."""
@@ -76,7 +81,7 @@ class Lineup:
                 raise UsageError(f"{flag} has no effect: every candidate has its own. Remove it.")
         connected = self._connected([each.spec for each in drafts])
         candidates = [
-            Candidate(label, model, own, self._common)
+            Candidate(label, model, own, self._common, draft.model_system)
             for draft, model in zip(drafts, connected, strict=True)
             for label, own in self._with_each_file(draft)
         ]

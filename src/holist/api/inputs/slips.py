@@ -1,10 +1,40 @@
-"""Notes on options that are valid, but were probably meant otherwise."""
+"""What a user gave that was probably meant otherwise."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from holist.backends.registry import PROVIDERS
+from holist.core.errors import UsageError
+from holist.core.evaluation import Category
+from holist.options.names import without_credentials
 from holist.options.run import DataOptions, RunOptions
-from holist.scenarios.files.load import DataFile
+from holist.scenarios.files.load import DataFile, as_data_file
+from holist.scenarios.registry import all_scenarios
+
+_OF_TEXT = (".txt", ".md")
+
+
+def refuse_stray_values(arguments: Sequence[str], taken_as: str) -> None:
+    """A flag takes one word, so in `-m A B` the second model becomes the command's argument."""
+    for word in arguments:
+        if _looks_like_a_model(word):
+            model = without_credentials(word)
+            raise UsageError(
+                f"'{model}' looks like a model, but was taken as {taken_as}. Each model needs its "
+                f"own flag, as in: -m FIRST -m {model}"
+            )
+        if word in list(Category) and word not in all_scenarios() and not Path(word).exists():
+            raise UsageError(
+                f"'{word}' is a category, but was taken as {taken_as}. Join categories with "
+                "commas and no spaces, as in: --metrics accuracy,calibration"
+            )
+
+
+def _looks_like_a_model(word: str) -> bool:
+    name = word.partition(",")[0]
+    if not name.startswith(tuple(f"{each}/" for each in PROVIDERS)):
+        return False
+    return not (as_data_file(name) or Path(name).exists() or name.endswith((".toml", ".py")))
 
 
 def files_taken_as_text(targets: Sequence[str | DataFile], options: RunOptions) -> Iterator[str]:
@@ -16,10 +46,14 @@ def files_taken_as_text(targets: Sequence[str | DataFile], options: RunOptions) 
                 f"--{kind} takes the text itself, so '{text}' is the whole of it and no file is "
                 f"read. To read the file, use --{kind}-file, and repeat that to compare several."
             )
+        names = [each for each in targets if isinstance(each, str)]
+        for name in names if getattr(options, f"{kind}_file") else ():
+            if name.lower().endswith(_OF_TEXT):
+                yield f"'{name}' is read as data. If it is a prompt, put --{kind}-file before it."
 
 
 def _looks_like_a_file(text: str) -> bool:
-    if len(text.split()) == 1 and text.lower().endswith((".txt", ".md")):
+    if len(text.split()) == 1 and text.lower().endswith(_OF_TEXT):
         return True
     try:
         return Path(text).is_file()

@@ -40,9 +40,11 @@ def command(
 ) -> None:
     """Say what to ship, and show every difference behind that."""
     from holist.api import decisions
+    from holist.api.inputs.slips import refuse_stray_values
     from holist.report.console import make_console
     from holist.report.decisions import print_drift, print_overview
 
+    refuse_stray_values([str(folder)], taken_as="the folder of results")
     if drift:
         if metrics or leaderboard:
             raise UsageError(

@@ -13,8 +13,8 @@ from holist.options.run import RunOptions
 
 _TARGETS = typer.Argument(
     metavar="TARGET",
-    help="A scenario (mmlu:subject=anatomy), a suite, or a data, .toml, .conf or .py file. "
-    "Default: starter.",
+    help="What to run: your data file, an evaluation file (.toml), a benchmark such as "
+    "mmlu:subject=anatomy, a suite, or a .conf or .py file. Default: the starter suite.",
 )
 
 
@@ -25,11 +25,27 @@ def command(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Evaluate candidates in seven categories, and say which to ship."""
+    """Evaluate candidates in seven categories, and say which to ship.
+
+    \b
+    Compare two models on your own file, after seeing what it would cost:
+      holist run tickets.csv -m openai/gpt-6-luna -m anthropic/claude-haiku-4-5 --dry-run
+    Compare two system prompts, within a budget in dollars for 1,000 rows:
+      holist run tickets.csv -m openai/gpt-6-luna --require "cost<=0.5" \\
+          --system-file terse.txt --system-file detailed.txt
+    Score replies that are already in the file:
+      holist run log.csv --replies old,new
+    Run a public benchmark on a server of your own:
+      holist run gsm --limit 100 -m openai/NAME,base_url=http://127.0.0.1:8000/v1
+
+    For sample data to try these on, run `holist examples`.
+    """
     from holist.api.decisions import has_others
+    from holist.api.inputs.slips import refuse_stray_values
     from holist.api.run import run
     from holist.report.console import printable
 
+    refuse_stray_values(targets or (), taken_as="something to run")
     results, out = run(targets, **options), options["out"]
     print_results(results, as_json, folder=out)
     closing = [*results.skipped, *results.stopped]

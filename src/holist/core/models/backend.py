@@ -28,6 +28,8 @@ class Capabilities:
     """Requests run side by side, and may slow one another."""
     reads_columns: bool = False
     """It is given the other cells of a data file's row."""
+    reads_prompt: bool = True
+    """False for a function that takes the input alone."""
     reads_passages: bool = True
     sees_results: bool = True
     follows_schemas: bool = False

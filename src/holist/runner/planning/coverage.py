@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from holist.core.adaptation import Method
+from holist.core.adaptation import Expects, Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category
 from holist.core.models.backend import ModelInfo
 from holist.metrics.catalogue import find_metric
@@ -34,6 +34,10 @@ def unmeasured_categories(target: Target, asked: Collection[Category]) -> dict[C
         reasons |= dict.fromkeys(NEED_AN_ANSWER, "there is no right answer to compare with")
     elif benchmark.metrics[0] in CLAIM_METRICS:
         reasons[Category.CALIBRATION] = "a whole reply has no probability of being faithful"
+    writes_freely = target.strategy and target.strategy.max_tokens
+    if benchmark.adaptation.expects is Expects.LABEL and not writes_freely:
+        # A label such as "insult" would be scored as if the model had meant it.
+        reasons[Category.TOXICITY] = "the model only picks a label"
     if method in _NO_PROSE:
         own = {find_metric(name).category for name in benchmark.metrics}
         reasons |= {

@@ -1,6 +1,5 @@
 """All that a target needs apart from a model: its instances, copies, examples and recipe."""
 
-import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
@@ -10,14 +9,10 @@ from holist.adapters.prompt_variants import other_formats
 from holist.adapters.prompts import Prompter
 from holist.core.adaptation import Adaptation, Method
 from holist.core.agents import Toolbox
-from holist.core.candidates import Candidate, Setup
 from holist.core.evaluation import Category, Correction, Item
 from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.judging import Rubric
-from holist.core.models.images import numbered
-from holist.core.models.requests import Window
-from holist.core.progress import Progress
 from holist.data.lexicons import Lexicon, Lexicons
 from holist.data.sources import Fetcher
 from holist.metrics.catalogue import find_metric
@@ -30,7 +25,6 @@ from holist.runner.planning.sections import Section, Survey, load_part, make_sec
 from holist.scenarios.settings import GENERATES
 from holist.scenarios.targets import Target
 
-_PROMPT_SHOWN = 1200
 _KEEPS_NAMES = (
     "It keeps the name swaps of the stored run of holist 0.1.0, which can change a question's "
     "answer. --fresh gives the corrected ones."
@@ -224,27 +218,6 @@ def prepare(
 def _cells_checksum(sections: Sequence[Section]) -> str:
     cells = [each.columns for section in sections for _, each in section.variants]
     return digest([each.digest for each in cells if each], 16) if any(cells) else ""
-
-
-def explain(material: Material, candidates: Sequence[Candidate], progress: Progress) -> None:
-    """How a data file was read, and its first prompt in each wording."""
-    for prompt, each in ((None, material), *material.worded.items()):
-        if each.target.benchmark.explanation:
-            _explain(each, next((c for c in candidates if c.own.prompt == prompt), None), progress)
-
-
-def _explain(material: Material, first: Candidate | None, progress: Progress) -> None:
-    for line in material.target.benchmark.explanation:
-        progress.note(line)
-    own, label = (first.own, first.label) if first else (Setup(), "")
-    request = next(material.items(own.applied_to, chat=False)).requests[0]
-    title = f"The first prompt of {label}" if own.system else "The first prompt"
-    if material.target.asked and not material.target.private and not isinstance(request, Window):
-        text = request.prompt.text()
-        text = numbered(text) if request.prompt.images else text
-        if len(text) > _PROMPT_SHOWN:
-            text = f"{text[: _PROMPT_SHOWN // 2]} [...] {text[-_PROMPT_SHOWN // 2 :]}"
-        progress.note(f"{title}:\n" + textwrap.indent(text, "  | ", lambda line: True))
 
 
 def _formats(target: Target, unmeasured: Mapping[Category, str]) -> tuple[int, list[str]]:
