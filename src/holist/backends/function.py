@@ -75,6 +75,7 @@ class FunctionModel:
                 reads_columns=reads_columns,
                 follows_schemas=self._is_given("schema"),
                 sees_results="messages" in self._parameters,
+                reads_prompt=self._sees_the_prompt,
                 reads_passages=self._sees_the_prompt or self._is_given("context"),
             ),
         )

@@ -16,6 +16,7 @@ from holist.data.plugins import load_installed_plugins, load_python_file
 from holist.data.sources import mirror_folders
 from holist.metrics.base import REGISTER
 from holist.options.base import declared, given_in
+from holist.options.limits import metric_named
 from holist.options.names import names_of, without_credentials
 from holist.options.run import DataOptions, Deciding, EntryDefaults, RunOptions
 from holist.report.console import TerminalProgress
@@ -118,6 +119,11 @@ def _categories(names: Sequence[str]) -> list[Category] | None:
     """None is all that apply. A metric asks for its category."""
     for name in names:
         if name not in (*Category, "all", *REGISTER):
+            if metric_named(name) != name:
+                raise UsageError(
+                    f"In --metrics, {name} comes under efficiency: use --metrics "
+                    f"accuracy,efficiency. To set a limit on it, use --require '{name}<=X'."
+                )
             hint = suggestion(name, [*Category, *REGISTER])
             choices = f"Choose from: {', '.join(Category)}, all, or `holist list metrics`."
             raise UsageError(" ".join(filter(None, [f"Unknown category '{name}'.", hint, choices])))
