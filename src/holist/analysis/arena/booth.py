@@ -1,21 +1,21 @@
 """Dealing blind pairs of replies to voters, and recording their votes."""
 
 import random
-import secrets
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from itertools import combinations, count
+from itertools import combinations, count, permutations
 from pathlib import Path
 from typing import Any
 
-from holist.analysis.arena.entries import Contender, Turn
+from holist.analysis.arena.entries import Contender, Turn, current_ways
 from holist.analysis.arena.stored import SCORES
 from holist.analysis.privacy import private_scenarios
 from holist.core.errors import UsageError, unknown
+from holist.core.hashing import digest
 from holist.core.models.images import numbered
 from holist.core.models.messages import as_pairs
 from holist.data.image_files import data_url
@@ -24,12 +24,11 @@ from holist.store.store import Store, open_store
 from holist.store.votes import Vote, load_votes, save_vote
 
 SKIP = "skip"
-_TICKETS_KEPT = 10_000
 _LONGEST_NAME = 60
 
 
 class StaleTicketError(UsageError):
-    """The ballot was dealt before the server last started."""
+    """The ballot's replies are no longer on offer."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,15 @@ class _Ballot:
     a: Contender
     b: Contender
 
+    @property
+    def ticket(self) -> str:
+        """It is worked out and not remembered, so that it outlasts a restart of the server."""
+        sides = digest([self.voter, self.a.side.reply, self.b.side.reply])
+        return f"{self.a.prompt} {sides} {self.voter}"
+
 
 class Booth:
-    """A ballot names no model. Its ticket is random, and only the booth knows what it stands for.
+    """A ballot names no model, and its ticket cannot be read without the store.
 
     Names stay hidden after the vote too, since the same reply comes back against other models.
     """
@@ -56,7 +61,6 @@ class Booth:
             for rivals in by_prompt.values()
             if len(rivals) > 1
         ]
-        self._tickets: dict[str, _Ballot] = {}
         self._skipped: dict[str, set[frozenset[str]]] = defaultdict(set)
         self._lock = threading.Lock()
 
@@ -75,14 +79,16 @@ class Booth:
             raise UsageError(f"Give a name of 1 to {_LONGEST_NAME} characters.")
         with self._lock, open_store(self.folder) as store:
             self._withdraw_private(store)
+            self._check_current(store)
             offered = {entry.side.reply for rivals in self._prompts for entry in rivals.values()}
             votes = [vote for vote in load_votes(store) if vote.pair <= offered]
             done = {vote.pair for vote in votes if vote.voter == voter}
             pair = self._next_pair(votes, done | self._skipped[voter])
-            if pair is None and self._skipped.pop(voter):
+            if again := pair is None and bool(self._skipped.pop(voter)):
                 pair = self._next_pair(votes, done)
             return {
-                "ballot": pair and self._issue(_Ballot(voter, *self.chance.sample(pair, 2)), store),
+                "ballot": pair and _shown(_Ballot(voter, *self.chance.sample(pair, 2)), store),
+                "skipped_before": again,
                 "voted": len(done),
                 "pairs": sum(len(rivals) * (len(rivals) - 1) // 2 for rivals in self._prompts),
             }
@@ -92,8 +98,7 @@ class Booth:
         if winner not in (*SCORES, SKIP):
             raise unknown("winner", winner, [*SCORES, SKIP])
         with self._lock:
-            if (ballot := self._tickets.get(ticket)) is None:
-                raise StaleTicketError("That pair had expired, so the vote was not counted.")
+            ballot = self._ballot_of(ticket)
             a, b, now = ballot.a, ballot.b, datetime.now(UTC).isoformat(timespec="seconds")
             vote = Vote(ballot.voter, a.scenario, a.instance.id, a.side, b.side, winner, now)
             if winner == SKIP:
@@ -101,6 +106,25 @@ class Booth:
                 return
             with open_store(self.folder) as store:
                 save_vote(store, vote)
+
+    def _ballot_of(self, ticket: str) -> _Ballot:
+        prompt, _, rest = ticket.partition(" ")
+        voter = rest.partition(" ")[2]
+        entries = [e for rivals in self._prompts for e in rivals.values() if e.prompt == prompt]
+        for a, b in permutations(entries, 2):
+            if (ballot := _Ballot(voter, a, b)).ticket == ticket:
+                return ballot
+        raise StaleTicketError("That pair is no longer on offer, so the vote was not counted.")
+
+    def _check_current(self, store: Store) -> None:
+        """A run beside the server can replace the replies, and votes on those would be wasted."""
+        ways = current_ways(store)
+        entries = (entry for rivals in self._prompts for entry in rivals.values())
+        if any(ways.get((each.scenario, each.side.model)) != each.asking for each in entries):
+            raise UsageError(
+                "A later run has replaced these replies. Stop `holist arena serve` and start it "
+                "again, then reload this page."
+            )
 
     def _withdraw_private(self, store: Store) -> None:
         """A run beside the server can make data private."""
@@ -132,23 +156,20 @@ class Booth:
     def _pairs(self, a: str, b: str) -> Iterator[tuple[Contender, Contender]]:
         return ((each[a], each[b]) for each in self._prompts if a in each and b in each)
 
-    def _issue(self, ballot: _Ballot, store: Store) -> dict[str, Any]:
-        ticket = secrets.token_urlsafe(16)
-        self._tickets[ticket] = ballot
-        if len(self._tickets) > _TICKETS_KEPT:
-            del self._tickets[next(iter(self._tickets))]
-        return {
-            "ticket": ticket,
-            "scenario": ballot.a.scenario,
-            "prompt": _shared_prompt(ballot.a, ballot.b),
-            "images": [
-                # The connection that the instance came from has closed.
-                data_url(replace(image, read=partial(read_image, store.connection, image.digest)))
-                for image in ballot.a.instance.images
-            ],
-            "references": ballot.a.instance.answers,
-            "replies": [{"turns": e.turns, "cut_off": e.cut_off} for e in (ballot.a, ballot.b)],
-        }
+
+def _shown(ballot: _Ballot, store: Store) -> dict[str, Any]:
+    return {
+        "ticket": ballot.ticket,
+        "scenario": ballot.a.scenario,
+        "prompt": _shared_prompt(ballot.a, ballot.b),
+        "images": [
+            # The connection that the instance came from has closed.
+            data_url(replace(image, read=partial(read_image, store.connection, image.digest)))
+            for image in ballot.a.instance.images
+        ],
+        "references": ballot.a.instance.answers,
+        "replies": [{"turns": e.turns, "cut_off": e.cut_off} for e in (ballot.a, ballot.b)],
+    }
 
 
 def _shared_prompt(a: Contender, b: Contender) -> list[Turn]:

@@ -1,11 +1,12 @@
 """The stored replies that people can vote on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
-from holist.analysis.arena.stored import model_version
 from holist.analysis.privacy import may_quote
 from holist.core.adaptation import Adaptation
+from holist.core.candidates import own_marks
+from holist.core.evaluation import Evaluation
 from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.models.messages import ASSISTANT, Message, as_pairs
@@ -19,6 +20,8 @@ from holist.text.thinking import without_thinking
 
 Turn = tuple[str, str]
 """A role, and what was said."""
+_SHAPES_REPLIES = ("data_checksum", "strategy", "agent")
+"""The parts of a recipe that can change a reply, besides the adaptation and the seed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,18 +33,45 @@ class Contender:
     scenario: str
     instance: Instance
     adaptation: Adaptation
+    asking: str
     side: Side
     turns: tuple[Turn, ...]
     """The model's replies, with the user's later turns between them."""
     cut_off: bool
 
 
+def model_version(evaluation: Evaluation) -> str:
+    own = own_marks(evaluation.recipe)
+    return digest([evaluation.model.identity, evaluation.salt, *([own] if own else [])], 12)
+
+
+def way_of_asking(evaluation: Evaluation) -> str:
+    """Evaluations that agree in this have the same reply to any instance that they share."""
+    recipe = evaluation.recipe
+    parts = [*map(recipe.get, _SHAPES_REPLIES), recipe.get("sample", {}).get("seed")]
+    return digest([model_version(evaluation), asdict(evaluation.adaptation), parts])
+
+
+def current_ways(store: Store) -> dict[tuple[str, str], str]:
+    """By scenario and model."""
+    evaluations = (each.evaluation for each in store.evaluations())
+    return {(each.scenario, each.model.label): way_of_asking(each) for each in evaluations}
+
+
 def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
     """From the first trial's unperturbed instances. A private evaluation has none."""
-    evaluation = stored.evaluation
-    if not may_quote(evaluation):
-        return
+    return _entries(store, stored) if may_quote(stored.evaluation) else iter(())
+
+
+def read_sides(store: Store, stored: StoredEvaluation) -> Iterator[Side]:
+    """They hold no text, so a private evaluation has them too."""
+    return (each.side for each in _entries(store, stored))
+
+
+def _entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
+    evaluation, scenario = stored.evaluation, stored.evaluation.scenario
     label, version = evaluation.model.label, model_version(evaluation)
+    asking = way_of_asking(evaluation)
     unscored = replace(stored, evaluation=replace(evaluation, metrics=()))
     for outcome in read_outcomes(store, unscored):
         item, instance = outcome.item, outcome.item.instance
@@ -51,12 +81,12 @@ def read_entries(store: Store, stored: StoredEvaluation) -> Iterator[Contender]:
             continue
         asked = [instance.plain_input, as_pairs(instance.history), instance.follow_ups]
         images = [image.digest for image in instance.images]
-        prompt = digest([evaluation.scenario, instance.id, *asked, images])
+        prompt = digest([scenario, instance.id, *asked, images])
         turns = _turns(outcome)
         side = Side(label, version, digest([prompt, label, version, turns], 16))
         cut_off = outcome.transcript[-1].replies[0].finish is Finish.LENGTH
         yield Contender(
-            prompt, evaluation.scenario, instance, evaluation.adaptation, side, turns, cut_off
+            prompt, scenario, instance, evaluation.adaptation, asking, side, turns, cut_off
         )
 
 

@@ -12,19 +12,24 @@ from typing import Any
 
 from holist.analysis.arena.booth import Booth, StaleTicketError
 from holist.core.errors import HolistError, UsageError
+from holist.report.replies.layout import layout
 
 _LOOPBACK = "127.0.0.1"
 # Any port will do, since an SSH tunnel may use another. Any other name means DNS rebinding.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 _LARGEST_REQUEST = 4096
-_SITE = "holist.report.site"
+_SITE, _REPLIES = "holist.report.site", "holist.report.replies"
+_SCRIPTS = [(_SITE, "lib/dom.js"), (_REPLIES, "reply.js"), (__package__, "page.js")]
+_STYLES = [
+    (_SITE, "styles/1-base.css"),
+    (_SITE, "styles/2-parts.css"),
+    (_REPLIES, "reply.css"),
+    (__package__, "page.css"),
+]
 _FILES = {
     "/": ("text/html", [(__package__, "page.html")]),
-    "/page.js": ("text/javascript", [(_SITE, "lib/dom.js"), (__package__, "page.js")]),
-    "/page.css": (
-        "text/css",
-        [(_SITE, "styles/1-base.css"), (_SITE, "styles/2-parts.css"), (__package__, "page.css")],
-    ),
+    "/page.js": ("text/javascript", _SCRIPTS),
+    "/page.css": ("text/css", _STYLES),
 }
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -82,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
             if not _OWN_HOST.fullmatch(host) or self.headers.get("Origin") != f"http://{host}":
                 self._refuse(HTTPStatus.FORBIDDEN, "Only the voting page may ask this.")
             elif self.path == "/ballot":
-                self._send_json(HTTPStatus.OK, booth.deal(*_fields(body, "voter")))
+                self._send_json(HTTPStatus.OK, _with_layouts(booth.deal(*_fields(body, "voter"))))
             elif self.path == "/vote":
                 booth.vote(*_fields(body, "ticket", "winner"))
                 self._send_json(HTTPStatus.OK, {})
@@ -116,6 +121,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *arguments: Any) -> None:
         """The page shows its own errors, and a line for each request would bury the address."""
+
+
+def _with_layouts(dealt: dict[str, Any]) -> dict[str, Any]:
+    if ballot := dealt["ballot"]:
+        turns = [*ballot["prompt"], *(t for reply in ballot["replies"] for t in reply["turns"])]
+        texts = [*(text for _, text in turns), *ballot["references"]]
+        ballot["layouts"] = [(text, layout(text)) for text in texts]
+    return dealt
 
 
 def _fields(body: bytes, *names: str) -> list[str]:

@@ -50,7 +50,7 @@ function complain(message) {
 }
 
 async function deal(voter) {
-  const { ballot, voted, pairs } = await post("/ballot", { voter });
+  const { ballot, skipped_before, voted, pairs } = await post("/ballot", { voter });
   state.voter = voter;
   localStorage.setItem(SAVED_NAME, voter);
   part("voter").textContent = voter;
@@ -59,14 +59,14 @@ async function deal(voter) {
     el("progress", { value: voted, max: pairs || 1, "aria-hidden": "true" }),
     `${voted.toLocaleString("en")} of ${pairs.toLocaleString("en")}`,
   );
-  if (ballot) showBallot(ballot);
+  if (ballot) showBallot({ ...ballot, skipped_before });
   else showEnd();
 }
 
 async function vote(winner, label) {
   try {
     await post("/vote", { ticket: state.ballot.ticket, winner });
-    if (winner !== "skip") state.last = { ...state.ballot, winner };
+    if (winner !== "skip") state.last = { ...state.ballot, skipped_before: false, winner };
     part("said").textContent = winner === "skip" ? "Skipped." : `Saved: ${label}.`;
   } catch (error) {
     if (error.status !== STALE) throw error;
@@ -75,6 +75,13 @@ async function vote(winner, label) {
     complain(error.message);
   }
   await deal(state.voter);
+}
+
+async function keep() {
+  const ballot = state.ballot;
+  state.last = ballot;
+  await deal(state.voter);
+  part("said").textContent = `Kept: ${CHOICES.find((each) => each.winner === ballot.winner).label}.`;
 }
 
 function goBack() {
@@ -124,6 +131,7 @@ function showBallot(ballot) {
       ballot.references.length > 0 &&
         el("details", el("summary", "Reference answer"), ballot.references.map(words)),
     ),
+    ballot.skipped_before && el("p.notice", "Only pairs that you skipped are left. A and B may have changed places."),
     same && el("p.notice", "The two replies are the same, word for word."),
     el("div.cards.pair", reply("A", a), reply("B", b)),
   );
@@ -132,8 +140,8 @@ function showBallot(ballot) {
     pressed: choice.winner === ballot.winner,
     action: () => vote(choice.winner, choice.label),
   }));
-  const skip = { label: ballot.winner ? "Keep it" : "Skip", keys: ["s"], action: () => vote("skip") };
-  show(view, choices, [skip]);
+  const onward = ballot.winner ? { label: "Keep it", action: keep } : { label: "Skip", action: () => vote("skip") };
+  show(view, choices, [{ ...onward, keys: ["s"] }]);
 }
 
 function reply(letter, { turns, cut_off }) {
@@ -149,7 +157,8 @@ function turn(role, text, heading) {
 }
 
 function words(text) {
-  return el("p.words", { dir: "auto" }, text);
+  const [, layout] = state.ballot.layouts.find(([each]) => each === text);
+  return el("div.words", text && formattedReply(text, layout));
 }
 
 function showEnd() {
@@ -185,6 +194,8 @@ function askName() {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
+  // In a reply, the arrows scroll a wide table.
+  if (event.key.startsWith("Arrow") && event.target.closest(".words")) return;
   const chosen = state.keys.get(event.key) ?? state.keys.get(event.key.toLowerCase());
   // A key that is held down would vote on pair after pair. So would Enter, on a button.
   if (chosen || (event.repeat && event.key === "Enter")) event.preventDefault();
