@@ -8,6 +8,7 @@ from holist.api.inputs.candidates import Lineup
 from holist.api.inputs.options import command_line, entry_defaults, gather, layout_of, settings_from
 from holist.api.inputs.recorded import check_labels, check_without_models
 from holist.api.inputs.slips import files_taken_as_text
+from holist.api.inputs.targets import targets_of
 from holist.backends.registry import connect_all
 from holist.core.adaptation import Expects
 from holist.core.candidates import Candidate
@@ -15,7 +16,7 @@ from holist.core.errors import UsageError
 from holist.core.progress import Progress
 from holist.core.results import Results
 from holist.options.base import taking
-from holist.options.names import Names, model_names, names_of
+from holist.options.names import Names, Targets, model_names
 from holist.options.run import RunOptions
 from holist.runner.planning.judges import Panel
 from holist.runner.run import forecast_evaluations, run_evaluations
@@ -27,17 +28,17 @@ from holist.scenarios.targets import Target, resolve_targets, with_judged_files
 
 
 @taking(RunOptions)
-def run(targets: Names = (), models: Names = (), **options: Any) -> Results:
+def run(targets: Targets = (), models: Names = (), **options: Any) -> Results:
     """Evaluates each model on each target, asking only for what `out` does not already hold.
 
     The keywords are the options of `holist run`. Bad input raises `HolistError` before any model
     loads. Failed requests raise nothing: check `Results.complete`.
     """
-    targets, models = names_of(targets), model_names(models)
-    names, chosen = gather(targets or [STARTER], {**options, "models": models or None})
+    given, models = targets_of(targets), model_names(models)
+    names, chosen = gather(given or [STARTER], {**options, "models": models or None})
     settings = settings_from(chosen)
     # The command could quote the labels or the prompt.
-    command = "" if chosen.private else command_line(targets, models, options)
+    command = "" if chosen.private else command_line(given, models, options)
     keep = Filter(chosen.priority, chosen.groups)
     lineup = Lineup(chosen)
     for note in (*files_taken_as_text(names, chosen), *lineup.system_prompts()):

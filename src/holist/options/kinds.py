@@ -6,12 +6,20 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from holist.core.entries import boolean, non_negative, one_of, whole_number
 from holist.core.errors import UsageError
 from holist.options.base import Given, Option
-from holist.options.names import Location, Name, Names, model_names, names_of, without_credentials
+from holist.options.names import (
+    Location,
+    Name,
+    Names,
+    Targets,
+    model_names,
+    names_of,
+    without_credentials,
+)
 
 # What an option holds when it is left out: a `Count` may be None, and a `Count[int]` may not.
 if TYPE_CHECKING:
@@ -92,7 +100,7 @@ class Text(Option[Location, str | Default]):
     choices: Collection[str] = ()
 
     def parse(self, given: Location, called: str) -> str:
-        text = os.fspath(given or "")
+        text = "" if given is False else os.fspath(given)
         return one_of(called, text, self.choices) if self.choices and text != self.default else text
 
 
@@ -165,6 +173,13 @@ class Repeated(Several[Names]):
 
     def as_words(self, value: tuple[str, ...]) -> list[str]:
         return [f"{self.flag}={each}" for each in value]
+
+
+class TargetNames(Several[Targets]):
+    """`holist.run` also takes tables, which it sets apart before it checks the options."""
+
+    def parse(self, given: Targets, called: str) -> tuple[str, ...]:
+        return tuple(names_of(cast(Names, given)))
 
 
 class Files(Repeated):

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
 from holist.core.errors import UsageError
 
@@ -11,6 +11,19 @@ Location = str | os.PathLike[str]
 Name = Location | Callable[..., Any]
 """A name, a path, or a function that one of holist's decorators has marked."""
 Names = Name | Sequence[Name]
+
+
+class Frame(Protocol):
+    """A pandas, Polars or Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Table = Frame | Sequence[Mapping[str, Any]]
+Target = Name | Table | Mapping[str, Table]
+"""A mapping gives each of its tables a name."""
+Targets = Target | Sequence[Target]
 
 REGISTER_AGAIN = "holist_register"
 _SECRET_OPTION = re.compile(r",\s*(?:api_?key|key|token|password|secret)=[^,]*")

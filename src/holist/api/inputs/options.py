@@ -28,14 +28,15 @@ from holist.scenarios.settings import EntrySettings
 
 
 def gather(
-    named: Sequence[str], given: Mapping[str, Any]
+    named: Sequence[str | DataFile], given: Mapping[str, Any]
 ) -> tuple[list[str | DataFile], RunOptions]:
     """The targets and the checked options, with the plugins loaded.
 
     An evaluation file's targets take its place, and options that were given win over its own.
     """
     check_keys(given, declared(RunOptions), "option")
-    files = [name for name in named if name.lower().endswith(".toml")]
+    names = [each for each in named if isinstance(each, str)]
+    files = [name for name in names if name.lower().endswith(".toml")]
     if len(files) > 1:
         raise UsageError("Each evaluation file has its own options. Run one at a time.")
     own_targets: list[str | DataFile] = []
@@ -54,7 +55,7 @@ def gather(
         # They take the place of all that the file compares.
         own.pop("candidates", None)
     chosen = own | {name: value for name, value in given.items() if value is not None}
-    return targets, RunOptions(named, **chosen)
+    return targets, RunOptions(names, **chosen)
 
 
 def settings_from(options: RunOptions) -> Settings:
@@ -90,9 +91,14 @@ def layout_of(options: RunOptions, reads_columns: bool = False) -> Layout:
     return Layout(**given_in(options, DataOptions), reads_columns=reads_columns)
 
 
-def command_line(targets: Sequence[str], models: Sequence[str], given: Mapping[str, Any]) -> str:
-    """The command that gives the same results. An evaluation file speaks for itself."""
-    words = ["holist", "run", *targets]
+def command_line(
+    targets: Sequence[str | DataFile], models: Sequence[str], given: Mapping[str, Any]
+) -> str:
+    """The command that gives the same results. An evaluation file speaks for itself, and no
+    command can name a table that a program held."""
+    if any(isinstance(each, DataFile) for each in targets):
+        return ""
+    words = ["holist", "run", *map(str, targets)]
     for model in models:
         words += ["-m", without_credentials(model)]
     checked = RunOptions(**given)

@@ -141,6 +141,10 @@ def _parquet_records(file: Any, scan: Scan) -> Iterator[dict[str, Any]]:
             yield _without_nulls(record) if scan.reading.as_json else record
 
 
+def arrow_values(column: Any) -> list[Any]:
+    return list(map(_without_nulls, _widened(column).to_pylist()))
+
+
 def _without_nulls(value: Any) -> Any:
     """Parquet gives each object the fields of all the others in its column, as nulls."""
     if isinstance(value, dict):

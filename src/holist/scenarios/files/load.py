@@ -9,6 +9,7 @@ from holist.core.entries import boolean, one_of, parse_pairs
 from holist.core.errors import UsageError
 from holist.data.tables import hub
 from holist.data.tables.delimited import SEPARATORS
+from holist.data.tables.memory import Records, read_records
 from holist.data.tables.reader import SUFFIXES, read_table
 from holist.data.tables.table import Reading, Table, name_key, name_keys
 from holist.scenarios.base import Benchmark
@@ -40,10 +41,8 @@ from holist.scenarios.files.tasks import TOOLS
 from holist.scenarios.files.tools.chats import refuse_earlier_calls, with_calls_as_text
 from holist.scenarios.files.tools.offers import with_tools_column
 
-READING_KEYS = (
-    *("encoding", "separator", "sheet", "header", "config", "split"),
-    *("answer_separator", "answers_are", "decimal"),
-)
+_FOR_FILES = ("encoding", "separator", "sheet", "header", "config", "split")
+READING_KEYS = (*_FOR_FILES, "answer_separator", "answers_are", "decimal")
 """The keys that may follow a file's name, as in `tickets.xlsx:sheet=March`."""
 
 
@@ -54,6 +53,8 @@ class DataFile:
     layout: Layout = field(default_factory=Layout)
     name: str = ""
     """Under which results appear, if not the path and its keys."""
+    records: Records | None = None
+    """The rows of a table that a program holds. Its `path` is then only a name."""
 
 
 def as_data_file(target: str) -> DataFile | None:
@@ -123,6 +124,10 @@ def _table(
         names=KNOWN_NAMES | NAMES | name_keys(named) | set(map(name_key, in_prompt)),
         as_json=as_json,
     )
+    if file.records is not None:
+        for key in filter(keys.__contains__, _FOR_FILES):
+            raise UsageError(f"{key}= says how to read a file, and {file.path} is none. Remove it.")
+        return read_records(file.records, reading, file.path)
     if file.path.startswith(hub.PREFIX):
         return hub.read_hub_table(
             file.path, keys.get("config"), keys.get("split"), reading, mirrors
