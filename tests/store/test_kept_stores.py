@@ -75,5 +75,6 @@ def test_a_store_with_turns_judges_and_annotations_gives_its_results_and_needs_n
     forecasts = [f for each in kept_features.run("old", dry_run=True) for f in each.forecasts]
     assert {each.requests for each in forecasts} == {0}
     assert all(each.complete for each in kept_features.run("old"))
-    assert (model.asked, annotations()) == ([], before)
+    *scores, (_, _, versions) = annotations()
+    assert (model.asked, scores, len(json.loads(versions))) == ([], before, 1)
     check("old")

@@ -4,10 +4,10 @@ import inspect
 import random
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, wraps
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, overload
 
 from holist.adapters.strategies import STRATEGIES, Strategy
-from holist.backends.function import MODELS, REVISION
+from holist.backends.function import MARKING, MODELS, Marking
 from holist.core.entries import one_of, whole_number
 from holist.core.errors import UsageError
 from holist.core.evaluation import Category
@@ -17,7 +17,7 @@ from holist.data.plugins import described, source_digest
 from holist.metrics.base import REGISTER as METRICS
 from holist.metrics.catalogue import BUILT_IN as BUILT_IN_METRICS
 from holist.metrics.functions import FunctionMetric, source_of
-from holist.options.names import REGISTER_AGAIN
+from holist.options.names import REGISTER_AGAIN, names_of
 from holist.perturbations.base import Perturbation, Rewriter
 from holist.perturbations.sets import BUILT_IN as BUILT_IN_SETS
 from holist.perturbations.sets import SETS
@@ -152,13 +152,26 @@ def strategy(
     return _decorator(function, register)
 
 
-def model(function: F, /) -> F:
-    """Marks a function that takes a prompt and returns a reply. It may be `async`."""
-    revision = source_digest(function)
+@overload
+def model(function: F, /) -> F: ...
+@overload
+def model(*, ignore: str | Sequence[str] = ...) -> Callable[[F], F]: ...
+def model(
+    function: Callable[..., Any] | None = None, /, *, ignore: str | Sequence[str] = ()
+) -> Any:
+    """Marks a function as a model. It takes a prompt, and returns text or an `Output`.
+
+    It may be `async`. Its stored replies are reused until its code changes, or a variable or helper
+    function that it uses. `ignore` names the variables and attributes whose changes do not matter,
+    such as the time at which the program started.
+    """
+    if function is None:
+        return partial(model, ignore=ignore)
+    revisions = source_digest(function), source_digest(function, anywhere=True)
     if not inspect.isfunction(function):
         function = _as_function(function)
-    vars(function)[REVISION] = revision
-    return cast(F, _decorator(function, lambda marked: MODELS.update({marked.__name__: marked})))
+    vars(function)[MARKING] = Marking(*revisions, names_of(ignore))
+    return _decorator(function, lambda marked: MODELS.update({marked.__name__: marked}))
 
 
 def _as_function(callable_object: Callable[..., Any]) -> Any:

@@ -20,6 +20,7 @@ from holist.options.names import Names, Targets, model_names
 from holist.options.run import RunOptions
 from holist.runner.planning.judges import Panel
 from holist.runner.run import forecast_evaluations, run_evaluations
+from holist.runner.watching import watching
 from holist.scenarios.entries import Filter
 from holist.scenarios.families.calls import STARTER_CALLERS
 from holist.scenarios.helm_models import ANY_MODEL
@@ -68,7 +69,14 @@ def run(targets: Targets = (), models: Names = (), **options: Any) -> Results:
         return [replace(target, **own, asked=bool(candidates)) for target in kept]
 
     evaluate = forecast_evaluations if chosen.dry_run else run_evaluations
-    return evaluate(handed_over(), candidates, settings)
+    every_model = [*(each.model for each in candidates), *settings.panel.models]
+    metrics = [*chosen.metrics, *(name for each in found for name in each.benchmark.metrics)]
+    with watching(every_model, metrics, settings, chosen.dry_run) as cautions:
+        results = evaluate(handed_over(), candidates, settings)
+    reused = results.usage.cached or any(each.cached for each in results.forecasts)
+    for caution in cautions if reused else ():
+        settings.progress.note(caution)
+    return replace(results, reused=tuple(cautions) if reused else ())
 
 
 def _models_in(targets: Sequence[Target]) -> Sequence[str]:

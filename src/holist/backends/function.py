@@ -5,13 +5,12 @@ import json
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 from holist.backends.registry import ModelSpec
-from holist.backends.waiting import EventLoop
+from holist.backends.waiting import on_a_lasting_loop
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError, unknown
 from holist.core.hashing import digest
@@ -24,11 +23,22 @@ from holist.data.plugins import COLUMNS, described, load_python_file, takes_colu
 from holist.text.completions import split_completion
 
 MODELS: dict[str, Callable[..., Any]] = {}
-REVISION = "holist_revision"
-"""The attribute that marks a model, and holds the digest of its code when it was marked."""
+MARKING = "holist_model"
+"""The attribute that holds a model's `Marking`."""
 _OFFERED = ("prompt", "input", "messages", "max_tokens", "temperature", "images")
 _AROUND_THE_INPUT = {"system": "a system prompt", "prompt": "a prompt template"}
 _NO_IMAGES = "this function has no parameter named images"
+
+
+@dataclass(frozen=True)
+class Marking:
+    """What is known of a function when it is marked."""
+
+    revision: str
+    """The digest of its code."""
+    lasting_revision: str
+    """One that outlasts a notebook's session."""
+    ignored: Collection[str]
 
 
 def connect(spec: ModelSpec, concurrency: int | None) -> "FunctionModel":
@@ -36,7 +46,7 @@ def connect(spec: ModelSpec, concurrency: int | None) -> "FunctionModel":
     known = MODELS
     if file:
         defined = vars(load_python_file(file)).items()
-        known = {key: value for key, value in defined if REVISION in getattr(value, "__dict__", ())}
+        known = {key: value for key, value in defined if MARKING in getattr(value, "__dict__", ())}
     if name not in known:
         if not known:
             raise UsageError(
@@ -51,20 +61,26 @@ class FunctionModel:
     computed_tokens = 0
 
     def __init__(self, spec: ModelSpec, function: Callable[..., Any], threads: int) -> None:
-        self._function, self._threads = function, threads
+        self.function, self._threads = function, threads
         self._parameters = list(inspect.signature(function).parameters)
         if not self._parameters:
             raise UsageError(f"{spec.label} takes no argument. Give it one for the prompt.")
         own = [name for name in self._parameters[1:] if name not in _OFFERED]
         check_keys(spec.options, [*own, "version", "label"], f"option of {spec.label}")
         self._options = {key: value for key, value in spec.options.items() if key in own}
-        revision = vars(function)[REVISION]
+        marking: Marking = vars(function)[MARKING]
+        # The runner tells apart the versions of one line, which differ in the globals they use.
+        identity, self.line = (
+            digest(["py", spec.name.rpartition(":")[2], revision, dict(spec.options)])
+            for revision in (marking.revision, marking.lasting_revision)
+        )
+        self.ignored = marking.ignored
         reads_columns = takes_columns(function) and COLUMNS not in self._options
         self.info = ModelInfo(
             label=spec.label,
             name=f"py/{spec.name}",
-            revision=revision,
-            identity=digest(["py", spec.name.rpartition(":")[2], revision, dict(spec.options)]),
+            revision=marking.revision,
+            identity=identity,
             capabilities=Capabilities(
                 chat=True,
                 scores_text=False,
@@ -183,11 +199,10 @@ class FunctionModel:
         named |= self._options
         if request.top_p is not None and "top_p" in others:
             named["top_p"] = request.top_p
-        result = self._function(offered.get(first, whole), **named)
+        result = self.function(offered.get(first, whole), **named)
         if not inspect.iscoroutine(result):
             return result
-        with closing(EventLoop()) as loop:
-            return loop.run(result)
+        return on_a_lasting_loop(result, shared=self._threads > 1)
 
     def windows(self, document: str) -> list[Window]:
         raise UsageError(f"{self.info.label} gives no probability for a whole document.")

@@ -138,6 +138,8 @@ class Results(Document):
     """What to ship, where there is a choice or a limit."""
     long_context: tuple[LengthCurve, ...] = ()
     """Each candidate's score against length, where RULER was run."""
+    reused: tuple[str, ...] = ()
+    """For each Python model whose stored replies were reused, what could have changed unseen."""
 
     @property
     def complete(self) -> bool:
@@ -154,7 +156,7 @@ class Results(Document):
 
     def to_dict(self) -> dict[str, Any]:
         document = super().to_dict()
-        optional = ("stopped", "skipped", "decision", "long_context")
+        optional = ("stopped", "skipped", "decision", "long_context", "reused")
         rare = {name: document.pop(name) for name in optional}
         rare["dry_run"] = document.pop("forecasts")
         return document | {name: each for name, each in rare.items() if each}

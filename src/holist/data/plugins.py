@@ -14,6 +14,7 @@ from typing import Any
 
 from holist.core.errors import HolistError, UsageError, first_line
 from holist.core.hashing import digest
+from holist.data.snapshots import code_digest
 
 ENTRY_POINTS = "holist"
 COLUMNS = "columns"
@@ -69,13 +70,16 @@ def takes_columns(function: Callable[..., Any]) -> bool:
     return parameter is not None and parameter.default in (parameter.empty, None, {})
 
 
-def source_digest(function: Callable[..., Any]) -> str:
+def source_digest(function: Callable[..., Any], anywhere: bool = False) -> str:
     """Changes with the function's file and with the values that it was made with, so that two
-    functions from one factory never share their stored results."""
-    return digest(_description(function, _DEPTH_DESCRIBED), 16)
+    functions from one factory never share their stored results.
+
+    With `anywhere`, that of a function without a file is the same in each session of a notebook.
+    """
+    return digest(_description(function, _DEPTH_DESCRIBED, anywhere), 16)
 
 
-def _description(value: object, depth: int) -> object:
+def _description(value: object, depth: int, anywhere: bool) -> object:
     """The same for the same value in any process. Addresses and handles are left out."""
     if value is None or isinstance(value, str | bytes | int | float | Path):
         return repr(value)
@@ -85,7 +89,8 @@ def _description(value: object, depth: int) -> object:
     if isinstance(value, FunctionType):
         file = Path(value.__code__.co_filename)
         # In a notebook or a shell there is no file, only the function's own code.
-        source = file.read_bytes() if file.is_file() else marshal.dumps(value.__code__, 2)
+        code = code_digest(value.__code__) if anywhere else marshal.dumps(value.__code__, 2)
+        source = file.read_bytes() if file.is_file() else code
         held = [cell.cell_contents for cell in value.__closure__ or () if cell != CellType()]
         parts = [value.__qualname__, source, value.__defaults__, value.__kwdefaults__, *held]
     elif isinstance(value, MethodType):
@@ -95,11 +100,11 @@ def _description(value: object, depth: int) -> object:
     elif isinstance(value, list | tuple):
         parts = value
     elif isinstance(value, set | frozenset):
-        return sorted(digest(_description(each, depth - 1)) for each in value)
+        return sorted(digest(_description(each, depth - 1, anywhere)) for each in value)
     elif isinstance(value, Mapping):
         parts = [part for pair in value.items() for part in pair]
     else:
         fields = getattr(value, "__dict__", {})
         public = {name: each for name, each in fields.items() if not name.startswith("_")}
         parts = [type(value).__name__, vars(type(value)).get("__call__"), public]
-    return [_description(part, depth - 1) for part in parts]
+    return [_description(part, depth - 1, anywhere) for part in parts]
