@@ -27,6 +27,7 @@ from holist.options.kinds import (
     Sections,
     Share,
     Switch,
+    TargetNames,
     Text,
     Tolerance,
     Wording,
@@ -56,7 +57,7 @@ class CandidateOptions:
 class Subject:
     """What is run, and where its results go."""
 
-    targets: Repeated = Repeated(metavar="TARGET", in_file=False)
+    targets: TargetNames = TargetNames(metavar="TARGET", in_file=False)
     models: Models = Models(
         "A model, as provider/name[,key=value...]. Repeat the flag to compare several.",
         "MODEL",
