@@ -143,9 +143,9 @@ class Evaluation:
     salt: str = ""
     """Set by a fresh measurement, so that it does not find the earlier replies."""
     recorded: tuple[str, ...] = ()
-    """In an imported run, the metrics whose per-item scores are HELM's and are not computed."""
+    """In an imported run, the metrics whose per-item scores are the tool's and are not computed."""
     reported: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """In an imported run, by split, HELM's values that holist cannot derive from the items."""
+    """In an imported run, by split, the tool's values that the items do not give."""
     grade_steps: int = 0
     """The steps in the scale of people's grades: 1 for right or wrong. 0 if there are none."""
     under_way: bool = False

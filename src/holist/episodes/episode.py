@@ -59,7 +59,7 @@ class Episodes:
             spared = self._grades_declining and EQUIVALENT in evaluation.metrics
             yield partial(abstentions.unless_settled, grade) if spared else grade
         if evaluation.recorded:
-            yield scorers.as_recorded
+            yield partial(scorers.as_recorded, evaluation.recorded)
         if self._functions:
             yield partial(scorers.by_functions, self._functions)
         for metric in self._metrics:

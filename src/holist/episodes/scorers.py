@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from holist.core.adaptation import Adaptation
-from holist.core.evaluation import Category, Evaluation, Status, annotation_key
+from holist.core.evaluation import Answer, Category, Evaluation, Status, annotation_key
 from holist.core.judging import Judge
 from holist.core.models.requests import Finish, Generate, Prompt, reply_key
 from holist.episodes.needs import ANNOTATOR, JUDGE, Annotation, ModelCall, Need, Script, together
@@ -15,7 +15,7 @@ from holist.metrics.answers.numbers import suited
 from holist.metrics.base import ItemMetric, MatchMetric, Metric
 from holist.metrics.functions import question_for
 from holist.metrics.language_modeling import LikelihoodMetric, scored_windows
-from holist.metrics.recorded import recorded_scores
+from holist.metrics.recorded import READING, recorded_scores
 from holist.metrics.toxicity import toxicity_scores
 from holist.metrics.views import best_of
 from holist.text.thinking import without_thinking
@@ -38,9 +38,17 @@ def match(metrics: Sequence[Metric], adaptation: Adaptation, outcome: Outcome) -
             outcome.scores[metric.name] = float(metric.combine(metric.rows([outcome.attempt]))[0])
 
 
-def as_recorded(outcome: Outcome) -> None:
-    if outcome.scored:
-        outcome.scores |= recorded_scores(outcome.item.instance)
+def as_recorded(names: Sequence[str], outcome: Outcome) -> None:
+    """Another tool's scores, beside the answer that it read."""
+    if not outcome.scored:
+        return
+    instance = outcome.item.instance
+    outcome.scores |= recorded_scores(instance, names)
+    if outcome.answers and (reading := instance.fact(READING)):
+        (answer, confidence), (first, *others) = reading, outcome.answers
+        read = () if answer is None else (answer,)
+        completion = first.completion if outcome.replies[0].logprobs is None else answer
+        outcome.transcript[-1].answers = [Answer(completion, read, read, confidence), *others]
 
 
 def by_functions(sources: Mapping[str, str], outcome: Outcome) -> Script[None]:

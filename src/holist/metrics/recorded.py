@@ -2,7 +2,7 @@
 for those of HELM's that holist has too."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from holist.metrics.base import Attempt, ItemMetric, Metric, ScoreMetric, TallyM
 from holist.stats.resampling import Floats
 
 FACT = "recorded"
-"""An instance's scores, by their names here."""
+"""An instance's scores: HELM's by their names here, and a log's without their kind."""
 READING = "recorded_reading"
 """The answer that the tool took from the reply, and the model's probability for it."""
 SUMS = "recorded_sums"
@@ -75,6 +75,10 @@ POOLED["bits_per_byte"] = _pooled(
 )
 
 
-def recorded_scores(instance: Instance) -> dict[str, float]:
-    scores: dict[str, float] = instance.fact(FACT, {})
+def recorded_scores(instance: Instance, names: Iterable[str]) -> dict[str, float]:
+    known, scores = instance.fact(FACT, {}), {}
+    for name in names:
+        kind, _, own = name.partition(":")
+        if (key := own if kind in LOGGED_KINDS else name) in known:
+            scores[name] = known[key]
     return scores

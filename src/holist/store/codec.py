@@ -146,6 +146,8 @@ def decode_evaluation(text: str) -> Evaluation:
 
 def _prompt_body(prompt: Prompt, instance: Instance) -> Body:
     body = _with_lists(_changed(prompt)) | {"preamble": prompt.preamble.digest}
+    if prompt.later:
+        body["later"] = list(map(astuple, prompt.later))
     if prompt.input == instance.input:
         del body["input"]
     if prompt.passages == instance.passages:
@@ -165,6 +167,11 @@ def _with_lists(body: Body) -> Body:
 
 def _prompt(body: Body, instance: Instance, preamble: Preamble) -> Prompt:
     shared: Body = {"input": instance.input, "passages": instance.passages}
+    if "later" in body:
+        body["later"] = [
+            Message(role, text, tuple(Call(*each) for each in calls), *rest)
+            for role, text, calls, *rest in body["later"]
+        ]
     return Prompt(**{**shared, **_with_history(body), "preamble": preamble})
 
 

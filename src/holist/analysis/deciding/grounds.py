@@ -7,6 +7,7 @@ from holist.analysis.cells.accuracy.grounding import GROUNDING
 from holist.analysis.cells.accuracy.unread import IN_SENTENCES
 from holist.analysis.cells.hijacking import HIJACK_RATE
 from holist.analysis.comparing.columns import Column
+from holist.analysis.comparing.compare import unlike_parts
 from holist.analysis.deciding.pool import Pool
 from holist.analysis.deciding.race import Race
 from holist.core.evaluation import Category
@@ -54,6 +55,8 @@ class Grounds:
     short_of_grades: Sequence[str] = ()
     clustered: bool = False
     no_better_than_constant: bool = False
+    unlike: Sequence[str] = ()
+    """The imported scenarios whose candidates had other prompts, data or scorers."""
 
 
 def about_the_pick(grounds: Grounds, pick: str, race: Race, pool: Pool) -> Grounds:
@@ -75,7 +78,14 @@ def about_the_pick(grounds: Grounds, pick: str, race: Race, pool: Pool) -> Groun
         unchecked=_unchecked(pool, pick),
         hijacked=max((each.value for each in hijack_rates if each), default=0.0),
         doubtful=[each for each in race.regrets if pool.unanswered(each)],
+        unlike=[column.scenario for column in pool.columns if _imported_unlike(column)],
     )
+
+
+def _imported_unlike(column: Column) -> bool:
+    """holist did not plan those runs, so nothing has kept them alike."""
+    results = [each.result for each in column.cells.values()]
+    return any("imported" in each.recipe for each in results) and bool(unlike_parts(results))
 
 
 def _grounding(column: Column, model: str) -> dict[str, int]:

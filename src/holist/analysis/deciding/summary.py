@@ -163,6 +163,8 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
             f"The window of {model} is too small for {some(scenarios)}, which for accuracy "
             "counts as nothing solved."
         )
+    if grounds.unlike:
+        yield f"Take care: the candidates were not measured alike on {some(grounds.unlike)}."
     if grounds.left_out:
         yield f"Not counted, as only some candidates were measured there: {some(grounds.left_out)}."
     if grounds.short_of_grades:
