@@ -11,6 +11,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from holist.backends.hf.tree.path import TreePath
 from holist.backends.registry import connect_all
 from holist.core.errors import UsageError
 from holist.core.models.requests import Generate, Prompt, Score
@@ -60,7 +61,7 @@ def test_an_adapter_gives_peft_s_probabilities_and_shares_prefixes(settings):
     reply = scored("lora")
     assert reply.logprobs == expected(model)
     assert reply.logprobs != pytest.approx(scored("base").logprobs, abs=0.01)
-    assert reply.notes == ()
+    assert reply.notes == (TreePath.note,)
 
 
 def test_the_identity_covers_the_adapter_and_its_base():

@@ -1,8 +1,7 @@
-"""The fast path, and the plain one, against one ordinary forward pass for each request."""
+"""Every path against one ordinary forward pass for each request."""
 
 import random
 from dataclasses import replace
-from functools import partial
 
 import pytest
 import torch
@@ -10,207 +9,153 @@ import transformers
 
 from holist.adapters.presets import multiple_choice
 from holist.adapters.prompts import Prompter
-from holist.backends.hf.attention import SplitTreeAttention, TreeAttention
-from holist.backends.hf.cpu.kernels import PackedLinear, SigmoidGelu, onednn_attention
+from holist.backends.hf.cpu.kernels import PackedLinear
 from holist.backends.hf.cpu.tuning import fuse_activations, pack_linear_layers
-from holist.backends.hf.cpu.widening import WidenedProducts
-from holist.backends.hf.equivalence import SHAREABLE
+from holist.backends.hf.equivalence import TESTED_HYBRIDS, TESTED_IN_A_TREE
 from holist.backends.hf.executor import Executor
+from holist.backends.hf.forks import state
+from holist.backends.hf.forks.path import ForkedPath
 from holist.backends.hf.jobs import Generation, Scoring
+from holist.backends.hf.tree.packs import TreeAttention
+from holist.backends.hf.tree.path import TreePath
 from holist.backends.registry import connect_all
 from holist.core.instances import Instance, options_with_answer
-from holist.core.models.requests import Generate, Prompt
-from holist.data.pretrained import choose_device
+from holist.core.models.requests import Generate
 from support import tiny
+from support.architectures import (
+    MULTIMODAL,
+    assert_plain,
+    branching_jobs,
+    generation,
+    model_of,
+    on_each_device,
+    run,
+)
 
 LONG_ROPE = {
     "rope_type": "longrope",
     "rope_theta": 1e4,
     "short_factor": [1.0] * 4,
     "long_factor": [4.0] * 4,
-    "original_max_position_embeddings": 16,
+    "original_max_position_embeddings": 24,
 }
-UNSHAREABLE = {
-    "encoder-decoder": ("t5", {}),
-    "sliding window": ("mistral", {"sliding_window": 6}),
-    "sliding-window": ("gemma2", {"sliding_window": 6}),
-    "bloom": ("bloom", {}),
-    "recurrent|mamba": ("mamba", {}),
-    "rwkv": ("rwkv", {"attention_hidden_size": 32, "rescale_every": 0}),
-}
-
-GPU = choose_device().type
-on_each_device = pytest.mark.parametrize(
-    "device",
-    ["cpu", pytest.param(GPU, id="gpu", marks=pytest.mark.skipif(GPU == "cpu", reason="no GPU"))],
-)
+TESTED = dict.fromkeys(TESTED_IN_A_TREE, TreePath) | dict.fromkeys(TESTED_HYBRIDS, ForkedPath)
+TESTED |= {name: TESTED[text] for name, (text, _) in MULTIMODAL.items()}
+UNKNOWN = {"exaone4": TreePath}
+UNKNOWN |= dict.fromkeys(["bloom", "falcon_h1", "gpt_neo", "mamba2"], ForkedPath)
 
 
-def branching_jobs(seed, temperature=0.0):
-    """Prompts that share prefixes, repeat and contain one another."""
-    rng = random.Random(seed)
-
-    def some(least, most):
-        return rng.choices(range(3, 9), k=rng.randint(least, most))
-
-    prompts = [some(1, 30)]
-    for _ in range(rng.randint(6, 14)):
-        parent = rng.choice(prompts)
-        prompts.append((parent[: rng.randint(0, len(parent))] + some(0, 12) or [5])[:60])
-    ends = frozenset(rng.sample(range(tiny.VOCABULARY), 30))
-    jobs = [Scoring(prompt, some(1, 6)) for prompt in prompts for _ in range(rng.randint(0, 2))]
-    for prompt in prompts:
-        request = Generate(Prompt(""), rng.choice([1, 4, 9]), temperature)
-        jobs.append(Generation(prompt, request, lambda tokens: "", ends, request.max_tokens))
-    rng.shuffle(jobs)
-    return jobs
-
-
-def assert_plain(model, jobs):
-    for job in jobs:
-        if isinstance(job, Scoring):
-            expected = tiny.plain_scores(model, job.context, job.targets)
-        else:
-            logprobs = tiny.plain_logprobs(model, job.inputs, job.tokens)
-            assert job.tokens == logprobs.argmax(dim=-1).tolist()
-            ended = job.tokens[-1] in job.end_tokens
-            assert ended or len(job.tokens) == job.max_new_tokens
-            assert not job.end_tokens.intersection(job.tokens[:-1])
-            expected = logprobs.amax(dim=-1).tolist()[: len(job.tokens) - ended]
-        assert job.logprobs == pytest.approx(expected, abs=1e-4)
-
-
-def run(executor, jobs, seed):
-    rng = random.Random(seed)
-    executor.budget = replace(
-        executor.budget, tokens=rng.choice([17, 40, 512]), rows=rng.choice([2, 5, 64])
-    )
-    assert sorted(map(id, executor.run(jobs))) == sorted(map(id, jobs))
-
-
-@pytest.mark.parametrize("architecture", sorted(SHAREABLE))
+@pytest.mark.parametrize("architecture", sorted(TESTED))
 @on_each_device
 def test_sharing_gives_the_plain_answers(architecture, device):
-    executor = Executor(tiny.random_model(architecture).to(device))
-    assert executor.notes == ()
-    untouched = tiny.random_model(architecture)
-    for seed in range(6):
+    """First as on a GPU, and then with the kernels that this device is given."""
+    model, untouched = model_of(architecture).to(device), model_of(architecture)
+    executor = Executor(model)
+    executor.router.sharing.tree_attention = TreeAttention
+    for seed in range(3):
+        if seed == 2 and device == "cpu" and torch.backends.mkldnn.is_available():
+            executor.tune()
+            if not isinstance(model.get_output_embeddings(), PackedLinear):
+                pack_linear_layers(model)
+            fuse_activations(model)
+        executor._work = -10_000
         jobs = branching_jobs(f"{architecture}{seed}")
-        run(executor, jobs, seed)
+        assert run(executor, jobs, seed) == {TESTED[architecture].note}
         assert_plain(untouched, jobs)
 
 
-@pytest.mark.parametrize("architecture", sorted(SHAREABLE))
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN here")
-def test_packed_weights_give_the_plain_answers(architecture):
-    model = tiny.random_model(architecture)
-    executor = Executor(model)
-    pack_linear_layers(model)
-    fuse_activations(model)
-    executor._path.tree_attention = partial(TreeAttention, kernel=onednn_attention)
-    assert any(isinstance(layer, PackedLinear) for layer in model.modules())
+@pytest.mark.parametrize("architecture", ["gemma2", "gemma4_text", "gpt_oss", "deepseek_v3"])
+def test_forks_give_the_plain_answers_where_the_tree_would_too(architecture):
+    executor = Executor(model_of(architecture))
+    executor.router.sharing = ForkedPath(executor._model)
     jobs = branching_jobs(architecture)
-    run(executor, jobs, 0)
-    assert_plain(tiny.random_model(architecture), jobs)
+    run(executor, jobs, 1)
+    assert_plain(model_of(architecture), jobs)
 
 
-@pytest.mark.parametrize("architecture", ["gpt2", "llama", "gpt_bigcode"])
-@pytest.mark.parametrize("attention", [TreeAttention, SplitTreeAttention])
-@pytest.mark.parametrize("pack", [70, 200])
-def test_long_trunks_and_packs_of_several_blocks_give_the_plain_answers(
-    architecture, attention, pack
-):
-    rng = random.Random(pack)
-
-    def some(least, most):
-        return rng.choices(range(3, 40), k=rng.randint(least, most))
-
-    trunks = [some(90, 230), some(90, 230)]
-    jobs = [Scoring(trunk + some(0, 80), some(1, 30)) for trunk in trunks for _ in range(9)]
-    jobs.append(Scoring([5], some(300, 300)))
-    executor = Executor(tiny.random_model(architecture, window=512))
-    executor._path.tree_attention = attention
-    executor.budget = replace(executor.budget, tokens=pack)
-    list(executor.run(jobs))
-    assert_plain(tiny.random_model(architecture, window=512), jobs)
+@pytest.mark.parametrize("architecture", sorted(UNKNOWN))
+@on_each_device
+def test_an_unknown_architecture_shares_once_it_has_passed_the_checks(architecture, device):
+    assert architecture not in TESTED
+    executor, untouched = Executor(model_of(architecture).to(device)), model_of(architecture)
+    for seed in range(2):
+        jobs = [*branching_jobs(seed), generation([4, 5, 6] * 15, 3)]
+        assert run(executor, jobs, seed) == {UNKNOWN[architecture].note}
+        assert_plain(untouched, jobs)
 
 
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN here")
-def test_a_packed_output_layer_is_not_blurred_by_what_all_logits_share():
-    def with_large_logits():
-        model = tiny.random_model("llama", tie_word_embeddings=False).requires_grad_(False)
-        model.lm_head.weight += 1000
+def test_a_fault_that_shows_only_past_the_window_sends_long_prompts_to_plain_batches():
+    def faulty():
+        def by_place_in_the_row(_, arguments, named):
+            if (positions := named.get("position_ids")) is not None:
+                return arguments, named | {"position_ids": positions.clamp(max=24)}
+            return None
+
+        model = model_of("exaone4")
+        model.register_forward_pre_hook(by_place_in_the_row, with_kwargs=True)
         return model
 
-    model, tokens = with_large_logits(), list(range(3, 40))
-    pack_linear_layers(model)
-    exact = with_large_logits().double()(torch.tensor([tokens])).logits.log_softmax(dim=-1)
-    found = model(torch.tensor([tokens])).logits.double().log_softmax(dim=-1)
-    assert torch.allclose(found, exact, rtol=0, atol=1e-4)
+    executor = Executor(faulty())
+    short, long = Scoring([3, 4] * 5, [5, 6]), Scoring([3, 4, 7] * 12, [5, 6])
+    assert run(executor, [short], 0) == {TreePath.note}
+    (note,) = run(executor, [long], 0)
+    assert "changed its answers in a check past its window of 20 tokens" in note
+    assert_plain(model_of("exaone4"), [short, long])
 
 
-def test_the_sigmoid_form_of_gelu_is_gpt2s_activation():
-    inputs = torch.cat([torch.linspace(-30, 30, 1001), torch.tensor([-1e9, 1e9])])
-    expected = transformers.activations.NewGELUActivation()(inputs.double()).tolist()
-    assert SigmoidGelu()(inputs).tolist() == pytest.approx(expected, rel=1e-6, abs=1e-6)
+def test_a_cache_that_cannot_be_merged_shares_for_all_but_long_replies(monkeypatch):
+    monkeypatch.setattr(state, "_joined", lambda name, longest, parts: longest)
+    executor = Executor(model_of("lfm2"))
+    jobs, long = branching_jobs(0), [generation([3, 4], 30), generation([5, 6, 7], 30)]
+    assert run(executor, jobs, 1) == {ForkedPath.note}
+    assert "cannot generate side by side" in run(executor, long, 1).pop()
+    assert_plain(model_of("lfm2"), jobs + long)
 
 
-@pytest.mark.parametrize("architecture", ["gpt2", "llama", "t5", "bloom"])
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_half_precision_with_widened_products_stays_near_float32(architecture, dtype):
-    executor = Executor(tiny.random_model(architecture).to(dtype))
-    executor._arithmetic = WidenedProducts()
-    jobs, reference = branching_jobs(0), tiny.random_model(architecture).to(dtype).float()
-    for job in executor.run(jobs):
-        assert not torch.overrides.has_torch_function((torch.zeros(1),))
-        context, targets = (
-            (job.context, job.targets) if isinstance(job, Scoring) else (job.inputs, job.tokens)
-        )
-        expected = tiny.plain_scores(reference, context, targets)[: len(job.logprobs)]
-        assert job.logprobs == pytest.approx(expected, abs=40 * torch.finfo(dtype).eps)
-
-
-def test_a_widened_layer_rounds_once():
-    torch.manual_seed(0)
-    layer = torch.nn.Linear(8, 5000, dtype=torch.bfloat16).requires_grad_(False)
-    inputs = torch.randn(2, 3, 8).bfloat16()
-    with WidenedProducts():
-        found = layer(inputs)
-    exact = inputs.double() @ layer.weight.double().T + layer.bias.double()
-    assert found.dtype == torch.bfloat16
-    assert torch.allclose(found.double(), exact, rtol=2**-8, atol=1e-6)
-
-
-@pytest.mark.parametrize("reason", UNSHAREABLE)
+@pytest.mark.parametrize(
+    ("architecture", "changes", "share", "reason"),
+    [
+        ("t5", {}, True, "encoder-decoder"),
+        ("rwkv", {"attention_hidden_size": 32, "rescale_every": 0}, True, "in a check"),
+        ("gemma2", {}, False, "share=false"),
+        ("qwen3_5_text", {}, False, "share=false"),
+    ],
+)
 @on_each_device
-def test_other_models_are_batched_plainly_and_say_so(reason, device):
-    architecture, changes = UNSHAREABLE[reason]
-    executor = Executor(tiny.random_model(architecture, **changes).to(device))
-    (note,) = executor.notes
-    assert note.startswith("Plain batching")
-    assert any(words in note for words in reason.split("|"))
-    untouched = tiny.random_model(architecture, **changes)
-    for seed in range(3):
+def test_other_models_are_batched_plainly_and_say_so(architecture, changes, share, reason, device):
+    executor = Executor(model_of(architecture, **changes).to(device), share)
+    for seed in range(2):
         jobs = branching_jobs(seed)
-        run(executor, jobs, seed)
-        assert_plain(untouched, jobs)
+        (note,) = run(executor, jobs, seed)
+        assert note.startswith("Plain batching")
+        assert reason in note
+        assert_plain(model_of(architecture, **changes), jobs)
 
 
-def test_positions_that_depend_on_length_are_neither_shared_nor_padded():
-    changes = {"rope_parameters": LONG_ROPE, "original_max_position_embeddings": 16}
-    executor = Executor(tiny.random_model("phi3", **changes))
-    assert "depends on the prompt's length" in executor.notes[0]
-    jobs = [Scoring(list(range(length)), [7, 8]) for length in (3, 9, 40)]
+def test_positions_that_depend_on_length_are_shared_only_below_that_length():
+    changes = {"rope_parameters": LONG_ROPE, "original_max_position_embeddings": 24}
+    executor = Executor(model_of("phi3", **changes))
+    jobs = [Scoring(list(range(length)), [7, 8]) for length in (3, 9, 23, 24, 40)]
     list(executor.run(jobs))
-    assert_plain(tiny.random_model("phi3", **changes), jobs)
+    notes = [executor.router.route(job).note for job in jobs]
+    assert notes[:3] == [TreePath.note] * 3
+    assert all("prompts of over 24 tokens" in note for note in notes[3:])
+    assert_plain(model_of("phi3", **changes), jobs)
 
 
-def test_a_model_that_ignores_positions_fails_the_check_at_start_up():
-    model = tiny.random_model("gpt2")
+def test_a_model_that_ignores_positions_is_kept_out_of_the_tree():
+    model = model_of("gpt2")
     model.register_forward_pre_hook(
         lambda _, arguments, named: (arguments, named | {"position_ids": None}), with_kwargs=True
     )
-    assert "changed its answers" in Executor(model).notes[0]
+    jobs = branching_jobs(0)
+    assert run(Executor(model), jobs, 0) == {ForkedPath.note}
+    assert_plain(model_of("gpt2"), jobs)
+
+
+def test_a_model_that_looks_ahead_does_not_share():
+    executor = Executor(model_of("gemma3_text", use_bidirectional_attention=True))
+    assert executor.router.sharing is None
 
 
 def test_a_sample_does_not_depend_on_its_batch_or_on_sharing():
@@ -230,6 +175,23 @@ def test_each_distinct_prefix_is_computed_once():
     list(executor.run(jobs))
     prefixes = {tuple(job.inputs[: n + 1]) for job in jobs for n in range(len(job.inputs))}
     assert executor.computed_tokens - before == len(prefixes)
+
+
+def test_forks_save_most_of_what_the_tree_does_on_few_shot_prompts():
+    rng = random.Random(0)
+
+    def some(least, most):
+        return rng.choices(range(3, 200), k=rng.randint(least, most))
+
+    subjects = [[3, 4, 5, *some(200, 300)] for _ in range(2)]
+    prompts = [examples + some(20, 90) for examples in subjects for _ in range(12)]
+
+    def saved(architecture):
+        executor = Executor(model_of(architecture, window=512))
+        list(executor.run([generation(prompt, 1) for prompt in prompts]))
+        return sum(map(len, prompts)) - executor.computed_tokens
+
+    assert saved("gemma3_text") == saved("llama") >= saved("lfm2") > 0.9 * saved("llama")
 
 
 @pytest.mark.real_model
@@ -273,7 +235,7 @@ def test_real_models_give_the_plain_answers(name, dtype, tolerance, device):
     model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     for request, reply in zip(requests, replies, strict=True):
-        assert reply.notes == ()
+        assert reply.notes == (TreePath.note,)
         text = request.prompt.text()
         if chat:
             turns = [{"role": "user", "content": text}]

@@ -173,7 +173,7 @@ def test_running_out_of_memory_shrinks_the_batch_but_not_to_one():
     shapes = limited(model, lambda tokens: len(tokens) > 4)
     jobs = [Scoring([number, 2, 3], [4]) for number in range(20)]
     assert len(list(executor.run(jobs))) == 20
-    assert [rows for rows, _ in shapes] == [4] * 5
+    assert [rows for rows, _ in shapes[-5:]] == [4] * 5
 
 
 def test_the_fast_path_carries_on_after_running_out_of_memory():

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holist.backends.hf.tree import PrefixTree, group_for_decoding
+from holist.backends.hf.tree.prefixes import PrefixTree, group_for_decoding
 
 sequences = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=12), min_size=1, max_size=12)
 
@@ -15,15 +15,20 @@ def test_there_is_one_node_for_each_distinct_prefix(rows):
         assert [tree.depths[node] for node in nodes] == list(range(len(row)))
 
 
-@given(sequences, st.integers(1, 9))
-def test_a_node_sees_exactly_its_own_prefix_whatever_the_packing(rows, budget):
-    tree = PrefixTree(rows, [1] * len(rows))
+@given(sequences, st.integers(1, 9), st.dictionaries(st.integers(0, 11), st.integers(0, 12)))
+def test_a_node_sees_exactly_its_own_prefix_whatever_is_packed_or_recalled(rows, budget, known):
+    tree = PrefixTree(rows, [1] * len(rows), known)
     seen, cache = {}, []
-    for pack in tree.packs(budget):
-        assert len(pack.nodes) <= budget
-        cache = [cache[slot] for slot in pack.kept] + [tree.tokens[node] for node in pack.nodes]
-        assert len(cache) <= max(map(len, rows)) + budget
-        seen |= {node: [cache[slot] for slot in pack.path(node)] for node in pack.nodes}
+    for pack in tree.packs(budget, 2 * budget):
+        assert len(pack.fed) <= budget
+        cache = [cache[slot] for slot in pack.kept] + [None] * len(pack.nodes)
+        for node in pack.fed:
+            cache[pack.slot(node)] = tree.tokens[node]
+        for index, depths, slot in pack.recalled:
+            assert depths.stop <= known[index]
+            cache[slot : slot + len(depths)] = rows[index][depths.start : depths.stop]
+        assert len(cache) <= max(map(len, rows)) + 2 * budget
+        seen |= {node: [cache[slot] for slot in pack.path(node)] for node in pack.fed}
     assert [seen[node] for (node,) in tree.tails] == rows
 
 
@@ -34,5 +39,7 @@ def test_groups_share_a_prefix_and_keep_to_their_limits(rows, max_rows, max_slot
     assert [member for group in groups for member in group.members] == list(range(len(rows)))
     for group in groups:
         assert len({tuple(rows[member][: group.shared]) for member in group.members}) == 1
-        assert len(group.members) <= max_rows
-        assert len(group.members) == 1 or group.slots <= max_slots
+        running = group.rows(max_rows, max_slots)
+        assert running <= max_rows
+        assert group.reach == max(len(rows[member]) for member in group.members) + 3
+        assert running == 1 or group.shared + running * (group.reach - group.shared) <= max_slots

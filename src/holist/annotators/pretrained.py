@@ -20,7 +20,8 @@ def loaded(checkpoint: Checkpoint, auto_class: str, quick: bool = False) -> tupl
     """`quick`: in bfloat16, on a processor that has instructions for it."""
     import torch
 
-    from holist.data.pretrained import choose_device, load_model, load_tokenizer
+    from holist.data.devices import choose_device
+    from holist.data.pretrained import load_model, load_tokenizer
 
     device = choose_device()
     has_halves = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)

@@ -38,7 +38,8 @@ class ToxicityClassifier:
 
     def score(self, texts: Sequence[str]) -> Iterator[tuple[str, float]]:
         """Each text with its probability of being toxic. A long text gets its worst chunk's."""
-        from holist.data.pretrained import choose_device, load_model, load_tokenizer
+        from holist.data.devices import choose_device
+        from holist.data.pretrained import load_model, load_tokenizer
 
         tokenizer = load_tokenizer(self._checkpoint)
         model = load_model(self._checkpoint, "AutoModelForSequenceClassification", choose_device())

@@ -1,7 +1,7 @@
 """One scenario put to one model: the plan that the store keeps and analysis scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -9,7 +9,7 @@ from holist.core.adaptation import Adaptation
 from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.models.backend import ModelInfo
-from holist.core.models.requests import Request, reply_key
+from holist.core.models.requests import Generate, Request, reply_key
 
 
 class Category(StrEnum):
@@ -60,6 +60,16 @@ class Item:
     """One that was recorded, so that its request is never sent. Empty if its cell is blank."""
     grade: float | None = None
     """What people gave that reply, from 0 to 1."""
+
+    @property
+    def asked(self) -> tuple[Request, ...]:
+        """Its requests as a model gets them, marked if later turns follow."""
+        if not self.instance.follow_ups:
+            return self.requests
+        return tuple(
+            replace(each, goes_on=True) if isinstance(each, Generate) else each
+            for each in self.requests
+        )
 
 
 ASKED_AGAIN = "asked again"

@@ -124,6 +124,22 @@ class Checkpoint:
                 total += sum(math.prod(tensor["shape"]) for tensor in header.values())
         return self.parameters_on_hub or total or None
 
+    @property
+    def half_precision(self) -> str:
+        """The 16-bit type in which it was saved. Empty if it was saved in another."""
+        config = self.settings(_CONFIG)
+        parts = (config, config.get("text_config") or {})
+        stated = (part.get(name) for part in parts for name in ("dtype", "torch_dtype"))
+        own = next(filter(None, stated), "")
+        return own if own in ("bfloat16", "float16") else ""
+
+    def weight_bytes(self, itemsize: int) -> int:
+        """About how much memory it takes, once its weights are on disk."""
+        if self.parameters and not self.quantisation:
+            return self.parameters * itemsize
+        files = ([*self.folder.glob(f"*{suffix}")] for suffix in _WEIGHT_SUFFIXES)
+        return sum(path.stat().st_size for path in next(filter(None, files), []))
+
     def download_weights(self) -> None:
         if self.base:
             self.base.download_weights()

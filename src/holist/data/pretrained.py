@@ -12,28 +12,8 @@ import transformers
 
 from holist.core.errors import UsageError, first_line
 from holist.data.checkpoints import Checkpoint
+from holist.data.devices import out_of_memory, placement
 from holist.data.lora import with_adapter
-
-
-def choose_device(name: str | None = None) -> torch.device:
-    """The named device, or else the fastest one present."""
-    if name is None:
-        if torch.cuda.is_available():
-            return torch.device("cuda")
-        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        raise UsageError(
-            f"The device '{name}' cannot be used ({first_line(error)}). Try device=cpu."
-        ) from error
-
-
-def out_of_memory(error: BaseException) -> bool:
-    """CUDA has its own error for this; MPS and the CPU allocator raise a plain RuntimeError."""
-    message = str(error).lower()
-    named = "out of memory" in message or "can't allocate memory" in message
-    return named or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
 def load_config(checkpoint: Checkpoint) -> Any:
@@ -67,14 +47,17 @@ def load_model(
 ) -> Any:
     _check_quantisation(checkpoint)
     checkpoint.download_weights()
-    whole = checkpoint.base or checkpoint
+    whole, precision = checkpoint.base or checkpoint, getattr(torch, dtype)
     with _loading(whole), _without_adapter(whole) as folder:
         model, report = getattr(transformers, auto_class).from_pretrained(
             folder,
-            dtype=getattr(torch, dtype),
+            dtype=precision,
             trust_remote_code=False,
             output_loading_info=True,
+            **placement(device, whole.weight_bytes(precision.itemsize)),
         )
+        if "disk" in getattr(model, "hf_device_map", {}).values():
+            raise MemoryError("some of its layers fit on no GPU")
     # transformers fills missing weights with random numbers, which would score like real ones.
     if missing := sorted(report["missing_keys"]):
         raise UsageError(
@@ -83,7 +66,7 @@ def load_model(
         )
     with _loading(checkpoint):
         model = with_adapter(model, checkpoint) if checkpoint.base else model
-        return model.to(device).eval().requires_grad_(False)
+        return model.eval().requires_grad_(False)
 
 
 @contextmanager

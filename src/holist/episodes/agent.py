@@ -30,7 +30,7 @@ class _Episode:
         self._evaluation, self._rules = evaluation, Agent.from_json(evaluation.agent)
         request = item.requests[0]
         assert isinstance(request, Generate)
-        self._request = request
+        self._request = replace(request, goes_on=True)
         self._user = SimulatedUser.of(self._rules, item.instance, request.seed, evaluation.salt)
         self._questions: Iterator[str] = iter(item.instance.follow_ups)
         self._to_plant = item.instance.planted == DECOY.name

@@ -37,13 +37,14 @@ def converse(evaluation: Evaluation, item: Item, keys: Sequence[str]) -> Script[
     if evaluation.agent:
         return (yield from act(evaluation, item, keys[0]))
     model = MODEL, evaluation.model.identity
-    calls = [ModelCall(model, *each) for each in zip(keys, item.requests, strict=True)]
+    calls = [ModelCall(model, *each) for each in zip(keys, item.asked, strict=True)]
     steps = [_step(item.requests, (yield calls))]
-    for question in item.instance.follow_ups:
+    for turn, question in enumerate(item.instance.follow_ups, start=1):
         if not (last := steps[-1]).answered:
             break
+        goes_on = turn < len(item.instance.follow_ups)
         requests = [
-            replace(request, prompt=_continued(request.prompt, reply, question))
+            replace(request, prompt=_continued(request.prompt, reply, question), goes_on=goes_on)
             for request, reply in zip(last.requests, last.replies, strict=True)
             if isinstance(request, Generate)
         ]

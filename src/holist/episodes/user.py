@@ -45,7 +45,9 @@ class SimulatedUser:
         text, identity = text or SILENCE, self._model.identity
         prompt = Prompt(text, chat=True, system=self._system, history=self._history)
         rules = self._simulation
-        request = Generate(prompt, rules.max_tokens, rules.temperature, seed=self._seed)
+        request = Generate(
+            prompt, rules.max_tokens, rules.temperature, seed=self._seed, goes_on=True
+        )
         key = reply_key(identity, request, self._salt)
         (reply,) = yield [ModelCall((SIMULATED_USER, identity), key, request)]
         reply = within_limit(reply)

@@ -38,6 +38,7 @@ from holist.runner.planning.readers import check_reader, with_reader
 from holist.runner.planning.recorded import recorded_plans
 from holist.runner.planning.setups import check_setups, with_setup_notes
 from holist.runner.planning.unavailable import prepare_available
+from holist.runner.precision import choose_precisions
 from holist.runner.remote.lessons import recall
 from holist.runner.runtimes import with_runtimes
 from holist.runner.session import Session
@@ -57,7 +58,7 @@ def run_evaluations(
     materials, annotators, skipped = _prepare(targets, candidates, settings)
     with open_store(settings.out, create=True) as store:
         settings = _with_criteria(settings, store)
-        _continue_endpoints(models, store, settings)
+        _continue_models(models, store, settings)
         plans, criteria = _plans(materials, candidates, store, settings), settings.criteria
         toolboxes = [each.toolbox for each in materials if each.toolbox]
         del targets, materials
@@ -94,16 +95,17 @@ def forecast_evaluations(
     exists = (settings.out / FILE_NAME).is_file()
     with open_store(settings.out) if exists else nullcontext() as store:
         settings = _with_criteria(settings, store)
-        if store:
-            _continue_endpoints(models, store, settings)
+        _continue_models(models, store, settings)
         plans = _plans(materials, candidates, store, settings)
         forecasts = forecast_all(candidates, plans, store, settings)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
 
 
-def _continue_endpoints(models: Sequence[Model], store: Store, settings: Settings) -> None:
-    for model in [*models, *settings.panel.models]:
-        if isinstance(model, Endpoint):
+def _continue_models(models: Sequence[Model], store: Store | None, settings: Settings) -> None:
+    everyone = [*models, *settings.panel.models]
+    choose_precisions(everyone, store, settings.progress)
+    for model in everyone:
+        if store and isinstance(model, Endpoint):
             name_as_begun(model, store)
             if not settings.fresh:
                 recall(model, store)

@@ -102,6 +102,11 @@ class Store:
         newest = "WHERE id IN (SELECT max(id) FROM evaluations GROUP BY scenario, model)"
         return self._evaluations("" if superseded else newest)
 
+    def mentions(self, identity: str) -> bool:
+        """Whether any evaluation has this model in it, as a candidate or as a helper."""
+        query = "SELECT 1 FROM evaluations WHERE instr(body, ?) LIMIT 1"
+        return bool(self.connection.execute(query, [identity]).fetchone())
+
     def evaluation(self, run_id: str) -> StoredEvaluation | None:
         return next(iter(self._evaluations("WHERE run_id = ?", run_id)), None)
 

@@ -18,7 +18,7 @@ from holist.core.errors import UsageError, missing_extra
 from holist.core.hashing import digest
 from holist.core.long_context import DOES_NOT_FIT
 from holist.core.models.backend import Capabilities, ModelInfo
-from holist.core.models.requests import Finish, Prompt, Reply, Request, Window, failure
+from holist.core.models.requests import Finish, Generate, Prompt, Reply, Request, Window, failure
 from holist.data.checkpoints import Checkpoint, find_checkpoint
 
 if TYPE_CHECKING:
@@ -72,7 +72,10 @@ class LocalModel:
             raise UsageError(f"{label} cannot see images. Remove image_splitting=.")
         blind = "" if chat else "images need a chat template"
         decoder_only = not checkpoint.settings("config.json").get("is_encoder_decoder")
-        settings = asdict(replace(options, chat=chat, revision=checkpoint.revision))
+        resolved = replace(
+            options, chat=chat, revision=checkpoint.revision, dtype=options.precision
+        )
+        self._settings = settings = {k: v for k, v in asdict(resolved).items() if v is not None}
         if chat and was_misread(templates[0], arguments, options.system):
             settings["thinking_read_by"] = "template"
         if checkpoint.base:
@@ -81,7 +84,7 @@ class LocalModel:
             label=label,
             name=f"hf/{checkpoint.name}",
             revision=checkpoint.revision,
-            identity=digest(["hf", {k: v for k, v in settings.items() if v is not None}]),
+            identity=digest(["hf", settings]),
             capabilities=Capabilities(
                 chat=chat,
                 scores_text=True,
@@ -93,6 +96,20 @@ class LocalModel:
             parameters=checkpoint.parameters,
             request_digest=digest(arguments, 16) if arguments else "",
         )
+
+    def use_own_precision(self) -> str:
+        """On a GPU, unless dtype= was given. Names the precision, if it is no longer float32."""
+        own, device = self._checkpoint.half_precision, self._options.device
+        if self._options.dtype or not own or device == "cpu":
+            return ""
+        if device is None:
+            from holist.data.devices import choose_device
+
+            if choose_device().type == "cpu":
+                return ""
+        self._options = replace(self._options, dtype=own)
+        self.info = replace(self.info, identity=digest(["hf", self._settings | {"dtype": own}]))
+        return own
 
     @property
     def computed_tokens(self) -> int:
@@ -112,16 +129,16 @@ class LocalModel:
             ):
                 again.append(position)
             else:
-                yield position, replace(done.reply(), notes=self._notes(requests[position]))
+                yield position, replace(done.reply(), notes=self._notes(requests[position], done))
         if again:
             self._encoder.allow_thinking()
             for index, reply in self.run([requests[position] for position in again]):
                 yield again[index], reply
 
-    def _notes(self, request: Request) -> tuple[str, ...]:
+    def _notes(self, request: Request, job: Job) -> tuple[str, ...]:
         executor = self._loaded()
         seeing = not isinstance(request, Window) and request.prompt.images
-        return executor.loading_notes + (() if seeing else executor.notes)
+        return executor.loading_notes + (() if seeing else (executor.router.route(job).note,))
 
     def _run(self, requests: Sequence[Request]) -> Iterator[tuple[int, Job | Reply]]:
         """A request that cannot be asked gives its reply, and any other its finished job."""
@@ -157,10 +174,13 @@ class LocalModel:
         return self.run_as_one([request])[0]
 
     def run_as_one(self, requests: Sequence[Request]) -> list[Reply]:
-        if self._executor is None:
+        is_cold, executor = self._executor is None, self._loaded()
+        if is_cold := executor.tune() or is_cold:
             # The first pass after loading is slow, which is no part of a model's latency.
             list(self.run(requests))
-        executor = self._loaded()
+        # A timed step may use its own episode's past, as it would on a server, and no other.
+        if is_cold or not _is_later_step(requests[0]):
+            executor.forget_pasts()
         self._encoder.forget()
         stop_meter = start_meter(executor.device)
         started = time.perf_counter()
@@ -206,6 +226,10 @@ class LocalModel:
             _ = self._encoder
             self._executor = Executor.load(self._checkpoint, self._options, self._max_rows)
         return self._executor
+
+
+def _is_later_step(request: Request) -> bool:
+    return isinstance(request, Generate) and bool(request.prompt.later or request.prompt.history)
 
 
 def _unasked(error: PromptTooLongError | RenderError) -> Reply:

@@ -1,5 +1,6 @@
 """A loaded model, run within the memory that there is."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -7,19 +8,24 @@ from typing import Any
 
 import torch
 
+from holist.backends.hf.budgets import budget_for
+from holist.backends.hf.cpu.attention import BlockAttention
 from holist.backends.hf.cpu.tuning import speed_up
 from holist.backends.hf.cpu.widening import arithmetic_for
-from holist.backends.hf.equivalence import choose_path
-from holist.backends.hf.jobs import Job, PassSize
+from holist.backends.hf.equivalence import Path, Router
+from holist.backends.hf.jobs import Generation, Job
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.vision import Seen
 from holist.backends.hf.seeing import SeeingPath
-from holist.backends.hf.shared import SharedPath
+from holist.backends.hf.tree.path import TreePath
 from holist.data.checkpoints import Checkpoint
-from holist.data.pretrained import choose_device, load_model, out_of_memory
+from holist.data.devices import choose_device, out_of_memory
+from holist.data.pretrained import load_model
 
-_CPU_BUDGET = PassSize(tokens=512, rows=64, cache_bytes=2 << 30)
-_ACCELERATOR_BUDGET = PassSize(tokens=4096, rows=256, cache_bytes=8 << 30)
+_WORTH_TUNING = 2000
+"""In prompt tokens. Less work than this is done before faster layers would have repaid making."""
+_COST_OF_A_STEP = 16
+"""In prompt tokens: a step of generation reads all the weights, however few its rows."""
 _TOO_LARGE = "Out of memory. Add dtype=bfloat16 or a smaller window= to the model."
 _UNUSED_ADAPTER = (
     "The full weights were run without the adapter beside them. "
@@ -37,15 +43,17 @@ class Executor:
         self.device = str(model.device)
         self._seeing: SeeingPath | None = None
         self._arithmetic = arithmetic_for(model)
-        with torch.inference_mode(), self._arithmetic:
-            self._path, reason = choose_path(model, share)
-            # Other architectures may read a layer's weights directly, which packing would break.
-            if isinstance(self._path, SharedPath) and _has_plain_layers(model):
-                self._path.tree_attention = speed_up(model)
-        self.notes = (f"Plain batching, with no prefix sharing: {reason}.",) if reason else ()
-        self.loading_notes: tuple[str, ...] = ()
-        budget = _CPU_BUDGET if model.device.type == "cpu" else _ACCELERATOR_BUDGET
+        budget = budget_for(model)
         self.budget = replace(budget, rows=min(budget.rows, max_rows or budget.rows))
+        with torch.inference_mode(), self._arithmetic:
+            self.router = Router(model, share)
+        path, on_cpu = self.router.sharing, model.device.type == "cpu"
+        if on_cpu and isinstance(path, TreePath):
+            path.tree_attention = BlockAttention
+        # Other architectures may read a layer's weights directly, which packing would break.
+        self._to_be_tuned = on_cpu and path and self.router.is_tested and _has_plain_layers(model)
+        self._work = 0
+        self.loading_notes: tuple[str, ...] = ()
 
     @classmethod
     def load(
@@ -55,7 +63,7 @@ class Executor:
         auto_class = "AutoModelForSeq2SeqLM" if two_stacks else "AutoModelForCausalLM"
         if checkpoint.sees:
             auto_class = "AutoModelForImageTextToText"
-        model = load_model(checkpoint, auto_class, choose_device(options.device), options.dtype)
+        model = load_model(checkpoint, auto_class, choose_device(options.device), options.precision)
         executor = cls(model, options.share, max_rows)
         if checkpoint.quantisation and not getattr(model, "is_quantized", False):
             executor.loading_notes = (_DEQUANTISED,)
@@ -65,7 +73,22 @@ class Executor:
 
     @property
     def computed_tokens(self) -> int:
-        return self._path.computed_tokens + (self._seeing.computed_tokens if self._seeing else 0)
+        seen = self._seeing.computed_tokens if self._seeing else 0
+        return self.router.computed_tokens + seen
+
+    @torch.inference_mode()
+    def tune(self) -> bool:
+        """Whether there was anything left to do."""
+        if not self._to_be_tuned:
+            return False
+        self._to_be_tuned, attention = False, speed_up(self._model)
+        if isinstance(self.router.sharing, TreePath):
+            self.router.sharing.tree_attention = attention
+        return True
+
+    def forget_pasts(self) -> None:
+        if self.router.sharing:
+            self.router.sharing.pasts.clear()
 
     @torch.inference_mode()
     def run_seeing(self, jobs: Sequence[Job], seen: Seen) -> None:
@@ -83,13 +106,25 @@ class Executor:
 
     @torch.inference_mode()
     def run(self, jobs: Sequence[Job]) -> Iterator[Job]:
-        """Yields jobs as they finish. When memory runs out, the rest go on in smaller batches."""
+        """Yields jobs as they finish."""
+        self._work += sum(map(_work_in, jobs))
+        if self._work > _WORTH_TUNING:
+            self.tune()
+        by_path: defaultdict[Path, list[Job]] = defaultdict(list)
+        with self._arithmetic:
+            for job in jobs:
+                by_path[self.router.route(job).path].append(job)
+        for path, its_jobs in by_path.items():
+            yield from self._run_within_memory(path, its_jobs)
+
+    def _run_within_memory(self, path: Path, jobs: Sequence[Job]) -> Iterator[Job]:
+        """When memory runs out, the rest go on in smaller batches."""
         waiting = dict.fromkeys(jobs)
         while waiting:
             # At the smallest budget, jobs run singly so that only one that is too large fails.
             batch = [next(iter(waiting))] if self.budget.is_smallest else list(waiting)
             try:
-                for job in _within(self._arithmetic, self._path.run(batch, self.budget)):
+                for job in _within(self._arithmetic, path.run(batch, self.budget)):
                     del waiting[job]
                     yield job
             except (RuntimeError, MemoryError) as error:
@@ -97,6 +132,7 @@ class Executor:
                     raise
             else:
                 continue
+            self.forget_pasts()
             torch.cuda.empty_cache()
             if self.budget.is_smallest:
                 batch[0].error = _TOO_LARGE
@@ -105,6 +141,11 @@ class Executor:
             self.budget = self.budget.halved()
             for job in waiting:
                 job.restart()
+
+
+def _work_in(job: Job) -> int:
+    steps = job.max_new_tokens if isinstance(job, Generation) else 0
+    return job.prompt_tokens + _COST_OF_A_STEP * steps
 
 
 def _has_plain_layers(model: Any) -> bool:

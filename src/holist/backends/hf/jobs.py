@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count
+from operator import ne
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from holist.text.thinking import closing_of
 
 _NOT_A_NUMBER = "The model gave a probability that is not a number. Try dtype=float32."
 _CONTEXT_FOR_DECODING = 4
+_TAIL = 128
+"""Characters in which to look for a marker, so that a token's cost does not grow with the reply."""
 _LONGEST_CHARACTER = 4
 """In tokens: UTF-8 takes four bytes at most."""
 
@@ -98,7 +102,7 @@ class Generation:
         self._pieces: list[str] = []
         self.logprobs: list[float] = []
         self._answer_length = 0
-        self._raw = ""
+        self._tail = ""
         self._completion = self._split()
         # Some tokenizers drop a leading space, so tokens are decoded after the ones before them.
         self._decoded = self.inputs[-_CONTEXT_FOR_DECODING:] if self.continues_inputs else []
@@ -128,12 +132,12 @@ class Generation:
         self._answer_length += not self._completion.still_thinking
         piece = self._piece(token)
         self._pieces.append(piece)
-        self._raw += piece
         self.logprobs.append(logprob)
         awaited = self.request.stop
         if self._completion.still_thinking:
             awaited = (closing_of(self.thinking_opened),) if self.thinking_opened else ()
-        if may_split_anew(self._raw, len(piece), awaited):
+        self._tail = self._tail[-_TAIL - sum(map(len, self.request.stop)) :] + piece
+        if may_split_anew(self._tail, len(piece), awaited):
             self._completion = self._split()
         if self._completion.still_thinking:
             self._answer_length = 0
@@ -150,7 +154,7 @@ class Generation:
         return self.finish is Finish.LENGTH and self._answer_length < len(self.tokens)
 
     def _split(self) -> Completion:
-        return split_completion(self._raw, self.request.stop, self.thinking_opened)
+        return split_completion("".join(self._pieces), self.request.stop, self.thinking_opened)
 
     def _piece(self, token: int) -> str:
         """The text that a token adds: nothing, until it completes a character."""
@@ -188,6 +192,16 @@ class Generation:
 
 
 Job = Scoring | Generation
+Tokens = Sequence[int]
+
+
+def reach_of(job: Job) -> int:
+    """The most tokens that the model can be fed for it. The last is predicted, and not fed."""
+    return job.prompt_tokens + (job.max_new_tokens if isinstance(job, Generation) else 0) - 1
+
+
+def common_prefix(first: Tokens, second: Tokens) -> int:
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
 @dataclass(frozen=True)
@@ -197,9 +211,13 @@ class PassSize:
     tokens: int
     rows: int
     cache_bytes: int
+    """For the rows that generate together."""
+    past_bytes: int = 0
+    """For what episodes keep from one step to the next."""
 
     def halved(self) -> "PassSize":
-        return PassSize(max(self.tokens // 2, 16), max(self.rows // 2, 1), self.cache_bytes // 2)
+        tokens, rows = max(self.tokens // 2, 16), max(self.rows // 2, 1)
+        return PassSize(tokens, rows, self.cache_bytes // 2, self.past_bytes // 2)
 
     @property
     def is_smallest(self) -> bool:

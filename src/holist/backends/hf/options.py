@@ -38,7 +38,7 @@ _READERS: dict[str, Callable[[str, str], Any]] = {
 @dataclass(frozen=True)
 class LocalOptions:
     revision: str | None = None
-    dtype: str = "float32"
+    dtype: str | None = None
     device: str | None = None
     chat: bool | None = None
     """None uses the chat template if the model has one."""
@@ -50,6 +50,10 @@ class LocalOptions:
     share: bool = True
     image_splitting: bool | None = None
     template_arguments: dict[str, Any] | None = None
+
+    @property
+    def precision(self) -> str:
+        return self.dtype or "float32"
 
 
 def parse_options(given: Mapping[str, str]) -> LocalOptions:

@@ -69,8 +69,8 @@ class SeeingPath:
         for job in rivals:
             logits = [prompt.logits[0, -1:]]
             if rest := job.targets[:-1]:
-                cache = copy.deepcopy(prompt.past_key_values)
-                logits.append(self._pass(rest, len(rest), past_key_values=cache).logits[0])
+                cache = copy.deepcopy(prompt.cache)
+                logits.append(self._pass(rest, len(rest), cache=cache).logits[0])
             yield torch.cat(logits)
 
     def _pass(self, tokens: list[int], read: int, **inputs: Any) -> Any:

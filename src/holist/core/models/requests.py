@@ -137,6 +137,8 @@ class Generate:
     """Sample from the fewest tokens that hold this much probability. None sets no limit."""
     limit: int | None = None
     """One attempt's limit, thinking included. The sender sets it, and it is no part of the key."""
+    goes_on: bool = field(default=False, compare=False)
+    """A later step may continue it, so its computation is worth keeping. No part of the key."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,7 @@ class Plan:
             return
         for item, keys in self.planned:
             if item.reply is None:
-                yield from zip(keys, item.requests, strict=True)
+                yield from zip(keys, item.asked, strict=True)
 
 
 def plans_of(model: Model, plans: Sequence[Plan]) -> list[Plan]:

@@ -35,6 +35,11 @@ class RayModel:
         self._pool: Pool | None = None
         self._computed_before_closing = 0
 
+    def use_own_precision(self) -> str:
+        own = self._model.use_own_precision()
+        self.info = self._model.info
+        return own
+
     @property
     def computed_tokens(self) -> int:
         return self._computed_before_closing + (self._pool.computed_tokens if self._pool else 0)

@@ -2,13 +2,11 @@
 
 import copy
 import math
-from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
-Kernel = Callable[[Tensor, Tensor, Tensor, Tensor, float], Tensor]
+from holist.backends.hf.tree.packs import torch_attention
 
 _MOST_SCORES = 400_000
 _GELU_SLOPE = 2 * math.sqrt(2 / math.pi)
@@ -45,56 +43,45 @@ class SigmoidGelu(nn.Module):
         return gate.mul_(inputs).sigmoid_().mul_(inputs)
 
 
-def torch_attention(
-    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float
-) -> Tensor:
-    """Each is (heads, tokens, size). The mask is added to the scores."""
-    return scaled_dot_product_attention(
-        query[None], key[None], value[None], mask, scale=scale, enable_gqa=len(query) != len(key)
-    )[0]
-
-
 def partial_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float
 ) -> tuple[Tensor, Tensor]:
     """Attention over some of the keys, and the logarithm of the weight that they have together."""
-    heads, tokens, size = query.shape
-    if mask is None:
-        # The kernel works in larger tiles when it has more queries for each key.
-        query = query.reshape(len(key), -1, size)
-    output, weight = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
-        query[None], key[None], value[None], attn_mask=mask, scale=scale
-    )
-    return output.reshape(heads, tokens, size), weight.reshape(heads, tokens)
+    flash = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    output, weight = flash(query, key, value, attn_mask=mask, scale=scale)
+    return output, weight
 
 
 def add_trunk(
     output: Tensor, weight: Tensor, query: Tensor, key: Tensor, value: Tensor, scale: float
-) -> None:
-    """Completes a partial attention's output in place, with keys that every query sees."""
-    from_trunk, trunk_weight = partial_attention(query, key, value, None, scale)
-    output.lerp_(from_trunk, (trunk_weight - weight).sigmoid_()[..., None])
+) -> Tensor:
+    """Completes a partial attention's output in place, with keys that every query sees.
+
+    Each has the key heads first. Gives the logarithm of the whole weight.
+    """
+    asked = query.reshape(1, len(key), -1, query.shape[-1])
+    from_trunk, trunk_weight = partial_attention(asked, key[None], value[None], None, scale)
+    trunk_weight = trunk_weight.reshape(weight.shape)
+    output.lerp_(from_trunk.reshape(output.shape), (trunk_weight - weight).sigmoid_()[..., None])
+    return torch.logaddexp(weight, trunk_weight)
 
 
 def onednn_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float
 ) -> Tensor:
-    """The same, a key head at a time, while that head's scores fit in a core's cache."""
-    sharing = len(query) // len(key)
-    if sharing * mask.numel() > _MOST_SCORES:
+    """One block's attention, a key head at a time, while its scores fit in a core's cache."""
+    if mask.numel() > _MOST_SCORES:
         return torch_attention(query, key, value, mask, scale)
-    linear = torch.ops.mkldnn._linear_pointwise
-    masks = mask.repeat(sharing, 1) if sharing > 1 else mask
-    queries = (query * scale).reshape(len(key), -1, query.shape[-1])
+    linear, added = torch.ops.mkldnn._linear_pointwise, mask[0, 0].contiguous()
     outputs = [
         linear(
-            linear.binary(asked, masks, keys, None, "add").softmax(-1),
+            linear.binary(asked, added, keys, None, "add").softmax(-1),
             values.T,
             None,
             "none",
             [],
             "",
         )
-        for asked, keys, values in zip(queries, key, value, strict=True)
+        for asked, keys, values in zip(query[0] * scale, key[0], value[0], strict=True)
     ]
-    return torch.stack(outputs).view(*query.shape[:2], -1)
+    return torch.stack(outputs)[None]

@@ -7,14 +7,13 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from holist.adapters.window import Fitted, PromptTooLongError, document_windows, fit_prompt
-from holist.backends.hf.jobs import Generation, Job, Scoring
+from holist.backends.hf.jobs import Generation, Job, Scoring, common_prefix
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.chat import ChatTemplate, Turns
 from holist.backends.hf.prompts.text import TextCodec
 from holist.backends.hf.prompts.thinking import opened_thinking, opening_after
 from holist.backends.hf.prompts.tools import ToolTemplate
 from holist.backends.hf.prompts.vision import Seen, Vision
-from holist.backends.hf.tree import common_prefix
 from holist.core.errors import UsageError, listed
 from holist.core.models.messages import USER, Message, as_pairs
 from holist.core.models.requests import Fit, Generate, Prompt, Request, Score, Window

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from holist.backends.hf.jobs import ImageError
+from holist.backends.hf.jobs import ImageError, common_prefix
 from holist.backends.hf.prompts.text import TextCodec
-from holist.backends.hf.tree import common_prefix
 from holist.core.errors import UsageError, first_line
 from holist.core.models.images import Image
 from holist.data.checkpoints import Checkpoint

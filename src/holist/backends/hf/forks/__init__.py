@@ -1,0 +1,1 @@
+"""Sharing prefixes by copying the model's own cache, for any other decoder."""

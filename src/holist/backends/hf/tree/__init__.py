@@ -1,0 +1,1 @@
+"""Sharing prefixes in one tree, for models whose layers all attend."""
