@@ -19,6 +19,7 @@ from holist.core.hashing import digest
 from holist.core.long_context import DOES_NOT_FIT
 from holist.core.models.backend import Capabilities, ModelInfo
 from holist.core.models.requests import Finish, Generate, Prompt, Reply, Request, Window, failure
+from holist.core.process import lasting_imports
 from holist.data.checkpoints import Checkpoint, find_checkpoint
 
 if TYPE_CHECKING:
@@ -214,13 +215,15 @@ class LocalModel:
 
     @cached_property
     def _encoder(self) -> "Encoder":
-        from holist.backends.hf.prompts.encoding import Encoder
+        with lasting_imports():
+            from holist.backends.hf.prompts.encoding import Encoder
 
-        return Encoder.load(self._checkpoint, self._options)
+            return Encoder.load(self._checkpoint, self._options)
 
     def _loaded(self) -> "Executor":
         if self._executor is None:
-            from holist.backends.hf.executor import Executor
+            with lasting_imports():
+                from holist.backends.hf.executor import Executor
 
             # A tokenizer that cannot load should say so before the weights are downloaded.
             _ = self._encoder

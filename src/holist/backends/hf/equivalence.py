@@ -152,5 +152,5 @@ def _plainly(model: Any, job: Job) -> torch.Tensor:
     )
     tokens = torch.tensor([context + targets[:-1]], device=model.device)
     with logits_only_at(model, torch.arange(len(context) - 1, tokens.shape[1])):
-        logits = model(input_ids=tokens, use_cache=False).logits[0]
+        logits: torch.Tensor = model(input_ids=tokens, use_cache=False).logits[0]
     return logits.float().log_softmax(dim=-1)[list(range(len(targets))), targets].cpu()

@@ -74,6 +74,5 @@ def logits_only_at(model: Any, places: Tensor) -> AbstractContextManager[object]
     def select(layer: Any, inputs: tuple[Tensor]) -> Tensor:
         return inputs[0].flatten(0, 1)[None, places.to(inputs[0].device)]
 
-    hook: AbstractContextManager[object]
-    hook = model.get_output_embeddings().register_forward_pre_hook(select)
-    return hook
+    layer: torch.nn.Module = model.get_output_embeddings()
+    return layer.register_forward_pre_hook(select)

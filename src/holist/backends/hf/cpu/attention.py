@@ -37,8 +37,8 @@ class SplitAttention(BlockAttention):
         outputs, weights = [], []
         for block in self._blocks(query, None, skipped=trunk).one_by_one():
             asked = query.index_select(2, block.queries[0]).view(1, heads, -1, size)
-            seen = (held.index_select(1, block.keys[0])[None] for held in (keys, values))
-            output, weight = partial_attention(asked, *seen, block.mask, rules.scale)
+            key, value = (held.index_select(1, block.keys[0])[None] for held in (keys, values))
+            output, weight = partial_attention(asked, key, value, block.mask, rules.scale)
             outputs.append(output.reshape(heads, sharing, -1, size).permute(2, 0, 1, 3))
             weights.append(weight.reshape(heads, sharing, -1))
         output, weight = torch.cat(outputs)[:tokens], torch.cat(weights, dim=2)[..., :tokens]

@@ -134,7 +134,7 @@ class TreeAttention:
             output = self._kernel(*given, rules.scale)
         else:
             output = _in_steps(*given, rules, query.shape[1])
-        by_query = output.unflatten(2, asked.shape[2:4]).permute(0, 3, 1, 2, 4)
+        by_query: Tensor = output.unflatten(2, asked.shape[2:4]).permute(0, 3, 1, 2, 4)
         return by_query.flatten(2, 3).flatten(0, 1)
 
 
