@@ -183,6 +183,23 @@ def test_the_category_of_claudes_refusal_is_shown(server):
     assert "The provider blocked replies as bio." in result.notes
 
 
+@pytest.mark.parametrize("options", ["", "api=responses"])
+def test_a_filter_and_a_refusal_are_told_apart_and_the_refusals_words_are_kept(server, options):
+    if options:
+        refused = wires.responses(Said("x"))
+        refused["output"][-1]["content"] = [{"type": "refusal", "refusal": "I will not."}]
+    else:
+        refused = wires.chat(Said(None))
+        refused["choices"][0]["message"]["refusal"] = "I will not."
+    server.answer = lambda call: refused if call.number else Said(None, "blocked")
+    quiz(2)
+    run(model=server.model(options=options))
+    assert [(row["status"], row["error"], row["refusal"]) for row in rows()] == [
+        ("blocked", "The provider blocked it as content_filter.", None),
+        ("blocked", "The provider blocked it as refusal.", "I will not."),
+    ]
+
+
 def ended_by(reason):
     from google.genai import types
 

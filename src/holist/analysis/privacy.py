@@ -11,7 +11,7 @@ from holist.store.store import StoredEvaluation
 
 _ROW_FIELDS = frozenset(
     """scenario model run_id instance_id split sub_split trial perturbation status scores
-    confidence latency shortened human_grade agrees episode hijacked""".split()
+    confidence latency shortened human_grade agrees episode hijacked at_token_limit""".split()
 )
 _CELL_DETAILS = frozenset(
     """near_misses
@@ -52,6 +52,18 @@ def shown_cell(evaluation: Evaluation, cell: Cell) -> Cell:
     if may_quote(evaluation):
         return cell
     return replace(cell, details={k: v for k, v in cell.details.items() if k in _CELL_DETAILS})
+
+
+def privacy_notes(evaluation: Evaluation, accuracy: Cell) -> list[str]:
+    """A group's name is a cell of the data, and may even be the label."""
+    if may_quote(evaluation) or "groups" not in accuracy.details:
+        return []
+    column = accuracy.details["groups"]["column"]
+    shown = f"the values of '{column}'" if column else "the names of its groups"
+    return [
+        f"This evaluation is private, but {shown} appear in every report, beside each group's "
+        "score. If they are secret, run it without groups into a new --out folder."
+    ]
 
 
 def shown_recipe(evaluation: Evaluation) -> Mapping[str, Any]:

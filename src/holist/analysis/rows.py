@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from holist.adapters.confidence import own_replies
 from holist.analysis.cells.accuracy.agreement import agrees
 from holist.analysis.cells.agents import effort_of
 from holist.analysis.cells.clusters import can_score
@@ -11,7 +12,7 @@ from holist.analysis.privacy import shown_row
 from holist.core.evaluation import Evaluation
 from holist.core.judging import Grade
 from holist.core.models.messages import Message
-from holist.core.models.requests import Generate, Score, Window
+from holist.core.models.requests import Finish, Generate, Score, Window
 from holist.episodes.outcomes import AgentStep, Outcome
 from holist.episodes.replay import read_outcomes
 from holist.metrics.catalogue import find_metric
@@ -66,8 +67,16 @@ def row_from(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "findings": _findings(outcome, stored.evaluation),
         "human_grade": outcome.human_grade,
         "agrees": agrees(outcome, stored.evaluation),
+        "refusal": next((r.text for r in replies if r.finish is Finish.BLOCKED and r.text), None),
+        "at_token_limit": _at_token_limit(outcome),
     }
     return shown_row(stored.evaluation, row)
+
+
+def _at_token_limit(outcome: Outcome) -> bool:
+    """In any turn or sample, whether or not an answer could be read from what was written."""
+    written = (own_replies(outcome.adaptation, step.replies) for step in outcome.transcript)
+    return any(reply.finish is Finish.LENGTH for replies in written for reply in replies)
 
 
 def _prompt(outcome: Outcome) -> str:

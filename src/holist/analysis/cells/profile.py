@@ -25,7 +25,7 @@ from holist.analysis.cells.named import absence_notes
 from holist.analysis.cells.perturbed import measure_worst_case
 from holist.analysis.cells.sample import Found, Measured, Sample
 from holist.analysis.cells.sequential import as_draws
-from holist.analysis.privacy import shown_cell, shown_error, shown_recipe
+from holist.analysis.privacy import privacy_notes, shown_cell, shown_error, shown_recipe
 from holist.core.adaptation import Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Status
 from holist.core.long_context import BEYOND_WINDOW, DOES_NOT_FIT
@@ -113,6 +113,7 @@ def measure_profile(
         },
         notes=(
             *evaluation.notes,
+            *privacy_notes(evaluation, main[Category.ACCURACY].cell),
             *_stopping_notes(evaluation),
             *_notes(originals, outcomes, evaluation),
             *near_miss_notes(main[Category.ACCURACY].cell),

@@ -24,7 +24,7 @@ from holist.core.models.messages import TOOL, Message
 from holist.core.models.requests import Finish, Fit, Generate, Prompt
 from holist.core.models.tools import Call
 
-_FINISHES = {"length": Finish.LENGTH, "content_filter": Finish.BLOCKED}
+_FINISHES = {"length": Finish.LENGTH, "content_filter": Finish.BLOCKED, "refusal": Finish.BLOCKED}
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 """Where compatible servers put the reasoning and signatures that they want to see again."""
@@ -104,7 +104,8 @@ class OpenAIModel(RemoteModel):
         calls = message.get("tool_calls") or ()
         if not (text or thinking or calls or reason):
             raise EndpointError(Fault.TRANSIENT, "The reply has no text and no finish reason.")
-        finish = Finish.BLOCKED if message.get("refusal") else _FINISHES.get(reason, Finish.STOP)
+        reason = "refusal" if message.get("refusal") else reason
+        finish = _FINISHES.get(reason, Finish.STOP)
         cache = usage.get("prompt_tokens_details") or {}
         output = usage.get("completion_tokens_details") or {}
         return Raw(
@@ -117,6 +118,7 @@ class OpenAIModel(RemoteModel):
             thinking_tokens=output.get("reasoning_tokens"),
             cache_read_tokens=cache.get("cached_tokens"),
             cache_write_tokens=cache.get("cache_write_tokens"),
+            blocked_as=reason if finish is Finish.BLOCKED else None,
             calls=read_calls(message),
             turn=message if any(map(_kept, [message, *calls])) else None,
         )

@@ -40,6 +40,7 @@ def as_reply(
         thinking = HIDDEN_THINKING
     # A model that is held to a schema may follow its record with white space to the limit.
     whole = completion.stopped or (constrained and is_json(completion.answer))
+    blocked = f"The provider blocked it as {raw.blocked_as!s:.100}." if raw.blocked_as else None
     return Reply(
         text=completion.answer,
         finish=Finish.STOP if whole and raw.finish is Finish.LENGTH else raw.finish,
@@ -52,7 +53,7 @@ def as_reply(
         cache_write_tokens=count(raw.cache_write_tokens) or 0,
         batched=batched,
         fit=ask.fit,
-        error=raw.error,
+        error=raw.error or blocked,
         notes=tuple(notes),
         calls=tuple(map(offer(tools).received, raw.calls)),
         raw=as_json(raw.turn) if raw.turn and tools else "",

@@ -88,12 +88,12 @@ class ResponsesModel(OpenAIModel):
         used_all = (usage.get("output_tokens") or 0) >= self.output_limit(request)
         finish = Finish.LENGTH if status == "incomplete" or used_all else Finish.STOP
         filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
-        if filtered or any(part["type"] == "refusal" for part in parts):
-            finish = Finish.BLOCKED
+        refused = any(part["type"] == "refusal" for part in parts)
+        blocked_as = "refusal" if refused else "content_filter" if filtered else None
         cache = usage.get("input_tokens_details") or {}
         return Raw(
             "".join(part.get("text") or part.get("refusal") or "" for part in parts),
-            finish,
+            Finish.BLOCKED if blocked_as else finish,
             "\n".join(map(_thought, reasoning)),
             *read_logprobs({"content": [e for part in parts for e in part.get("logprobs") or ()]}),
             prompt_tokens=usage.get("input_tokens"),
@@ -101,6 +101,7 @@ class ResponsesModel(OpenAIModel):
             thinking_tokens=(usage.get("output_tokens_details") or {}).get("reasoning_tokens"),
             cache_read_tokens=cache.get("cached_tokens"),
             cache_write_tokens=cache.get("cache_write_tokens"),
+            blocked_as=blocked_as,
             calls=[
                 read_call(item["name"], item.get("arguments"), item.get("call_id"))
                 for item in items
