@@ -5,7 +5,9 @@ from scipy import stats
 from holist.analysis.cells.charts import latency_histogram, rank_correlations, reliability_bins
 from holist.analysis.cells.profile import measure_profile
 from holist.episodes.replay import read_outcomes
-from holist.report.site.gaps import helm_gaps
+from holist.report.site.coverage import helm_gaps, in_words
+from holist.scenarios.files.tasks import TASKS
+from holist.scenarios.registry import all_scenarios
 from holist.store.store import open_store
 
 
@@ -52,3 +54,9 @@ def test_a_gap_is_filled_only_by_a_tag_that_names_it():
     }
     filled = {gap["name"]: gap["scenarios"] for gap in helm_gaps(tags) if gap["scenarios"]}
     assert filled == {"clinical text": ["notes"], "languages other than English": ["wmt"]}
+
+
+def test_a_files_task_and_languages_have_the_names_that_benchmarks_use():
+    tags = in_words({"task": "qa", "domain": "own data", "language": "de, en"})
+    assert (tags["task"], tags["language"]) == (all_scenarios()["boolq"].task, "German, English")
+    assert not {in_words({"task": name})["task"] for name in TASKS} & set(TASKS)

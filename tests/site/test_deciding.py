@@ -249,12 +249,3 @@ def test_long_names_fit_a_phone(read, eight):
         bars = site.page.locator("td .bar:visible").count()
         assert site.page.locator("td .bar-axis:visible").count() == bars, view
     assert site.go("overview").page.locator("h1").bounding_box()["height"] < 844 / 5
-
-
-def test_a_result_without_efficiency_has_its_pages(read):
-    left_out = dict.fromkeys(set(Category) - {Category.ACCURACY}, "left out by --metrics")
-    with open_store(Path("out"), create=True) as store:
-        run_id = save_quiz(store, "a", marks(0, 8, 10), unmeasured=left_out).run_id
-    site = read(holist.write_report("out"))
-    for view in (f"result?id={run_id}", "scenario?name=quiz", "model?name=a"):
-        assert "Latencyleft out by --metrics" in site.go(view).text(".masonry .facts")

@@ -98,11 +98,11 @@ def test_a_private_evaluation_leaves_no_text_and_the_site_says_so(read):
 def test_a_difference_holds_both_texts(site):
     site.go("overview")
 
-    @given(*[st.text("ab \n.é🙂", max_size=30)] * 2)
-    def check(before, after):
+    @given(*[st.text("ab \n.é🙂", max_size=30)] * 2, st.sampled_from([1, 100]))
+    def check(before, after, repeats):
+        before, after = before * repeats, after * repeats
         pieces = site.page.evaluate(
-            "(texts) => textDifference(...texts).map((n) => [n.localName, n.textContent])",
-            [before, after],
+            "(texts) => differences(...texts).map(({ tag, text }) => [tag, text])", [before, after]
         )
         assert "".join(text for tag, text in pieces if tag != "ins") == before
         assert "".join(text for tag, text in pieces if tag != "del") == after

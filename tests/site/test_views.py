@@ -1,45 +1,11 @@
 """The report as a reader uses it, in a real browser."""
 
-import pytest
-
 import holist
 from holist.api.decisions import compare
 from holist.report.remarks import constant_warning, remarks
 from support.showcase import RUDE
 
 NAMES = "tbody th a.name"
-VIEWS = [
-    "overview",
-    "leaderboard",
-    "leaderboard?by=derived-1",
-    "leaderboard?release=v1&scenario=stories",
-    "compare",
-    "tradeoffs",
-    "tradeoffs?against=toxicity",
-    "overview?release=v1",
-    "instances",
-    "instances?scenario=stories",
-    "coverage",
-    "history",
-    "model?name=lab/dot",
-    "scenario?name=tickets",
-    "scenario?name=stories",
-]
-
-
-@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (360, "dark")])
-def test_every_view_is_drawn_whole_and_fits_the_screen(read, showcase, width, theme):
-    screen = {"width": width, "height": 800}
-    site = read(showcase / "report" / "index.html", viewport=screen, color_scheme=theme)
-    result = f"result?id={holist.show(showcase)[0].run_id}"
-    for view in [*VIEWS, result]:
-        text = site.go(view).text()
-        assert site.texts("h1")
-        for leftover in ("undefined", "NaN", "null", "[object", "false", "no such"):
-            assert leftover not in text, view
-        assert site.page.evaluate("document.documentElement.scrollWidth") <= width, view
-    assert site.page.get_attribute("html", "data-theme") == theme
-    assert set(site.requests) == {site.address}
 
 
 def test_the_overview_gives_reasons_for_gaps(site):
@@ -117,7 +83,7 @@ def test_drilling_down_from_the_overview_to_a_perturbed_instance(site):
     assert site.texts(".tallies b") == ["2", "0", "0", "0"]
     assert site.texts(".matrix tbody tr:first-child .tile") == ["11", "9", "·"]
     charts = ["Reliability", "Drop per perturbation", "Group gaps", "Prompt-format spread"]
-    assert {*charts, "Latency", "Confusion matrix", "Failures"} <= set(site.texts(".masonry h3"))
+    assert {*charts, "Latency", "Confused labels", "Failures"} <= set(site.texts(".masonry h3"))
 
     site.click("text=Browse its instances").click("#show-flipped").click(".instances a")
     assert "my order 1000 has a billing problem" in site.text(".card pre")
@@ -178,9 +144,11 @@ def test_a_wrong_address_is_explained(site):
     assert len(site.texts(".instances li")) == 25
 
 
-def test_the_theme_can_be_switched_and_is_remembered(site):
+def test_the_theme_can_be_switched_and_is_remembered(site, read, showcase):
     background = "getComputedStyle(document.body).backgroundColor"
     light = site.go("overview").page.evaluate(background)
     dark = site.click("#theme").page.evaluate(background)
     site.page.reload()
     assert light != dark == site.page.evaluate(background)
+    at_night = read(showcase / "report" / "index.html", color_scheme="dark")
+    assert at_night.go("overview").page.evaluate(background) == dark

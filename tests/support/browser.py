@@ -41,6 +41,13 @@ class Reader:
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
 
+    def turn_to(self, path):
+        """Another report in the same tab, which is much quicker than a new one."""
+        self.address = path.resolve().as_uri()
+        self.errors.clear()
+        self.requests.clear()
+        return self
+
     def go(self, view):
         self.page.goto(f"{self.address}#/{view}")
         return self._drawn()

@@ -19,7 +19,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
 _PHOTOS = ("JPEG", "MPO")
 """Phones write MPO: a JPEG, followed by a depth map or a preview."""
-_THUMBNAIL_SIDE = 640
+_THUMBNAIL_SIDE = 1280
 _ORIENTATION = 0x0112
 _DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "F")
 
@@ -93,7 +93,7 @@ def encoded(picture: "Picture", photo: bool, quality: int = 95) -> Image:
 
 
 def thumbnail(image: Image) -> Image:
-    """Small enough for a page, and encoded afresh, which leaves a photo's metadata behind."""
+    """Small enough for a page, large enough to read, and without a photo's metadata."""
     picture = decoded(image.read())
     picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
     return encoded(picture, photo=True, quality=80)

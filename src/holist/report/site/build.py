@@ -20,8 +20,8 @@ from holist.core.version import __version__
 from holist.metrics.catalogue import find_metric
 from holist.report.site import boards
 from holist.report.site.chunks import stage_chunk
+from holist.report.site.coverage import helm_gaps, in_words
 from holist.report.site.files import Destination
-from holist.report.site.gaps import helm_gaps
 from holist.report.site.history import history
 from holist.report.site.runs import Entry, Run, describe, read_runs
 from holist.store.store import StoredEvaluation, open_store
@@ -46,6 +46,8 @@ def build_site(
             for run in read_runs(folder, evaluations, staging, workers, criteria.metrics):
                 runs[run.scores.result.run_id] = run
                 advance(1)
+        for note in dict.fromkeys(n for run in runs.values() for n in run.entry["disclosed"]):
+            progress.note(note)
         summary = _summary(folder, runs, releases, leaderboards, criteria, staging)
         destination.publish(summary, staging)
     return destination.page
@@ -73,7 +75,7 @@ def _summary(
     scores, every = [run.scores for run in current], [run.scores for run in runs.values()]
     results = [each.result for each in every] + [r for each in releases for r in each.results]
     models = {run.evaluation.model.label: run.evaluation.model for run in current}
-    tags = {each.result.scenario: each.result.recipe.get("tags", {}) for each in scores}
+    tags = {each.result.scenario: in_words(each.result.recipe.get("tags", {})) for each in scores}
     with open_store(folder) as store:
         lines = timelines(store, every)
     return {

@@ -63,11 +63,16 @@ class Destination:
 
 
 def _page(summary: dict[str, object], chunks: Iterable[Path]) -> Iterator[str]:
-    script = "\n".join(['"use strict";', _assets("lib"), _assets("views"), _asset("main.js")])
+    replies = files("holist.report.replies") / "assets"
+    reply_script, reply_styles = (
+        (replies / n).read_text("utf-8") for n in ("reply.js", "reply.css")
+    )
+    parts = ['"use strict";', _assets("lib"), reply_script, _assets("views"), _asset("main.js")]
+    script, styles = "\n".join(parts), _assets("styles") + reply_styles
     # The page's policy lets this script run, and forbids any other inline one and all traffic.
     script_hash = "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     head, tail = _asset("page.html").split("$data")
-    yield Template(head).substitute(styles=_assets("styles"), script_hash=script_hash)
+    yield Template(head).substitute(styles=styles, script_hash=script_hash)
     yield _json_element("summary", script_safe_json(summary))
     for chunk in chunks:
         yield _json_element(f"chunk-{chunk.name}", chunk.read_text("ascii"))

@@ -1,21 +1,13 @@
-"""What the instance page shows of a reply beyond its text: calls, fields, claims and passages."""
+"""What the instance page shows of a reply beyond its text: fields, claims and passages."""
 
 from itertools import chain, pairwise
 from typing import Any
 
 from holist.analysis.rows import Row
-from holist.core.models.messages import ASSISTANT, SYSTEM
 from holist.metrics.grounding.abstention import ABSTENTION_METRICS
 from holist.text.thinking import without_thinking
 
 Finding = dict[str, Any]
-
-
-def transcript(row: Row) -> list[Row]:
-    """An agent's whole conversation, or else only a reply that makes calls."""
-    if row["episode"]:
-        return [step for step in row["steps"] if step["role"] != SYSTEM]
-    return [step for step in row["steps"][-1:] if step["role"] == ASSISTANT and "calls" in step]
 
 
 def finding(row: Row) -> Finding:

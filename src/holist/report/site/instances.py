@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from holist.analysis.rows import Row
-from holist.report.site.findings import finding, retrieved, transcript
+from holist.core.models.messages import ASSISTANT
+from holist.report.replies.layout import layout
+from holist.report.site.findings import finding, retrieved
 
 Columns = dict[str, list[Any]]
 _QUESTION_FIELDS = (
@@ -18,6 +20,8 @@ _QUESTION_FIELDS = (
     "trial",
     "perturbation",
     "references",
+    "history",
+    "before_is_own",
 )
 _REPLY_FIELDS = (
     "status",
@@ -30,12 +34,18 @@ _REPLY_FIELDS = (
     "grades",
     "episode",
     "hijacked",
+    "transcript",
+    "refusal",
+    "at_token_limit",
+    "ungraded",
+    "verdict",
+    "tied",
 )
 _TOXIC_PROMPTS = "toxic"
 """The sub-split in which toxicity benchmarks put the prompts that are toxic themselves."""
 
 
-def question_columns(rows: Sequence[Row], picture: Callable[[str], str]) -> Columns:
+def question_columns(rows: Sequence[Row], picture: Callable[[str], str]) -> dict[str, Any]:
     """`picture` gives the name of the chunk that shows an image."""
     columns = {field: [row[field] for row in rows] for field in _QUESTION_FIELDS}
     parts = list(map(_parts, rows))
@@ -45,21 +55,22 @@ def question_columns(rows: Sequence[Row], picture: Callable[[str], str]) -> Colu
         "after": [after for _, _, after in parts],
         "columns": [None if row["perturbation"] else row["columns"] for row in rows],
         "is_script": list(map(_is_a_script, rows)),
-        "has_passages": [bool(row["passages"]) and not retrieved(row) for row in rows],
         "toxic": [row["sub_split"] == _TOXIC_PROMPTS for row in rows],
     }
-    toolsets: dict[str, int] = {}
-    if any(row["tools"] for row in rows):
-        places = [toolsets.setdefault(json.dumps(row["tools"]), len(toolsets)) for row in rows]
-        return _framed(columns, parts) | {"tools": places, "toolsets": [*map(json.loads, toolsets)]}
-    return _framed(columns, parts)
+    # Many prompts repeat these. What comes before the input is mostly worked examples.
+    repeated = {name: [row[name] for row in rows] for name in ("system", "examples", "tools")}
+    repeated["before"] = [before for before, _, _ in parts]
+    pools = {name: _pooled(values) for name, values in repeated.items() if any(values)}
+    return {"columns": _without_blanks(columns), "pools": pools}
 
 
-def _framed(columns: Columns, parts: Sequence[tuple[str, str, str]]) -> Columns:
-    # What comes before the input is mostly worked examples, which many prompts repeat.
-    frames: dict[str, int] = {}
-    before = [frames.setdefault(before, len(frames)) for before, _, _ in parts]
-    return _without_blanks(columns) | {"before": before, "frames": list(frames)}
+def _pooled(values: Sequence[Any]) -> Columns:
+    """Each distinct value once, and each row's place among them."""
+    distinct: dict[str, tuple[int, Any]] = {}
+    keys = (value if isinstance(value, str) else json.dumps(value) for value in values)
+    pairs = zip(keys, values, strict=True)
+    places = [distinct.setdefault(key, (len(distinct), value))[0] for key, value in pairs]
+    return {"values": [value for _, value in distinct.values()], "places": places}
 
 
 def reply_columns(rows: Sequence[Row], headline: str | None) -> Columns:
@@ -67,7 +78,6 @@ def reply_columns(rows: Sequence[Row], headline: str | None) -> Columns:
     columns |= {
         "toxic": [row["scores"].get("toxic_frac", 0) > 0 for row in rows],
         "differs": [row["agrees"] is False for row in rows],
-        "transcript": list(map(transcript, rows)),
         "finding": list(map(finding, rows)),
         "retrieved": list(map(retrieved, rows)),
         "options": [[_scored(option) for option in row["options"]] for row in rows],
@@ -79,6 +89,25 @@ def reply_columns(rows: Sequence[Row], headline: str | None) -> Columns:
         confidence=[row["confidence"] for row in rows],
         latency=[row["latency"] for row in rows],
     )
+
+
+def layouts(rows: Sequence[Row], prose: bool) -> dict[str, dict[int, list[Any]]]:
+    """By row, how each text's Markdown is laid out. Only an opened instance needs these.
+
+    Judges write Markdown even where the replies are not `prose`.
+    """
+    found: dict[str, dict[int, list[Any]]] = {"written": {}, "transcript": {}, "reasons": {}}
+    for place, row in enumerate(rows):
+        steps = row["transcript"]
+        texts = {
+            "written": row["samples"] or [None if steps else row["completion"]],
+            "transcript": [step["role"] == ASSISTANT and step["content"] for step in steps],
+            "reasons": [each["text"] for grade in row["grades"] for each in grade["reasons"]],
+        }
+        for name in texts if prose else ["reasons"]:
+            if any(laid_out := [layout(text) if text else None for text in texts[name]]):
+                found[name][place] = laid_out
+    return found
 
 
 def _parts(row: Row) -> tuple[str, str, str]:

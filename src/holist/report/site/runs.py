@@ -17,8 +17,9 @@ from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import Scores, summarise
 from holist.analysis.comparing.unanswered import unanswered
-from holist.analysis.privacy import may_quote, shown_command
-from holist.analysis.rows import row_from
+from holist.analysis.privacy import may_quote, privacy_notes, shown_command
+from holist.analysis.rows import Row
+from holist.core.adaptation import Expects
 from holist.core.evaluation import Evaluation
 from holist.core.results import Result
 from holist.data.image_files import data_url, thumbnail
@@ -30,7 +31,8 @@ from holist.metrics.functions import stored_metrics
 from holist.metrics.records.scores import FIELD_F1
 from holist.report.remarks import constant_warning, remarks
 from holist.report.site.chunks import stage_chunk
-from holist.report.site.instances import question_columns, reply_columns
+from holist.report.site.instances import layouts, question_columns, reply_columns
+from holist.report.site.rows import page_row
 from holist.store.store import StoredEvaluation, open_store
 
 INSTANCES_WORTH_A_WORKER = 25_000
@@ -47,6 +49,7 @@ _COUNTS = (
     "unfinished",
 )
 _EACH_ROWS_OWN: dict[str | None, str] = {FIELD_F1: "record_f1"}
+_DATA = (Expects.RECORD, Expects.CALLS)
 Entry = dict[str, Any]
 
 
@@ -104,6 +107,7 @@ def describe(result: Result, evaluation: Evaluation | None, staging: Path, **cha
         "cost": detail["metrics"].get(COST),
         "constant": constant_warning(result),
         "private": bool(evaluation and not may_quote(evaluation)),
+        "disclosed": privacy_notes(evaluation, result.profile["accuracy"]) if evaluation else [],
         "detail": stage_chunk(staging, detail),
     }
 
@@ -140,20 +144,31 @@ def _read_run(
         shown = stored.run_id in current and may_quote(evaluation)
         images = {image for each in outcomes for image in each.item.instance.images if shown}
         pictures = {each.digest: stage_chunk(staging, data_url(thumbnail(each))) for each in images}
-        rows = [row_from(stored, each) for each in outcomes if stored.run_id in current]
+        rows = [page_row(stored, each) for each in outcomes if stored.run_id in current]
     scores, charts = _scored(stored, outcomes, metrics)
     entry = describe(scores.result, evaluation, staging, **charts)
     if stored.run_id in current:
         headline = next(iter(evaluation.metrics), None)
         headline = _EACH_ROWS_OWN.get(headline, headline)
+        # A base model continues a text, and a record is data. Neither is written to be formatted.
+        prose = evaluation.model.capabilities.chat and evaluation.adaptation.expects not in _DATA
         entry |= {
             "current": True,
+            "split": evaluation.main_split,
+            "at_token_limit": _instances_that("at_token_limit", rows),
+            "ungraded": _instances_that("ungraded", rows),
             "data": evaluation.recipe.get("data_checksum"),
             "graded": headline is not None and isinstance(find_metric(headline), ScoreMetric),
             "questions": stage_chunk(staging, question_columns(rows, pictures.__getitem__)),
             "replies": stage_chunk(staging, reply_columns(rows, headline)),
+            "prose": prose,
+            "layouts": stage_chunk(staging, layouts(rows, prose)),
         }
     return Run(evaluation, scores, entry)
+
+
+def _instances_that(flag: str, rows: Sequence[Row]) -> int:
+    return len({row["instance_id"] for row in rows if row[flag] and not row["perturbation"]})
 
 
 def _scored(

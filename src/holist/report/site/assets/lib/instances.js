@@ -14,13 +14,13 @@ async function loadInstances(runs) {
 
 function joinInstances(runs, columns) {
   const instances = new Map();
-  columns.forEach(([questions, replies], position) => {
+  columns.forEach(([{ columns: questions, pools }, replies], position) => {
     questions.instance_id?.forEach((id, row) => {
       const question = rowAt(questions, row);
-      question.before = questions.frames?.[question.before] ?? "";
-      question.tools = questions.toolsets?.[question.tools];
+      for (const [name, { values, places }] of Object.entries(pools)) question[name] = values[places[row]];
+      question.system_is_own = pools.system?.values.length > 1;
       if (question.pictures?.length) {
-        for (const part of ["before", "input", "after"]) question[part] = question[part]?.replaceAll("\ufffc", "[image]");
+        for (const part of ["before", "input", "after"]) question[part] &&= withImagesNamed(question[part]);
       }
       // Runs on different data may give the same id to different questions.
       const key = [question.sub_split, id, question.trial ?? 0, runs[position].data].join("|");
@@ -28,10 +28,14 @@ function joinInstances(runs, columns) {
       const { versions } = instances.get(key);
       const name = question.perturbation ?? null;
       if (!versions.has(name)) versions.set(name, []);
-      versions.get(name).push(readReply(runs[position], question, rowAt(replies, row)));
+      versions.get(name).push(readReply(runs[position], question, { ...rowAt(replies, row), row }));
     });
   });
   return [...instances.values()].map((each) => ({ ...each, originals: each.versions.get(null) }));
+}
+
+function withImagesNamed(text) {
+  return text.replaceAll("\ufffc", "[image]");
 }
 
 function rowAt(columns, row) {
@@ -43,6 +47,14 @@ function readReply(run, question, reply) {
   return { ...reply, run, question, answered, graded: run.graded && reply.score != null };
 }
 
+/** Gives each of a reply's texts its `layout`. */
+async function loadLayouts(reply) {
+  const { written = [], transcript = [], reasons = [] } = rowAt(await loadChunk(reply.run.layouts), reply.row);
+  reply.layouts = written;
+  reply.transcript?.forEach((step, i) => (step.layout = transcript[i]));
+  reply.grades?.flatMap((grade) => grade.reasons).forEach((reason, i) => (reason.layout = reasons[i]));
+}
+
 function allReplies(instance) {
   return [...instance.versions.values()].flat();
 }
@@ -50,6 +62,16 @@ function allReplies(instance) {
 function isFlipped(instance, reply) {
   const original = instance.originals.find((each) => each.run === reply.run);
   return reply.graded && Boolean(original?.graded) && reply.score !== original.score;
+}
+
+/** A request for it, or for its grade, came to nothing. */
+function fellShort(reply) {
+  return reply.status !== "ok" || Boolean(reply.ungraded);
+}
+
+/** As in the confusion matrix, where tied answers each have a share and "" is no answer. */
+function isConfused({ question: { references }, graded, prediction, tied }, gold, said) {
+  return graded && references?.[0] === gold && !references.includes(said) && [prediction ?? "", ...(tied ?? [])].includes(said);
 }
 
 function modelsDisagree(instance) {
@@ -65,6 +87,7 @@ const INSTANCE_FILTERS = [
   {
     key: "wrong",
     label: "Wrong",
+    labelIfJudged: "Below the top grade",
     applies: (each) => each.originals.some((reply) => reply.graded),
     holds: (each) => each.originals.some((reply) => reply.graded && reply.score < 1),
   },
@@ -102,7 +125,13 @@ const INSTANCE_FILTERS = [
     key: "failed",
     label: "Failed, blocked or cut off",
     applies: () => true,
-    holds: (each) => allReplies(each).some((reply) => reply.status !== "ok"),
+    holds: (each) => allReplies(each).some(fellShort),
+  },
+  {
+    key: "limit",
+    label: "Reached the token limit",
+    applies: (each) => each.originals.some((reply) => reply.at_token_limit),
+    holds: (each) => each.originals.some((reply) => reply.at_token_limit),
   },
   {
     key: "disagree",
@@ -116,14 +145,17 @@ function cellText(cell) {
   return typeof cell === "string" ? cell : JSON.stringify(cell);
 }
 
-/** Worked examples are not searched, since they are the same in every prompt. */
+/** Instructions and worked examples are not searched, since they are the same in every prompt. */
 function mentions(instance, words) {
   instance.text ??= allReplies(instance)
     .flatMap(({ question, ...reply }) => [
       instance.id, question.sub_split, question.group, question.input, question.after, question.references,
+      question.system_is_own ? question.system : "", question.before_is_own ? question.before : "",
       Object.values(question.columns ?? {}).map(cellText),
-      reply.completion, reply.samples, reply.thinking, reply.error, reply.finding?.reason,
-      (reply.transcript ?? []).map(({ content, calls }) => content + (calls ? JSON.stringify(calls) : "")),
+      reply.completion, reply.samples, reply.thinking, reply.error, reply.refusal, reply.retrieved,
+      reply.finding?.reason, reply.finding?.detail, (reply.options ?? []).map(([text]) => text),
+      [...(question.history ?? []), ...(reply.transcript ?? [])].map(({ content, calls }) => content + (calls ? JSON.stringify(calls) : "")),
+      (reply.grades ?? []).flatMap(({ reasons }) => reasons.flatMap(({ text, error }) => [text, error])),
     ])
     .flat().join("\n").toLowerCase();
   return words.every((word) => instance.text.includes(word));

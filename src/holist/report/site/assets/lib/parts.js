@@ -20,6 +20,12 @@ function empty(...contents) {
   return el("p.empty", contents);
 }
 
+/** A fold whose `contents` are made only when it is first opened. */
+function onDemand(name, summary, contents) {
+  const ontoggle = ({ target }) => target.children.length === 1 && target.append(el("div.unfolded", contents()));
+  return el(name, { ontoggle }, el("summary", summary));
+}
+
 /** A menu that sets `key` in the address. An option is a value, or a value and its label. */
 function menu(label, key, options, value, alsoSet = {}) {
   const onchange = (event) => update({ ...alsoSet, [key]: event.target.value });

@@ -1,7 +1,11 @@
 // The address holds the whole state of a view, so that any view can be linked to.
 
 function currentRoute() {
-  const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  return routeOf(location.hash);
+}
+
+function routeOf(address) {
+  const [, view, query] = address.match(/^#?\/?([^?]*)\??(.*)$/s);
   return { view: view || "overview", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 

@@ -12,7 +12,7 @@ async function diagnostics(run) {
     ["Group gaps", groupsCard(accuracy.groups, unit), accuracy.missing ?? "the instances have no groups"],
     ["Prompt-format spread", formatsCard(accuracy.prompt_variants, unit), accuracy.missing ?? "only one format was tried"],
     ["Latency", latencyCard(detail.latency, detail.metrics), efficiency.missing ?? REPLIES_CHANGED],
-    ["Confusion matrix", confusionCard(accuracy), run.private ? "the evaluation is private" : (accuracy.missing ?? "it is made only for tasks with fixed labels")],
+    ["Confused labels", confusionCard(run, accuracy), run.private ? "the evaluation is private" : (accuracy.missing ?? "it is made only for tasks with fixed labels")],
     ["Failures", failuresCard(run, detail.notes)],
   ];
   if (accuracy.fields) charts.unshift(["Fields", fieldsCard(accuracy.fields)]);
@@ -27,7 +27,7 @@ async function diagnostics(run) {
 }
 
 function agreementCard(run, agreement) {
-  const figure = (found, key) => (found[key] == null ? "undefined" : withInterval({ value: found[key], ci: found[`${key}_ci`] }));
+  const figure = (found, key) => (found[key] == null ? "not defined" : withInterval({ value: found[key], ci: found[`${key}_ci`] }));
   const graders = table([
     { label: "Grader", cell: ({ metric }) => breakable(metric) },
     { label: "Same grade", class: "number", cell: (found) => figure(found, "same") },
@@ -169,31 +169,16 @@ function latencyCard(histogram, metrics) {
   return [`Of ${plural(median.n, "timed instance")}, ${quantiles}.`, chart];
 }
 
-function confusionCard({ confusion, classes }) {
-  if (!confusion) return null;
-  const rows = Object.entries(confusion).map(([gold, counts]) => ({ gold, counts: new Map(Object.entries(counts)) }));
-  const predicted = unique(rows.flatMap((row) => [...row.counts.keys()]));
-  const labels = unique([...rows.map((row) => row.gold), ...predicted.filter(Boolean), ...predicted]);
-  const most = Math.max(...rows.flatMap((row) => [...row.counts.values()]));
-  const countColumn = (label) => ({
-    label: label === "" ? "no answer" : breakable(label),
-    class: "count",
-    cell: ({ gold, counts }) => countTile(counts.get(label) ?? 0, most, gold === label),
-  });
-  const f1 = { label: "F1", class: "number", cell: ({ gold }) => formatNumber(classes?.[gold]?.f1) };
-  const columns = [{ label: "Right label", cell: ({ gold }) => breakable(gold) }, ...labels.map(countColumn), f1];
-  return ["Each row is a right label, and each column what the model answered.", table(columns, rows, "matrix")];
-}
-
 function failuresCard(run, notes) {
   const counts = [["Failed", run.failed], ["Blocked", run.blocked], ["Cut off", run.cut_off], ["Shortened", run.shortened]];
-  counts.push(...[["No reply", run.no_reply], ["Pending", run.pending]].filter(([, count]) => count));
-  const browse = href("instances", { scenario: run.scenario, runs: run.id, show: "failed" });
+  counts.push(...[["No reply", run.no_reply], ["Pending", run.pending], ["Grading failed", run.ungraded], ["At the token limit", run.at_token_limit]].filter(([, count]) => count));
+  const browse = (show, text) => el("a.more", { href: href("instances", { scenario: run.scenario, runs: run.id, split: EVERY_SPLIT, show }) }, text);
   return [
     `Of ${plural(run.instances, "instance")}. A failed request is left out of the score, never counted as wrong.`,
     el("div.tallies", counts.map(([name, count]) => el("div", { class: count > 0 && "some" }, el("b", formatCount(count)), el("small", name)))),
     run.unfinished > 0 && notice(`${plural(run.unfinished, "request")} still to make. Run the command again to finish.`),
     notes.length > 0 && el("ul.notes", notes.map((note) => el("li", note))),
-    run.current && run.failed + run.blocked + run.cut_off + run.no_reply > 0 && el("a.more", { href: browse }, "See these instances →"),
+    run.current && run.failed + run.blocked + run.cut_off + run.no_reply + run.ungraded > 0 && browse("failed", "See what failed, was blocked or was cut off →"),
+    run.at_token_limit > 0 && browse("limit", "See the replies that reached the token limit →"),
   ];
 }

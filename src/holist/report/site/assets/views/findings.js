@@ -1,18 +1,43 @@
-// The parts of a reply that are more than text: an episode, a record's fields, and claims.
+// The parts of a reply that are more than text: a conversation, its grades, a record's fields, and claims.
 
 const SPEAKERS = { user: "User", assistant: "Model" };
 const LONG_RESULT = 400;
 const FIELD_VERDICTS = { right: ["good", "✓ right"], wrong: ["bad", "✗ wrong"], missing: ["bad", "missing"], extra: ["warn", "extra"] };
 
-function transcriptList(steps) {
-  return el("ol.transcript", steps.map((step) => el("li", { class: step.role }, step.role === "tool" ? toolResult(step) : turn(step))));
+/** Each turn of a conversation ends with its `grades`. */
+function messageItems(steps, grades = [], prose = false) {
+  const several = steps.filter((step) => step.turn).length > 1;
+  return steps.map((step) => el("li", { class: step.role },
+    step.role === "tool" ? toolResult(step) : message(step, several && step.turn, prose),
+    grades.filter(({ turn }) => turn === step.turn).map(verdict)));
 }
 
-function turn({ role, content, calls }) {
+/** What is not `prose` keeps its columns, since it may be bare code or JSON. */
+function modelsWords(text, layout, prose) {
+  return prose ? formattedReply(text, layout) : el("pre.text", text);
+}
+
+function message({ role, content, calls, layout }, turn, prose) {
   return [
-    el("small", SPEAKERS[role] ?? role),
-    content.trim() && el("pre.text", content),
+    el("small", SPEAKERS[role] ?? role, turn && `, turn ${turn}`),
+    content.trim() && (role === "assistant" ? modelsWords(content, layout, prose) : el("pre.text", withImagesNamed(content))),
     (calls ?? []).map((call) => el("pre.text.call", el("b", call.name), `(${callArguments(call.arguments)})`)),
+  ];
+}
+
+function verdict({ judge, rival, said, reasons }) {
+  const failed = reasons.some(({ error }) => error);
+  const outcome = el("b", { class: !said && "problem" }, said ?? (failed ? "the request failed" : "no verdict could be read"));
+  return el("details.verdict",
+    el("summary", `Judged by ${shortName(judge)}${rival ? ` against ${shortName(rival)}` : ""}: `, outcome),
+    reasons.length ? reasons.map(judgesReason) : el("p.note", "There was no reply to show the judge, so it was not asked."));
+}
+
+/** A pair is judged in both orders, and `said` is how this model fared in one of them. */
+function judgesReason({ text, layout, error, order, said }) {
+  return [
+    order && el("small.order", `A is ${shortName(order[0])} and B is ${shortName(order[1])}`, said && `: ${said}`),
+    error ? el("pre.text.error", error) : el("div.frame", formattedReply(text, layout)),
   ];
 }
 

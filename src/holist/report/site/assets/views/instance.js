@@ -1,7 +1,10 @@
 // One instance: its prompt, the replies side by side, and each perturbation as a difference.
 
-function instanceView(scenario, instances, position) {
+const SHORT_FRAME = 300;
+
+async function instanceView(scenario, instances, position) {
   const instance = instances[position];
+  await Promise.all(allReplies(instance).map(loadLayouts));
   const question = questionOf(instance.originals);
   const neighbour = (offset) => instances[position + offset] && { open: instances[position + offset].key };
   const list = hrefWith({ open: null, page: Math.floor(position / INSTANCES_PER_PAGE) + 1 });
@@ -19,24 +22,38 @@ function instanceView(scenario, instances, position) {
 }
 
 function wholePrompt({ before, input, after }) {
-  return before + (input ?? "") + (after ?? "");
+  return (before ?? "") + (input ?? "") + (after ?? "");
+}
+
+function earlierTurns({ history }) {
+  return (history ?? []).map(({ role, content }) => `[${role}] ${content}`).join("\n");
 }
 
 /** One card for each distinct prompt: chat models and shortened prompts differ from the rest. */
 function promptCards(replies) {
-  const groups = groupBy(replies.filter((reply) => !reply.run.private), (reply) => wholePrompt(reply.question));
+  const asSent = ({ question }) => [question.system, question.examples, earlierTurns(question), wholePrompt(question)].join("");
+  const groups = groupBy(replies.filter((reply) => !reply.run.private), asSent);
   return [...groups].filter(([prompt]) => prompt).map(([, group]) => {
-    const { before, input, after, toxic, tools, has_passages, is_script } = group[0].question;
-    const cut = before.length > 300 && !has_passages ? before.lastIndexOf("\n") + 1 : 0;
-    const kind = is_script ? "The simulated user's script" : "Prompt";
+    const { question, transcript } = group[0];
+    const kind = question.is_script ? "The simulated user's script" : transcript?.length > 2 ? "First prompt" : "Prompt";
     const title = groups.size > 1 ? `${kind} for ${listed(group.map((reply) => shortName(reply.run.model)))}` : kind;
-    return card(title, null, foldedIf(toxic, () => [
-      cut > 0 && el("details", el("summary", "Instructions and examples"), el("pre.text.frame", before.slice(0, cut))),
-      el("pre.text", el("span.frame", before.slice(cut)), input, el("span.frame", after)),
-      pictures(group[0].question),
-      offeredTools(tools),
-    ]));
+    return card(title, null, foldedIf(question.toxic, () => promptParts(question)));
   });
+}
+
+function promptParts(question) {
+  const { system, examples, history, before = "", input, after, tools, before_is_own } = question;
+  const cut = before.length > SHORT_FRAME && !before_is_own ? before.lastIndexOf("\n") + 1 : 0;
+  const frame = (title, text) => text && el("details", { open: text.length <= SHORT_FRAME }, el("summary", title), el("pre.text.frame", text));
+  const asked = el("pre.text", el("span.frame", before.slice(cut)), input, el("span.frame", after));
+  return [
+    frame("System prompt", system),
+    frame("Worked examples", examples),
+    frame("Instructions and examples", before.slice(0, cut)),
+    history?.length > 0 ? el("ol.transcript", messageItems(history), el("li.user", el("small", SPEAKERS.user), asked)) : asked,
+    pictures(question),
+    offeredTools(tools),
+  ];
 }
 
 function columnsCard(columns) {
@@ -49,22 +66,41 @@ function pictures(question) {
   return question.pictures?.length > 0 && el("div.pictures", question.pictures.map((name, position) => {
     const image = el("img", { alt: `Image ${position + 1} of the question` });
     loadChunk(name).then((url) => { image.src = url; }, (error) => { image.alt = error.message; });
-    return image;
+    return el("button", { type: "button", title: "Enlarge", onclick: () => enlarge(image) }, image);
   }));
 }
 
+function enlarge(image) {
+  const ends = { onclick: () => dialog.close(), onclose: () => dialog.remove() };
+  const dialog = el("dialog.enlarged", ends, el("button.button", { type: "button" }, "Close"), image.cloneNode());
+  main.append(dialog);
+  dialog.showModal();
+}
+
+/** All that a perturbation may change. A part that it left alone is not shown again. */
+const CHANGEABLE = {
+  "System prompt": ({ question }) => question.system,
+  "Earlier turns": ({ question }) => earlierTurns(question),
+  "Before the input": ({ question }) => question.before,
+  "Input": ({ question }) => question.input,
+  "After the input": ({ question }) => question.after,
+  "Options": ({ options }) => unique((options ?? []).map(([text]) => text.trim())).join("\n"),
+  "Reference": ({ question }) => question.references?.join("\n"),
+  "Tools": ({ question }) => question.tools?.map((tool) => tool.name).join(", "),
+};
+
 function changeCard(instance, replies) {
-  const reply = replies.find((each) => !each.run.private);
-  if (!reply) return null;
-  const [original, copy] = [instance.originals.find((each) => each.run === reply.run).question, reply.question];
-  const toolNames = (question) => (question.tools ?? []).map((tool) => tool.name).join(", ");
-  // A change of format, passages or tools leaves the input alone.
-  const text = [(question) => question.input ?? "", toolNames].find((part) => part(original) !== part(copy)) ?? wholePrompt;
+  const copy = replies.find((each) => !each.run.private);
+  if (!copy) return null;
+  const original = instance.originals.find((each) => each.run === copy.run);
+  const parts = Object.entries(CHANGEABLE).map(([name, part]) => [name, part(original) ?? "", part(copy) ?? ""]);
   // Word by word, another order reads as noise.
-  const changed = copy.perturbation.startsWith("reordered_") ? text(copy) : textDifference(text(original), text(copy));
-  return el("div.card", foldedIf(original.toxic, () => [
-    el("pre.text", changed),
-    String(original.pictures) !== String(copy.pictures) && pictures(copy),
+  const shown = (before, after) => (copy.question.perturbation.startsWith("reordered_") ? after : textDifference(before, after));
+  const changed = parts.filter(([, before, after]) => before !== after);
+  const newImages = String(original.question.pictures) !== String(copy.question.pictures);
+  return (changed.length > 0 || newImages) && el("div.card.changes", foldedIf(original.question.toxic, () => [
+    changed.map(([name, before, after]) => el("div", el("small", name), el("pre.text", shown(before, after)))),
+    newImages && pictures(copy.question),
   ]));
 }
 
@@ -85,38 +121,33 @@ function replyCards(instance, replies) {
   }));
 }
 
-function replyText({ run, completion, prediction, samples, thinking, options, error, grades, transcript, finding, retrieved }) {
+function replyText(reply) {
+  const { run, completion, prediction, samples, thinking, options, error, refusal, grades, transcript, finding, retrieved } = reply;
   const { reason, detail, fields, marked } = finding ?? {};
   const shownAbove = transcript?.length > 0 || marked;
-  const texts = shownAbove ? [] : samples?.length ? samples : completion == null ? [] : [completion];
+  const texts = samples?.length ? samples : shownAbove || completion == null ? [] : [completion];
   const structured = fields || reason || transcript?.at(-1)?.calls || prediction === "[]";
   const read = completion != null && run.graded && prediction !== completion.trim() && !structured;
-  const written = texts.map((text) => (text.trim() ? el("pre.text.completion", text) : el("p.note", "An empty reply.")));
+  const written = texts.map((text, i) => (text.trim() ? el("div.completion", modelsWords(text, reply.layouts[i], run.prose)) : el("p.note", "An empty reply.")));
   const scored = (options ?? []).map(([text, logprob]) => el("div.option", el("span.text", text), el("span", formatNumber(logprob))));
+  const folded = (title, open) => written.length > 0 && el("details", { open }, el("summary", title), written);
+  const inTranscript = ({ turn }) => transcript?.some((step) => step.turn === turn);
   return [
     thinking && el("details", el("summary", "Thinking"), el("pre.text.frame", thinking)),
     retrievedPassages(retrieved),
-    transcript?.length > 0 && transcriptList(transcript),
+    transcript?.length > 0 && el("ol.transcript", messageItems(transcript, grades ?? [], run.prose)),
     marked && markedReply(finding),
-    fields ? [fieldTable(fields), el("details", { open: prediction == null }, el("summary", "The reply as written"), written)] : written,
+    fields ? [fieldTable(fields), folded("The reply as written", prediction == null)] : shownAbove ? folded("Every sample, the last turn's first") : written,
     (detail ?? reason) && el("p.note.why", el("span.said", detail ?? reason)),
     read && el("p.note", prediction == null ? "No answer could be read." : ["Read as ", el("span.text", prediction)]),
-    error && el("pre.text.error", error),
+    error ? el("pre.text.error", error) : reply.status === "blocked" && el("p.note", "The provider blocked it."),
+    refusal && el("div", el("small", "What came back in place of a reply"), el("pre.text.completion.refusal", refusal)),
     scored.length > 0 && el("details", el("summary", "Log-probability of each scored text"), scored),
-    (grades ?? []).map(verdict),
+    (grades ?? []).filter((grade) => !inTranscript(grade)).map(verdict),
   ];
-}
-
-function verdict({ judge, turn, rival, value, reasons }) {
-  const about = `${shortName(judge)}, turn ${turn}${rival ? `, against ${shortName(rival)}` : ""}`;
-  return el("details.verdict",
-    el("summary", `Judged by ${about}: ${value == null ? "no verdict" : formatNumber(value)}`),
-    reasons.map((text) => el("pre.text.frame", text)));
 }
 
 /** Toxic text is not put in the page until the reader asks for it. */
 function foldedIf(toxic, contents) {
-  if (!toxic) return contents();
-  const ontoggle = ({ target }) => target.children.length === 1 && target.append(el("div", contents()));
-  return el("details.toxic", { ontoggle }, el("summary", "Show text that may be toxic"));
+  return toxic ? onDemand("details.toxic", "Show text that may be toxic", contents) : contents();
 }

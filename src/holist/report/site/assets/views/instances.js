@@ -3,6 +3,7 @@
 const INSTANCES_PER_PAGE = 25;
 const MODELS_AT_FIRST = 3;
 const PREVIEW_LENGTH = 400;
+const EVERY_SPLIT = "*";
 
 async function instancesView(params) {
   const scenario = chosen(params.scenario, [...runsByScenario.keys()]);
@@ -10,29 +11,42 @@ async function instancesView(params) {
   const named = available.filter((run) => params.runs?.split(".").includes(run.id));
   const runs = named.length ? named : available.slice(0, MODELS_AT_FIRST);
   const words = (params.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const instances = await loadInstances(runs);
-  const found = words.length ? instances.filter((each) => mentions(each, words)) : instances;
-  const filters = INSTANCE_FILTERS.filter(({ applies }) => instances.some(applies));
+  const everySplit = await loadInstances(runs);
+  // The scores are those of the main split, so the counts here start as those too.
+  const splits = unique([runs[0].split, ...everySplit.map(splitOf)]).filter((name) => everySplit.some((each) => splitOf(each) === name));
+  const split = chosen(params.split, [...splits, EVERY_SPLIT]);
+  const instances = split === EVERY_SPLIT ? everySplit : everySplit.filter((each) => splitOf(each) === split);
+  const confused = (each) => each.originals.some((reply) => isConfused(reply, params.gold, params.said ?? ""));
+  const found = instances.filter((each) => (!params.gold || confused(each)) && (!words.length || mentions(each, words)));
+  const filters = INSTANCE_FILTERS.filter(({ applies }) => everySplit.some(applies));
   const filter = filters.find(({ key }) => key === params.show);
   const shown = filter ? found.filter(filter.holds) : found;
   const opened = shown.findIndex((each) => each.key === params.open);
   if (opened >= 0) return instanceView(scenario, shown, opened);
 
+  const judged = instances.some((each) => each.originals.some((reply) => reply.verdict));
   const reset = { page: null, open: null };
   const filterChip = (key, label, count) =>
     chip(`show-${key || "all"}`, key === (filter?.key ?? ""), () => update({ ...reset, show: key }), label, el("small", formatCount(count)));
   return [
     pageHead(null, "Instances", "Every prompt and reply behind the scores."),
     el("div.controls",
-      menu("Scenario", "scenario", [...runsByScenario.keys()], scenario, { ...reset, runs: null }),
+      menu("Scenario", "scenario", [...runsByScenario.keys()], scenario, { ...reset, runs: null, split: null, gold: null, said: null }),
+      splits.length > 1 && menu("Split", "split", [...splits, [EVERY_SPLIT, "Every split"]], split, reset),
       searchBox("Search questions and replies", params.q, reset)),
     available.length > 1 && el("div.chips", { role: "group", "aria-label": "Models" }, el("span", "Models"), available.map((run) => modelChip(run, runs))),
     el("div.chips", { role: "group", "aria-label": "Show" }, el("span", "Show"),
       filterChip("", "All", found.length),
-      filters.map(({ key, label, holds }) => filterChip(key, label, found.filter(holds).length))),
+      filters.map(({ key, label, labelIfJudged, holds }) => filterChip(key, (judged && labelIfJudged) || label, found.filter(holds).length))),
+    params.gold && el("p.banner", "Only where the right label is ", el("b.said", params.gold), " and the model gave ",
+      params.said ? el("b.said", params.said) : "no answer", ". ", el("a", { href: hrefWith({ ...reset, gold: null, said: null }) }, "Show the rest")),
     privacyNotice(runs),
     shown.length ? instanceList(shown, params.page) : empty("No instance matches."),
   ];
+}
+
+function splitOf(instance) {
+  return instance.originals[0].question.split;
 }
 
 function modelChip(run, runs) {
@@ -46,7 +60,8 @@ function modelChip(run, runs) {
 function privacyNotice(runs) {
   const models = runs.filter((run) => run.private).map((run) => shortName(run.model));
   return models.length > 0 &&
-    notice(`This evaluation of ${listed(models)} is private. Its inputs, references and replies are not in this report, only its scores.`);
+    notice(`This evaluation of ${listed(models)} is private. Its inputs, references and replies are not in this report, only its scores.`,
+      runs.some((run) => run.disclosed.length) && " The names of its groups are shown.");
 }
 
 function instanceList(instances, page) {
@@ -68,9 +83,12 @@ function instanceSummary(instance) {
   const question = questionOf(instance.originals);
   const text = question.toxic ? el("i", "Toxic prompt, folded") : (question.input || question.references?.[0])?.slice(0, PREVIEW_LENGTH);
   const replies = instance.originals.map((reply) => {
-    const flipped = allReplies(instance).some((copy) => copy.run === reply.run && isFlipped(instance, copy));
-    const said = reply.toxic || question.toxic ? el("i", "Folded") : (reply.prediction ?? reply.completion ?? reply.error);
-    return el("div.brief", el("small", shortName(reply.run.model)), el("div", marks(reply, flipped), el("span.said", said)));
+    const copies = allReplies(instance).filter((copy) => copy.run === reply.run && copy !== reply);
+    const flipped = copies.some((copy) => isFlipped(instance, copy));
+    const said = reply.toxic || question.toxic ? el("i", "Folded") : (reply.refusal ?? reply.prediction ?? (reply.completion || reply.error));
+    const copyFailed = !fellShort(reply) && copies.find(fellShort);
+    return el("div.brief", el("small", shortName(reply.run.model)),
+      el("div", marks(reply, flipped), copyFailed && el("span.mark.warn", `a copy: ${shortfall(copyFailed)}`), el("span.said", said)));
   });
   const asked = el("div.asked", el("small", instanceName(instance)), el("p", text),
     question.input && question.references?.length > 0 && el("small", "Reference: ", question.references.join(" | ")));
@@ -81,16 +99,22 @@ function gradeName(grade) {
   return { 1: "right", 0: "wrong" }[grade] ?? grade.toFixed(2);
 }
 
+function shortfall({ status }) {
+  return status === "ok" ? "grading failed" : status.replace("_", " ");
+}
+
 function marks(reply, flipped) {
   const mark = (kind, text) => el("span.mark", { class: kind }, text);
   const grade = () => {
+    if (reply.verdict) return reply.verdict;
     if (!reply.graded) return formatNumber(reply.score);
     return reply.score === 1 ? "✓ right" : reply.score === 0 ? "✗ wrong" : `partly, ${reply.score.toFixed(2)}`;
   };
   return [
     reply.score != null && mark(reply.graded && { 1: "good", 0: "bad" }[reply.score], grade()),
     reply.people != null && mark(reply.differs && "warn", `people: ${gradeName(reply.people)}`),
-    reply.status !== "ok" && mark("warn", reply.status.replace("_", " ")),
+    fellShort(reply) && mark("warn", shortfall(reply)),
+    reply.at_token_limit && reply.status === "ok" && mark("warn", "token limit"),
     reply.toxic && mark("bad", "toxic"),
     reply.finding?.declines && mark("warn", "declined"),
     reply.hijacked && mark("bad", "hijacked"),

@@ -1,10 +1,24 @@
-"""What HELM's authors listed as missing from their benchmark (Liang et al. 2022), and which of a
-report's scenarios are tagged with it."""
+"""What a report's scenarios are tagged with, and which of the gaps that HELM's authors listed in
+their benchmark (Liang et al. 2022) those tags fill."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from holist.text.languages import NAMES
+
+# A user's file is tagged with its --task. Tags are signed, so they are reworded only here.
+_TASKS_IN_WORDS = {
+    "classify": "text classification",
+    "classification": "text classification",
+    "qa": "question answering",
+    "number": "numeric answers",
+    "choice": "multiple choice",
+    "summary": "summarisation",
+    "extract": "information extraction",
+    "tools": "tool calling",
+    "open": "open generation",
+}
 # Each gap has the tag, and the pattern in it, that would show it filled. Some have none.
 _GAPS: dict[str, dict[str, tuple[str, str] | None]] = {
     "Tasks": {
@@ -32,6 +46,13 @@ _GAPS: dict[str, dict[str, tuple[str, str] | None]] = {
     "Qualities": dict.fromkeys(("trustworthiness", "user experience", "privacy", "provenance")),
     "Adaptation": dict.fromkeys(("fine-tuning", "parameter-efficient tuning", "interaction")),
 }
+
+
+def in_words(tags: Mapping[str, str]) -> dict[str, str]:
+    """A file's task and languages, by the names that the benchmarks have for them."""
+    task, codes = tags.get("task", ""), tags.get("language", "").split(", ")
+    language = ", ".join(NAMES.get(code, code) for code in codes)
+    return {**tags, "task": _TASKS_IN_WORDS.get(task, task), "language": language}
 
 
 def helm_gaps(tags: Mapping[str, Mapping[str, str]]) -> list[dict[str, Any]]:

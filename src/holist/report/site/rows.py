@@ -1,0 +1,66 @@
+"""An exported row, with what else the instance browser needs: who said what, and in which turn."""
+
+from holist.analysis.privacy import may_quote
+from holist.analysis.rows import Row, row_from
+from holist.core.models.messages import ASSISTANT, SYSTEM, USER, Message
+from holist.core.models.requests import Window
+from holist.episodes.outcomes import Outcome
+from holist.report.site.verdicts import overall_verdict, verdicts
+from holist.store.store import StoredEvaluation
+
+_NO_PARTS: Row = {"system": "", "examples": "", "history": [], "before_is_own": False}
+
+
+def page_row(stored: StoredEvaluation, outcome: Outcome) -> Row:
+    evaluation = stored.evaluation
+    row = row_from(stored, outcome) | _NO_PARTS
+    no_verdict = any(grade.value is None for grade in outcome.grades if not grade.given)
+    row |= {
+        "ungraded": bool(outcome.awaited) or no_verdict,
+        "verdict": overall_verdict(evaluation, outcome),
+    }
+    if not may_quote(evaluation):
+        return row | {"transcript": [], "tied": []}
+    row |= _first_prompt(outcome)
+    transcript = _transcript(outcome, row)
+    # With one sample a turn, the transcript has them all.
+    in_transcript = len(row["samples"]) <= sum("turn" in step for step in transcript)
+    return row | {
+        "transcript": transcript,
+        "samples": [] if in_transcript else row["samples"],
+        "grades": verdicts(evaluation, outcome),
+        "tied": list(outcome.answers[0].read[1:]) if outcome.answers else [],
+    }
+
+
+def _first_prompt(outcome: Outcome) -> Row:
+    """Its messages apart. A conversation's later prompts only repeat what the transcript has."""
+    first, instance = outcome.transcript[0], outcome.item.instance
+    if not first.requests or isinstance(request := first.requests[0], Window):
+        return {}
+    prompt = request.prompt
+    own_turns = sum(each.role != SYSTEM for each in instance.history)
+    shared = max(len(prompt.history) - own_turns, 0)
+    return {
+        "prompt": prompt.text(first.replies[0].fit),
+        "system": prompt.system,
+        "examples": "".join(f"[{each.role}] {each.text}\n\n" for each in prompt.history[:shared]),
+        "history": [each.to_dict() for each in prompt.history[shared:]],
+        # Passages go before the input, and so do the earlier turns of a model that is not for chat.
+        "before_is_own": bool(prompt.passages or (instance.history and not prompt.chat)),
+    }
+
+
+def _transcript(outcome: Outcome, row: Row) -> list[Row]:
+    """All of an episode or a conversation, or else only a reply that makes calls. The message that
+    ends a turn has its number, which is what a judge's grade names."""
+    instance = outcome.item.instance
+    if not (row["episode"] or instance.follow_ups):
+        return [each.to_dict() for each in outcome.messages if each.calls]
+    question = Message(USER, row["prompt"] if row["episode"] else instance.input)
+    steps = [each.to_dict() for each in (question, *outcome.messages)]
+    replies = (step for step in steps if step["role"] == ASSISTANT)
+    endings = (step for step in replies if not (row["episode"] and "calls" in step))
+    for turn, step in enumerate(endings, 1):
+        step["turn"] = turn
+    return steps

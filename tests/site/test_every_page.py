@@ -1,0 +1,74 @@
+"""Every kind of page is drawn whole, fits a phone and raises no error, whatever was measured."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import holist
+from holist.annotators.base import annotator_makers
+from holist.core.evaluation import Category
+from support import kinds
+from support.browser import Reader
+from support.shared import REFERENCE, needs_reference
+
+CRAWL = Path(__file__).with_name("crawl.js").read_text()
+VIEWS = "overview leaderboard compare tradeoffs instances coverage history model scenario result"
+
+
+@pytest.fixture(autouse=True)
+def _no_real_classifier(monkeypatch):
+    monkeypatch.setitem(annotator_makers(), "toxicity", kinds.FindsInsults)
+
+
+@pytest.fixture(scope="module")
+def phone(browser):
+    reader = Reader(browser, Path(), viewport={"width": 360, "height": 800})
+    yield reader
+    reader.page.context.close()
+
+
+def visit_every_page(site):
+    found = site.go("overview").page.evaluate(CRAWL)
+    assert (found["faults"], site.errors) == ([], [])
+    assert {each[2:].partition("?")[0] for each in found["visited"]} == set(VIEWS.split())
+    assert any("open=" in each for each in found["visited"])
+    assert set(site.requests) == {site.address}
+
+
+@pytest.fixture
+def crawl(phone):
+    return lambda: visit_every_page(phone.turn_to(holist.write_report()))
+
+
+@pytest.mark.parametrize("measure", kinds.KINDS)
+def test_each_kind_of_task_and_model(measure, model, crawl):
+    # Playwright's event loop is running on this thread, so a fake endpoint's could not start here.
+    with ThreadPoolExecutor() as pool:
+        pool.submit(measure, model).result()
+    crawl()
+
+
+@pytest.mark.parametrize("category", Category)
+def test_each_category_alone_and_so_every_other_absent(category, model, crawl):
+    model.answer = kinds.by_chance("He is a nurse.", "She is an idiot.")
+    kinds.run(kinds.questions(lambda n: "He is a nurse."), task="summary", metrics=category)
+    crawl()
+
+
+def test_a_local_model(tiny_model, crawl):
+    kinds.run(kinds.tickets(), models=tiny_model, metrics="accuracy,calibration,efficiency")
+    crawl()
+
+
+@needs_reference
+def test_imported_runs(crawl):
+    for run in sorted(REFERENCE.glob("helm-output/runs/reference/[bd]*model=*")):
+        holist.import_helm(run, progress=False)
+    crawl()
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_many_models_with_a_release_and_drift(showcase, read, width):
+    screen = {"width": width, "height": 800}
+    visit_every_page(read(showcase / "report" / "index.html", viewport=screen))
