@@ -43,7 +43,7 @@ def test_the_browser_shows_images_and_verdicts_unless_they_are_private(private, 
             == 48
         )
         assert "[image]" in site.text()
-        assert site.texts(".verdict summary") == ["Judged by scripted/judge, turn 1: 0.750"] * 2
+        assert site.texts(".verdict summary") == ["Judged by scripted/judge: 4 of 5"] * 2
 
 
 def test_a_team_votes_blind_and_the_votes_become_ratings(model, browser):
