@@ -1,6 +1,8 @@
-"""Sets up the peers, and runs the comparisons with local models and endpoints. It takes two hours.
+"""Runs every comparison of speed. It takes two hours, or with --quick under 15 minutes.
 
-.venv/bin/python benchmarks/all.py [--mirror DIR]
+    .venv/bin/python benchmarks/all.py [--quick] [--mirror DIR]
+
+The first run takes longer, since it installs the peers and makes the models.
 """
 
 import argparse
@@ -8,20 +10,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-READS_DATA = {"endpoint": False, "limits": True, "local_models": True}
+SCRIPTS = ["local_models", "endpoint", "agents", "large_store"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
     parser.add_argument("--mirror")
-    mirror, missed = parser.parse_args().mirror, []
-    for name, reads_data in READS_DATA.items():
+    given, failed = parser.parse_args(), []
+    for name in SCRIPTS:
         print(f"\n## {name}\n", flush=True)
         command = [sys.executable, Path(__file__).with_name(f"{name}.py")]
-        command += ["--mirror", mirror] if mirror and reads_data else []
-        missed += [name] if subprocess.run(command).returncode else []
-    if missed:
-        sys.exit(f"A target was missed, or a run failed, in: {', '.join(missed)}")
+        command += ["--quick"] if given.quick else []
+        command += ["--mirror", given.mirror] if given.mirror and name == "local_models" else []
+        failed += [name] if subprocess.run(command).returncode else []
+    if failed:
+        sys.exit(f"Answers disagreed, or a run failed, in: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

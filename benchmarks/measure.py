@@ -1,9 +1,12 @@
 """Shared by the benchmarks: environments for holist and its peers, and whole-process figures."""
 
+import atexit
 import os
 import platform
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -48,6 +51,21 @@ def measure(
         process.returncode,
         (folder / "stdout.txt").read_text(errors="replace"),
     )
+
+
+def scratch() -> Path:
+    """A new folder, which lasts until this process ends."""
+    folder = Path(tempfile.mkdtemp(prefix="holist-benchmark-"))
+    atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+def checked_out(commit: str, folder: Path) -> Path:
+    """A new folder that holds the commit's `src`."""
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit, "src"])
+    folder.mkdir()
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder
 
 
 def environment_with(name: str, *requirements: str) -> Path:

@@ -8,7 +8,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from measure import PEERS, Measurement, environment_with, measure
+from measure import PEERS, Measurement, environment_with, measure, scratch
 
 OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "TOKENIZERS_PARALLELISM": "false"}
 TORCH = "torch==2.13.0"
@@ -43,17 +43,17 @@ def with_punkt() -> dict[str, str]:
 
 
 def run_lm_eval(
-    model: str, device: str, task: dict, documents: list[dict], batch_size: int, window: int
+    python: Path, settings: str, device: str, task: dict, documents: list[dict], batch_size: int
 ) -> tuple[Measurement, list]:
     """Gives each document's responses too."""
-    folder = Path(tempfile.mkdtemp(prefix="holist-benchmark-"))
+    folder = scratch()
     (folder / "documents.jsonl").write_text("\n".join(map(json.dumps, documents)))
     data = {"dataset_path": "json", "dataset_kwargs": {"data_files": {"test": "documents.jsonl"}}}
     (folder / "work.yaml").write_text(
         json.dumps({"task": "work", "test_split": "test"} | data | task)
     )
-    command = [lm_eval_scripts() / "lm-eval", "run", "--model", "hf", "--device", device]
-    command += ["--model_args", f"pretrained={model},dtype=float32,max_length={window}"]
+    command = [python, "-m", "lm_eval", "run", "--model", "hf", "--device", device]
+    command += ["--model_args", settings]
     command += ["--tasks", "work", "--include_path", ".", "--batch_size", str(batch_size)]
     command += ["--log_samples", "--output_path", "out"]
     measurement = measure(command, folder, OFFLINE | {"HF_DATASETS_CACHE": str(folder / "cache")})
@@ -66,7 +66,7 @@ def run_helm(
     model: str, entries: list[str], limit: int, files: dict[str, Path]
 ) -> tuple[Measurement, dict[str, str]]:
     """`files` are placed among HELM's scenarios. Gives the completion of each prompt too."""
-    folder = Path(tempfile.mkdtemp(prefix="holist-benchmark-"))
+    folder = scratch()
     for name, source in files.items():
         (target := folder / "benchmark_output/scenarios" / name).parent.mkdir(
             parents=True, exist_ok=True
