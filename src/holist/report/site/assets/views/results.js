@@ -88,7 +88,8 @@ function cellNotes({ n, bounds, without_confidence }) {
 async function recipeCard(run) {
   const detail = await loadChunk(run.detail);
   return card("Reproduce it", "Results with the same signature were measured in the same way.",
-    detail.command ? commandBox(detail.command) : el("p.note", "No command was recorded for this result."),
+    detail.command ? commandBox(detail.command) : el("p.note", "No command was recorded. There is none for a result that is private, imported, or made from a table in Python."),
+    detail.command?.startsWith("holist.run(") && el("p.note", "This run used functions from a Python program. Make this call there, after they are defined."),
     facts([
       ["Signature", el("code", detail.signature)],
       ["Run", el("code", detail.run_id)],
