@@ -42,7 +42,7 @@ def decide(
     field = Field(without_former_labels(scores, criteria.incumbent), board)
     if not field.models or not (criteria.limits or any(g[1:] for g in field.scenarios.values())):
         return None
-    primary = criteria.primary or _first_comparable(field)
+    primary = criteria.primary or first_comparable(field)
     pool = field.pool(primary)
     rails = [rail for each in field.models for rail in rails_of(each, field, criteria, primary)]
     barring = [r for r in rails if r.excludes and not (lenient and r.status is Finding.UNPROVED)]
@@ -51,7 +51,7 @@ def decide(
         for model in field.models
         if (reason := _why_excluded(model, field, pool, primary, barring))
     }
-    rows = _rows(field, pool)
+    rows = contenders(field, pool)
     eligible = [model for model in rows if model not in reasons]
     leader = rows[eligible[0]].score if eligible else None
     decision = Decision(
@@ -85,7 +85,7 @@ def decide(
     return in_words(decision, grounds)
 
 
-def _first_comparable(field: Field) -> str:
+def first_comparable(field: Field) -> str:
     """Accuracy stays the question if anyone has it, even where a rival's requests all failed."""
     for name in field.topics:
         fewest = 1 if name == Category.ACCURACY else min(len(field.models), 2)
@@ -94,7 +94,7 @@ def _first_comparable(field: Field) -> str:
     return Category.ACCURACY.value
 
 
-def _rows(field: Field, pool: Pool) -> dict[str, Contender]:
+def contenders(field: Field, pool: Pool) -> dict[str, Contender]:
     """By score. Each stands as excluded until it has raced."""
     rows = [
         Contender(

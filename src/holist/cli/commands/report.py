@@ -21,6 +21,14 @@ def command(
         Path | None,
         typer.Option(metavar="SITE", help="A folder, or one .html file. Default: DIR/report."),
     ] = None,
+    summary: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.html",
+            help="Write one printable page with the decision and no prompts or replies. "
+            "The site is then written only if --to is given.",
+        ),
+    ] = None,
     leaderboard: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="A derived leaderboard to add. May be repeated."),
@@ -28,7 +36,7 @@ def command(
     open_it: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
     **criteria: Any,
 ) -> None:
-    """Write a static site of the results, which opens from a file."""
+    """Write a static site of the results, or one page that sums them up."""
     import os
     import webbrowser
 
@@ -37,9 +45,16 @@ def command(
 
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     page = report(
-        folder, to=to, leaderboards=leaderboard or (), workers=workers, progress=True, **criteria
+        folder,
+        to=to,
+        summary=summary,
+        leaderboards=leaderboard or (),
+        workers=workers,
+        progress=True,
+        **criteria,
     )
-    make_console().print(plain(str(page)), soft_wrap=True)
+    for path in [summary, page] if summary and to else [page]:
+        make_console().print(plain(str(path)), soft_wrap=True)
     if open_it and not webbrowser.open(page.resolve().as_uri()):
         warning = "No browser could be started. Open that file yourself."
         make_console(stderr=True).print(plain(warning, "yellow"))
