@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from holist.analysis.deciding.criteria import category_of, check_criteria, with_options
+from holist.api.inputs.python_call import needs_its_program, python_call
 from holist.core.decision import Criteria
 from holist.core.entries import check_keys
 from holist.core.errors import UsageError, suggestion
@@ -98,15 +99,20 @@ def command_line(
     command can name a table that a program held."""
     if any(isinstance(each, DataFile) for each in targets):
         return ""
-    words = ["holist", "run", *map(str, targets)]
+    names, checked, options = list(map(str, targets)), RunOptions(**given), declared(RunOptions)
+    kept = {
+        name: value
+        for name, value in given.items()
+        if options[name].in_file and options[name].affects_scores
+        if not (value is None or value is False or getattr(checked, name) is None)
+    }
+    if needs_its_program(names, models, kept):
+        return python_call(names, models, kept)
+    words = ["holist", "run", *names]
     for model in models:
         words += ["-m", without_credentials(model)]
-    checked = RunOptions(**given)
-    for name in given:
-        option, value = declared(RunOptions)[name], getattr(checked, name)
-        left_out = given[name] is None or given[name] is False or value is None
-        if option.in_file and option.affects_scores and not left_out:
-            words += option.as_words(value)
+    for name in kept:
+        words += options[name].as_words(getattr(checked, name))
     return shlex.join(words)
 
 
