@@ -1,11 +1,14 @@
 """Savings that change the whole process, and so are for the command line alone."""
 
 import atexit
+import ctypes
 import gc
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _owned = False
 
 
@@ -38,3 +41,11 @@ def lasting_imports() -> Iterator[None]:
         gc.enable()
         for name in hidden:
             del sys.modules[name]
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each layer's outputs back to the system, and faults their pages in again."""
+    if _owned and platform.libc_ver()[0] == "glibc":
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(_M_MMAP_THRESHOLD, 32 << 20)
+        set_option(_M_TRIM_THRESHOLD, 128 << 20)

@@ -6,7 +6,7 @@ from typing import Any
 from holist.backends.hf.jobs import PassSize
 from holist.data.devices import free_bytes
 
-_CPU_TOKENS, _CPU_ROWS = 512, 64
+_CPU_TOKENS, _CPU_ROWS = 1024, 64
 """Larger products are no faster on a CPU, and their outputs no longer fit in its caches."""
 _LEAST_CPU_CACHE, _CPU_CACHE_FOR_EACH_WEIGHT_BYTE = 800 << 20, 1.5
 """A step reads all the weights and all the rows' keys, so past this, more rows gain little."""

@@ -133,7 +133,7 @@ def _agrees(model: Any, path: Path, trunk_length: int) -> bool:
         Generation(inputs, request, lambda tokens: "", frozenset(), request.max_tokens)
         for inputs in ([*trunk, 15, 16], [11, 18])
     ]
-    budget = PassSize(tokens=min(4 * trunk_length, 512), rows=4, cache_bytes=1 << 50)
+    budget = PassSize(tokens=min(8 * trunk_length, 512), rows=4, cache_bytes=1 << 50)
     # Half precision differs this much between any two batch shapes.
     tolerance = 0.5 if model.dtype.itemsize < 4 else 1e-2
     try:

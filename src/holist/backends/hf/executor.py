@@ -18,6 +18,7 @@ from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.vision import Seen
 from holist.backends.hf.seeing import SeeingPath
 from holist.backends.hf.tree.path import TreePath
+from holist.core.process import reuse_freed_memory
 from holist.data.checkpoints import Checkpoint
 from holist.data.devices import choose_device, out_of_memory
 from holist.data.pretrained import load_model
@@ -64,6 +65,7 @@ class Executor:
         if checkpoint.sees:
             auto_class = "AutoModelForImageTextToText"
         model = load_model(checkpoint, auto_class, choose_device(options.device), options.precision)
+        reuse_freed_memory()
         executor = cls(model, options.share, max_rows)
         if checkpoint.quantisation and not getattr(model, "is_quantized", False):
             executor.loading_notes = (_DEQUANTISED,)

@@ -14,9 +14,9 @@ from holist.backends.hf.pasts import Pasts, lasting_length
 
 _PAD = 0
 """Any token will do: padding comes after all that is read."""
-_PASSES_IN_A_BUDGET = 8
-"""A pass costs about this fraction of a full one, however few its tokens."""
-_MOST_PADDING = 0.2
+_PASSES_IN_A_BUDGET = 16
+"""A pass costs about this fraction of a full one, however few its tokens. So a fork must save as
+many, and a batch may be padded by as many."""
 
 
 class ForkedPath:
@@ -126,7 +126,7 @@ def _batches(rows: list[Row], state: State, budget: PassSize) -> Iterator[list[R
         fits = (
             count <= budget.rows
             and count * width <= budget.tokens
-            and count * width - real - width <= _MOST_PADDING * budget.tokens
+            and count * width - real - width <= budget.tokens // _PASSES_IN_A_BUDGET
             and count * (state.nbytes + width * state.bytes_a_token) <= budget.cache_bytes
         )
         if batch and not fits:
