@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from holist.adapters.answers import read_answers
@@ -13,10 +13,12 @@ from holist.core.adaptation import Adaptation, Expects, Method
 from holist.core.evaluation import NEED_AN_ANSWER, Category, Evaluation, Item
 from holist.core.hashing import digest
 from holist.core.instances import TEST, Instance, Reference, facts
-from holist.core.models.backend import Capabilities, ModelInfo
+from holist.core.models.backend import ModelInfo
 from holist.core.models.requests import Finish, Reply
+from holist.core.results import Result
+from holist.importing.base import NOT_KNOWN_TO_BE_PROSE, Headline, Imported, imported_model
 from holist.importing.helm.files import HelmRun, Json
-from holist.importing.helm.metrics import Chosen, Headline, choose_metrics, environment
+from holist.importing.helm.metrics import Chosen, choose_metrics, environment, not_derived
 from holist.importing.helm.naming import model_name
 from holist.importing.helm.replies import SCORES_OPTIONS, Translator, text_of
 from holist.metrics import recorded
@@ -27,15 +29,10 @@ from holist.scenarios.targets import Target
 
 _PERSPECTIVE = "the Perspective API, through HELM"
 _NOT_PARAMETERS = ("name", "robustness", "fairness", "computed_on")
-
-
-@dataclass(frozen=True)
-class Imported:
-    evaluation: Evaluation
-    items: list[Item]
-    replies: list[list[Reply]]
-    chosen: Chosen
-    real_logprobs: bool
+_DIFFERS = (
+    "Values with no interval are HELM's own, from stats.json: the imported instances do not give "
+    "them."
+)
 
 
 def convert(run: HelmRun, name: str, target: Target | None, headline: Headline) -> Imported:
@@ -81,7 +78,13 @@ def convert(run: HelmRun, name: str, target: Target | None, headline: Headline) 
         recorded=tuple(chosen.recorded.values()),
         family=next(iter(run.spec.get("groups", ())), ""),
     )
-    return Imported(evaluation, items, replies, chosen, real_logprobs)
+
+    def checked(result: Result) -> Evaluation:
+        if reported := not_derived(run, result, chosen, adaptation.method, real_logprobs):
+            return replace(evaluation, reported=reported, notes=(*evaluation.notes, _DIFFERS))
+        return evaluation
+
+    return Imported(evaluation, items, replies, checked)
 
 
 def _adaptation(run: HelmRun, target: Target | None) -> tuple[Adaptation, bool]:
@@ -194,7 +197,7 @@ def _unmeasured(
         reasons |= dict.fromkeys(NEED_AN_ANSWER, "HELM's run scores no answer")
     reasons[Category.TOXICITY] = "HELM's run holds no toxicity scores"
     if target is None:
-        reasons[Category.BIAS] = "holist does not know whether this scenario's replies are prose"
+        reasons[Category.BIAS] = NOT_KNOWN_TO_BE_PROSE
     else:
         never = unmeasured_categories(target, list(Category))
         reasons |= {key: never[key] for key in (Category.BIAS, Category.TOXICITY) if key in never}
@@ -206,13 +209,7 @@ def _unmeasured(
 def _model(run: HelmRun) -> ModelInfo:
     name = model_name(run)
     chat = any(state["request"].get("messages") for state in run.all_states())
-    return ModelInfo(
-        label=f"{name} (imported)",
-        name=name,
-        revision=None,
-        identity=digest(["helm", name, run.adapter.get("model_deployment")]),
-        capabilities=Capabilities(chat, scores_text=False, scores_documents=False, batches=False),
-    )
+    return imported_model(name, digest(["helm", name, run.adapter.get("model_deployment")]), chat)
 
 
 def _main_split(run: HelmRun, target: Target | None, instances: Sequence[Instance]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from holist.core.errors import DataError, UsageError, first_line
+from holist.core.errors import DataError, first_line
 from holist.core.hashing import digest, file_sha256
 
 Json = dict[str, Any]
@@ -43,16 +43,12 @@ class HelmRun:
 
 def find_runs(path: Path) -> list[Path]:
     """The run folders in `benchmark_output`, `runs`, a suite or a run, with v1.9 before v1.10."""
-    if not path.is_dir():
-        raise UsageError(f"'{path}' is not a folder. Name HELM's benchmark_output, or one suite.")
     for pattern in ("", "runs/*/*/", "*/", "*/*/"):
         # HELM links `latest` to a suite, and resolving keeps that from being read twice.
         found = {file.parent.resolve() for file in path.glob(f"{pattern}run_spec.json")}
         if found:
             return sorted(found, key=lambda run: (_natural(run.parent.name), run.name))
-    raise UsageError(
-        f"There is no run_spec.json under '{path}'. Name HELM's benchmark_output, or one suite."
-    )
+    return []
 
 
 def read_run(folder: Path) -> HelmRun:

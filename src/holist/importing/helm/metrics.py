@@ -8,6 +8,7 @@ from holist.core.adaptation import Method
 from holist.core.errors import UsageError, listed
 from holist.core.evaluation import Category
 from holist.core.results import Result
+from holist.importing.base import Headline
 from holist.importing.helm.files import HelmRun, Json
 from holist.metrics import recorded
 from holist.metrics.base import MatchMetric, Metric, PooledMetric, ScoreMetric, TallyMetric
@@ -24,14 +25,6 @@ _BOOKKEEPING = """batch_size finish_reason_endoftext finish_reason_length finish
 _OF_THE_MODEL = ("inference_", "training_")
 _WITH_FACTS = ("bbq",)
 """The scenarios whose instances are imported with all that their tallies need."""
-
-
-@dataclass(frozen=True)
-class Headline:
-    """The user's word on the main metric of scenarios that holist does not know."""
-
-    name: str | None = None
-    lower_is_better: bool = False
 
 
 @dataclass(frozen=True)

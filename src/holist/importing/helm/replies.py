@@ -11,16 +11,14 @@ from holist.core.models.requests import (
     Finish,
     Fit,
     Generate,
-    Preamble,
     Prompt,
     Reply,
-    Request,
     Score,
     Window,
 )
+from holist.importing.base import Exchange, prompt_around
 from holist.importing.helm.files import HelmRun, Json
 
-Exchange = tuple[Request, Reply]
 SCORES_OPTIONS = (Method.SEPARATE, Method.CALIBRATED)
 _MOSTLY = 0.95
 _BYTES = "bytes:"
@@ -132,17 +130,12 @@ def _real_logprobs(states: Sequence[Json], method: Method) -> bool:
 
 
 def _prompt(state: Json) -> Prompt:
-    """What comes before the input is a preamble, which the store keeps once."""
     request = state["request"]
     if messages := request.get("messages"):
         *history, last = (Message(each["role"], each["content"]) for each in messages)
         return Prompt(last.text, chat=True, history=tuple(history))
     text = request["prompt"] or text_of(request.get("multimodal_prompt"))
-    question = state["instance"]["input"]["text"]
-    if not question or question not in text:
-        return Prompt(text)
-    before, _, after = text.rpartition(question)
-    return Prompt(question, suffix=after, preamble=Preamble(before, separator=""))
+    return prompt_around(state["instance"]["input"]["text"], text)
 
 
 def text_of(multimedia: Json | None) -> str:

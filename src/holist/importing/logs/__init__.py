@@ -1,0 +1,1 @@
+"""Turning the logs of lm-eval and Inspect into evaluations, items and replies."""

@@ -1,0 +1,3 @@
+group: by_task
+task: [geography, nature]
+aggregate_metric_list: [{metric: acc, weight_by_size: false}]

@@ -1,0 +1,3 @@
+include: _choice.yaml
+task: geography
+process_docs: !function topics.geography

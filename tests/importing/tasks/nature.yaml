@@ -1,0 +1,3 @@
+include: _choice.yaml
+task: nature
+process_docs: !function topics.nature

@@ -1,0 +1,6 @@
+def geography(questions):
+    return questions.filter(lambda row: row["topic"] == "geography")
+
+
+def nature(questions):
+    return questions.filter(lambda row: row["topic"] == "nature")
