@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Tests start many processes, each of which would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint format catalogue setup
+.PHONY: demo test test-slow lint format catalogue reference setup
 
 demo: $(READY)  ## Choose between two small local models
 	$(BIN)/holist run examples/demo.toml
@@ -26,6 +26,9 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+reference: $(READY)
+	$(BIN)/python tools/reference.py > docs/api.md
 
 catalogue: $(READY)
 	$(BIN)/python tools/catalogue.py > docs/catalogue.md

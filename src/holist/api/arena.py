@@ -40,11 +40,15 @@ def arena(
     rounds: int = 1000,
     seed: int = 0,
 ) -> Ratings:
-    """Bradley-Terry ratings, with bootstrap intervals and ranks.
+    """Rates models from votes between pairs of them, by the Bradley-Terry method.
 
-    `battles` is a log or a table of counts, several of them, or a results folder. `model_a` to
-    `cluster` name a file's columns. For a folder, `by` is `people` or `judges`. `anchor` is a model
-    and the rating to give it; otherwise the mean is 1000.
+    `battles` is a file of votes or of their counts, a list of such files, or a results folder.
+    `model_a`, `model_b`, `winner`, `count` and `cluster` name a file's columns, where they cannot
+    be guessed. For a folder, `by` says whose votes count: `"people"` or `"judges"`. `models` and
+    `scenarios` keep only those named.
+
+    The ratings average 1000, unless `anchor` gives a model and the rating that it should have.
+    Intervals come from `rounds` resamples, drawn with `seed`.
     """
     paths = [*map(Path, [battles] if isinstance(battles, str | os.PathLike) else battles)]
     naming = Naming(model_a, model_b, winner, count, cluster)

@@ -1,11 +1,12 @@
 """From stored results to decisions. No model, data file or network is needed."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from holist.analysis.cells.profile import build_result
 from holist.analysis.cells.scores import read_scores
@@ -26,14 +27,21 @@ from holist.analysis.deciding.stored import store_decision
 from holist.analysis.gating.checks import GateResult
 from holist.analysis.gating.gate import apply_policy
 from holist.analysis.gating.policy import read_policy
+from holist.api.inputs.keywords import DecisionOptions, with_keywords
 from holist.core.errors import UsageError
 from holist.core.results import Results
+from holist.options.run import Deciding
 from holist.store.store import StoredEvaluation, open_store
 
 Location = str | os.PathLike[str]
 Names = str | Sequence[str]
 
+# pytest shortens a long `repr`, but shows a failed test's whole log. Elsewhere this prints nothing.
+_gate_log = logging.getLogger("holist.gate")
+_gate_log.addHandler(logging.NullHandler())
 
+
+@with_keywords(Deciding)
 def compare(
     out: Location = "holist-results",
     *,
@@ -41,13 +49,13 @@ def compare(
     scenarios: Names = (),
     metrics: Names = (),
     leaderboard: Location | None = None,
-    **criteria: Any,
+    **criteria: Unpack[DecisionOptions],
 ) -> Overview:
-    """The decision, with the paired differences and a ranking across scenarios.
+    """Compares the models that are stored in `out`, and says which to ship. Nothing is sent.
 
-    `models` and `scenarios` are names or patterns. `metrics` are categories or metrics' names, and
-    by default the seven categories. `leaderboard` is a TOML file that defines the ranking.
-    `primary`, `margin`, `require`, `incumbent` and `prove` change the decision's criteria.
+    `models` and `scenarios` keep only those of these names, in which `*` stands for any text.
+    `metrics` are the categories or metrics to compare, by default all seven categories.
+    `leaderboard` is a TOML file that says how to rank the models.
     """
     board = None if leaderboard is None else read_leaderboard(Path(leaderboard))
     with open_store(Path(out)) as store:
@@ -71,14 +79,23 @@ def compare(
 
 
 def gate(out: Location, policy: Location) -> GateResult:
-    """Holds the results to a TOML policy. The result is true if the gate passed."""
+    """Checks the results in `out` against the rules in the TOML file `policy`.
+
+    The result is true only if every rule passes, so a test can say `assert holist.gate(out,
+    policy)`. A failure then names the rule, and how far it was missed.
+    """
+    from holist.report.gate import failures
+
     rules = read_policy(Path(policy))
     with open_store(Path(out)) as store:
-        return replace(apply_policy(store, rules), decision=store_decision(store))
+        result = replace(apply_policy(store, rules), decision=store_decision(store))
+    for failure in failures(result):
+        _gate_log.warning("%s", failure)
+    return result
 
 
 def card(out: Location = "holist-results", model: str | None = None) -> str:
-    """A model card in Markdown. `model` may be left out if there is only one."""
+    """Returns a model card in Markdown. `model` may be left out if the store has only one."""
     from holist.report.card import model_card
 
     with open_store(Path(out)) as store:
@@ -93,7 +110,10 @@ def card(out: Location = "holist-results", model: str | None = None) -> str:
 
 
 def release(out: Location, name: str, *, allow_incomplete: bool = False) -> Release:
-    """Freezes the current results under a name that gates and the report can refer to."""
+    """Freezes the current results under a name, so that a later gate can compare with them.
+
+    Results that still lack replies are refused, unless `allow_incomplete` is set.
+    """
     with open_store(Path(out)) as store:
         return freeze(store, name, allow_incomplete)
 

@@ -58,9 +58,12 @@ def scenario(
     domain: str = OWN_DATA,
     language: str = "English",
 ) -> Any:
-    """Marks a function that yields `Example`s. Its parameters are the run entry's arguments.
+    """Marks a function that yields `Example`s as a scenario, which `run` can then take as a target.
 
-    The keywords mean what they do for a data file; `prompt` has the input as `{input}`.
+    Its parameters can be set after its name, as in `"sums:digits=3"`. `task`, `prompt`, `system`
+    and `labels` mean what they do in `run`, and `prompt` shows the input as `{input}`. `metrics`
+    are functions marked with `@holist.metric`. `domain` and `language` describe the scenario in
+    reports.
     """
     kind = one_of("task", task, TASKS) if task else None
     layout = Layout(task=kind, prompt=prompt, system=system, labels=tuple(labels))
@@ -88,8 +91,8 @@ def metric(*, headline: bool = ...) -> Callable[[F], F]: ...
 def metric(function: Callable[..., float] | None = None, /, *, headline: bool = False) -> Any:
     """Marks a function `(reply, example)` that scores a reply from 0 (worst) to 1 (best).
 
-    With `headline`, it takes the place of the task's accuracy wherever it is used. A
-    parameter named `columns` gets the other cells of a data file's row.
+    Use it by adding it to the `metrics` of a run. With `headline`, it takes the place of the task's
+    own measure of accuracy. A parameter named `columns` gets the other cells of the data's row.
     """
 
     def register(function: Callable[..., float]) -> None:
@@ -112,7 +115,11 @@ def perturbation(*, category: str = ...) -> Callable[[F], F]: ...
 def perturbation(
     function: Callable[[str, random.Random], str] | None = None, /, *, category: str = "robustness"
 ) -> Any:
-    """Marks a function `(text, rng)` that changes an input without changing its answer."""
+    """Marks a function `(text, rng)` that alters an input without changing its right answer.
+
+    `rng` is a seeded `random.Random`. Use it by adding it to the `perturbations` of a run.
+    `category` is where its scores count: `"robustness"` or `"fairness"`.
+    """
     cell = Category(one_of("category", category, (Category.ROBUSTNESS, Category.FAIRNESS)))
 
     def register(function: Callable[[str, random.Random], str]) -> None:
@@ -142,7 +149,11 @@ def strategy(*, max_tokens: int | None = ...) -> Callable[[F], F]: ...
 def strategy(
     function: Callable[[str], str] | None = None, /, *, max_tokens: int | None = None
 ) -> Any:
-    """Marks a function that rewrites each prompt. `max_tokens` gives the model room to reason."""
+    """Marks a function that takes each prompt, and returns the one to send in its place.
+
+    Use it as the `strategy` of a run. `max_tokens` lets the model write that much before its
+    answer.
+    """
     limit = None if max_tokens is None else whole_number("max_tokens", max_tokens, minimum=1)
 
     def register(function: Callable[[str], str]) -> None:

@@ -1,10 +1,13 @@
 """Running evaluations."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from holist.api.inputs.candidates import Lineup
+from holist.api.inputs.keywords import with_keywords
 from holist.api.inputs.options import command_line, entry_defaults, gather, layout_of, settings_from
 from holist.api.inputs.recorded import check_labels, check_without_models
 from holist.api.inputs.slips import files_taken_as_text
@@ -12,7 +15,7 @@ from holist.api.inputs.targets import targets_of
 from holist.backends.registry import connect_all
 from holist.core.adaptation import Expects
 from holist.core.candidates import Candidate
-from holist.core.errors import UsageError
+from holist.core.errors import UsageError, listed
 from holist.core.progress import Progress
 from holist.core.results import Results
 from holist.options.base import taking
@@ -23,17 +26,25 @@ from holist.runner.run import forecast_evaluations, run_evaluations
 from holist.runner.watching import watching
 from holist.scenarios.entries import Filter
 from holist.scenarios.families.calls import STARTER_CALLERS
+from holist.scenarios.files.tasks import TASKS
 from holist.scenarios.helm_models import ANY_MODEL
 from holist.scenarios.suites import STARTER, STARTER_MODELS
 from holist.scenarios.targets import Target, resolve_targets, with_judged_files
 
 
 @taking(RunOptions)
+@with_keywords(RunOptions, tasks=listed([*TASKS], "or"))
 def run(targets: Targets = (), models: Names = (), **options: Any) -> Results:
-    """Evaluates each model on each target, asking only for what `out` does not already hold.
+    """Evaluates each model on each target, and says which to ship.
 
-    The keywords are the options of `holist run`. Bad input raises `HolistError` before any model
-    loads. Failed requests raise nothing: check `Results.complete`.
+    A target is a scenario's name, a data file's path, a list of dicts, or a pandas, Polars or Arrow
+    table. To name a table, give it as `{"tickets": table}`. A model is a name such as
+    `"openai/gpt-6-luna"`, or a function marked with `@holist.model`. Give a list for several of
+    either.
+
+    Replies are kept in the folder `out`, by default `holist-results`, and are never asked for
+    twice. Bad input raises `HolistError` before any request. A request that fails raises nothing,
+    so check `Results.complete`. `progress=False` hides the notes and progress bars.
     """
     given, models = targets_of(targets), model_names(models)
     names, chosen = gather(given or [STARTER], {**options, "models": models or None})
@@ -76,7 +87,8 @@ def run(targets: Targets = (), models: Names = (), **options: Any) -> Results:
     reused = results.usage.cached or any(each.cached for each in results.forecasts)
     for caution in cautions if reused else ():
         settings.progress.note(caution)
-    return replace(results, reused=tuple(cautions) if reused else ())
+    out = None if chosen.dry_run else settings.out.absolute()
+    return replace(results, reused=tuple(cautions) if reused else (), out=out)
 
 
 def _models_in(targets: Sequence[Target]) -> Sequence[str]:

@@ -3,24 +3,30 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from holist.analysis.cells.scores import read_scores
 from holist.analysis.deciding.criteria import criteria_for
 from holist.analysis.deciding.decide import decide
 from holist.analysis.long_context import length_curves
 from holist.analysis.rows import build_rows
+from holist.api.inputs.keywords import DecisionOptions, with_keywords
 from holist.core.errors import UsageError
 from holist.core.results import Results
+from holist.options.run import Deciding
 from holist.store.store import open_store
 
 
+@with_keywords(Deciding)
 def show(
-    out: str | os.PathLike[str] = "holist-results", *, history: bool = False, **criteria: Any
+    out: str | os.PathLike[str] = "holist-results",
+    *,
+    history: bool = False,
+    **criteria: Unpack[DecisionOptions],
 ) -> Results:
-    """The newest result of each scenario and model; with `history`, the earlier ones too.
+    """Reads the newest result of each scenario and model from `out`. Nothing is sent.
 
-    `primary`, `margin`, `require`, `incumbent` and `prove` change the decision's criteria.
+    With `history`, the results that later runs superseded are there too.
     """
     with open_store(Path(out)) as store:
         stored = store.evaluations(history)
@@ -28,7 +34,8 @@ def show(
         scores = [read_scores(store, each, chosen.metrics) for each in stored]
     current = list({(each.result.scenario, each.result.model): each for each in scores}.values())
     results = tuple(each.result for each in scores)
-    return Results(results, decision=decide(current, chosen), long_context=length_curves(current))
+    decision, curves = decide(current, chosen), length_curves(current)
+    return Results(results, decision=decision, long_context=curves, out=Path(out).absolute())
 
 
 def export(
@@ -37,9 +44,11 @@ def export(
     history: bool = False,
     differing: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """A row for each instance, trial and perturbed copy, as in `holist export`.
+    """Yields a dict for each reply in `out`, with its prompt and scores, as `holist export` does.
 
-    `differing` keeps those that the headline grades otherwise than people did.
+    Replies to altered copies are among them, and have a `perturbation`. With `history`, so are
+    those of superseded results. `differing` keeps only the replies that holist and people graded
+    differently.
     """
     with open_store(Path(out)) as store:
         chosen = store.evaluations(history)

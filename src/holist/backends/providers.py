@@ -21,9 +21,11 @@ class Service:
     wire: str = "openai"
     """The format of its requests and replies."""
     url: str = ""
-    """Empty for a server that users run themselves."""
+    """Its address. Empty for a server that users run themselves."""
     url_variable: str = ""
+    """The environment variable that may hold another address."""
     key_variables: tuple[str, ...] = ()
+    """The environment variables that may hold the key."""
     key_header: str = ""
     """Where the key goes, if not where the format has it. `Authorization` makes it a bearer's."""
     sign: Signer | None = None
@@ -32,19 +34,19 @@ class Service:
     route: Callable[[str, Body], tuple[str, Body]] | None = None
     """Changes the format's path and body, where the provider wants them otherwise."""
     options: tuple[str, ...] = ()
-    """Those of holist's that it takes beside the common ones."""
+    """Which of `effort`, `chat`, `api` and `template` its models take."""
     model: str = ""
     """The model's usual name, where it is asked for by another, such as a deployment's."""
     thinkers: str = ""
     """A pattern for the names of models that think unless told not to."""
     unlimited_thinkers: str = "(?i)grok"
-    """One for those whose thinking is not held to the output limit."""
+    """A pattern for the names of models whose thinking is not held to the output limit."""
     opens_thinking: bool = False
     """A template may open the thinking, and the server pass it on with no opening marker."""
     thinking_tag: str = ""
     """The element in which it puts the thinking before a reply's text, if not `think`."""
     price_list: str = ""
-    """Its name in genai-prices."""
+    """The provider's name in the genai-prices package."""
     open_weights: bool = False
     like_openai: bool = False
     """It has all of OpenAI's own interface, where most servers have only the older parts."""

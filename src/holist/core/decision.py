@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from holist.core.records import Record
+from holist.core.records import Record, Shown
 
 if TYPE_CHECKING:
     from holist.core.results import Estimate
@@ -46,6 +46,8 @@ class Criteria:
 
 
 class Conclusion(StrEnum):
+    """How a decision came out."""
+
     BEST = "best"
     GOOD_ENOUGH = "good_enough"
     UNDECIDED = "undecided"
@@ -53,6 +55,8 @@ class Conclusion(StrEnum):
 
 
 class Finding(StrEnum):
+    """What the data show about a limit. An alarm means that it is probably broken."""
+
     PROVED = "proved"
     UNPROVED = "unproved"
     ALARM = "alarm"
@@ -61,7 +65,7 @@ class Finding(StrEnum):
 
 @dataclass(frozen=True)
 class Rail(Record):
-    """One candidate held to a limit, or to another candidate."""
+    """One check of a candidate: against a limit, or for being no worse than another candidate."""
 
     model: str
     metric: str
@@ -69,75 +73,84 @@ class Rail(Record):
     """The limit as it was written, or the other candidate."""
     status: Finding
     estimate: "Estimate | None"
-    """The metric; against a candidate, how much worse it is."""
+    """The metric's value or, against a candidate, how much worse this one is."""
     reason: str
     excludes: bool = False
+    """Whether this check ruled the candidate out."""
 
 
 @dataclass(frozen=True)
 class Exclusion(Record):
+    """A candidate that was ruled out, and why."""
+
     model: str
     reason: str
 
 
 @dataclass(frozen=True)
 class Contender(Record):
-    """One row of the decision. All its figures cover the decision's scenarios."""
+    """One candidate's figures, over all the scenarios of a decision."""
 
     model: str
     standing: str
     """In words: best, good enough, still in the running, behind or excluded."""
     score: "Estimate | None" = None
     lead: "Estimate | None" = None
-    """Its paired lead over the eligible leader; for the leader, over the runner-up."""
+    """How far it is ahead of the leader or, for the leader, of the runner-up."""
     regret: float | None = None
-    """The most that choosing it could cost."""
+    """The most that choosing it could cost, in the deciding metric."""
     cost_per_1000: "Estimate | None" = None
+    """US dollars for 1,000 instances."""
     latency_p50: "Estimate | None" = None
+    """The median wait for an answer, in seconds."""
     unanswered: int = 0
     """The instances that failed or were blocked, and so are not in its score."""
 
 
 @dataclass(frozen=True)
 class NextStep(Record):
-    """What would settle an open question."""
+    """How much more data would settle a decision that is still open."""
 
     instances: int
-    """About how many in all."""
+    """About how many instances it would take in all."""
     available: int | None
     """How many the data has, where that is known."""
     margin: float | None
     """If that is too few, the margin that they can settle."""
 
 
-@dataclass(frozen=True)
-class Decision(Record):
-    """What to ship. Every output quotes this."""
+@dataclass(frozen=True, repr=False)
+class Decision(Record, Shown):
+    """Which candidate to ship, and how sure that is. Every output quotes this."""
 
     status: Conclusion
     pick: str | None
-    """If undecided, the leader."""
+    """The candidate to ship. If undecided, it is the leader; if none is eligible, None."""
     metric: str
+    """The metric that decides."""
     margin: float
-    """In the metric's unit."""
+    """The largest loss that counts as good enough, in the metric's unit."""
     regret: float | None
     """The most that choosing the pick could cost. None if there is no telling."""
     shortlist: tuple[str, ...]
+    """The candidates that are still in the running."""
     excluded: tuple[Exclusion, ...]
     summary: str
-    """A few plain sentences."""
+    """The decision and its grounds, in a few plain sentences."""
     answer: str = ""
-    """The first of them."""
+    """The summary's first sentence."""
     runner_up: str | None = None
     lead: "Estimate | None" = None
-    """The pick's over the runner-up. It is negative where a cheaper candidate is good enough."""
+    """The pick's lead over the runner-up. It is negative where a cheaper one is good enough."""
     unit: str = "share"
     higher_is_better: bool = True
     scenarios: tuple[str, ...] = ()
     incumbent: str | None = None
+    """The candidate that ships today, if one was named."""
     require: tuple[str, ...] = ()
+    """The limits that the candidates were held to."""
     candidates: tuple[Contender, ...] = ()
-    """By score, with the excluded last."""
+    """Each one's figures, best first, with the excluded last."""
     rails: tuple[Rail, ...] = ()
     plan: NextStep | None = None
 

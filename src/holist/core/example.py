@@ -10,11 +10,15 @@ from holist.core.errors import UsageError
 
 @dataclass(frozen=True)
 class Example:
+    """One question with its answer, as a scenario yields it and as a metric receives it."""
+
     input: str
     answer: str | float | Sequence[str] | None = None
     """The accepted answer, or several. For a choice, the right option's text."""
     choices: Sequence[str] = ()
+    """The options of a multiple-choice question."""
     group: str = ""
+    """Examples that share a group get a score of their own."""
 
     def __post_init__(self) -> None:
         for field, value in (("input", self.input), ("group", self.group)):
@@ -26,6 +30,7 @@ class Example:
 
     @property
     def answers(self) -> tuple[str, ...]:
+        """The accepted answers, always as a tuple."""
         if self.answer is None:
             return ()
         if isinstance(self.answer, Iterable) and not isinstance(self.answer, str):

@@ -20,6 +20,8 @@ BEYOND_WINDOW = "the prompts do not fit the model's window"
 
 @dataclass(frozen=True)
 class AtLength(Record):
+    """A model's scores on RULER at one length of prompt, in tokens."""
+
     length: int
     tasks: Mapping[str, "Estimate"]
     score: "Estimate | None" = None
@@ -34,15 +36,17 @@ class AtLength(Record):
 
 @dataclass(frozen=True)
 class LengthCurve(Record):
+    """A model's score on RULER against the length of the prompt."""
+
     model: str
     variant: str
     """What sets it apart from the model's other curves, such as a tokenizer or a temperature."""
     tasks: tuple[str, ...]
     lengths: tuple[AtLength, ...]
     effective_length: int | None
-    """The longest that passes, if any does."""
+    """The longest length at which the score reaches the threshold, if any does."""
     effective_range: tuple[int | None, int | None]
-    """The longest whose interval is wholly above the threshold, and the longest that reaches it."""
+    """The least and the most that the effective length could be, by the scores' intervals."""
     summary: str
     cautions: tuple[str, ...]
     threshold: float = THRESHOLD

@@ -12,15 +12,15 @@ from holist.core.models.tools import Call
 
 @dataclass(frozen=True)
 class Output:
-    """An application's reply, with the passages it retrieved, the calls it made, and its cost.
-
-    Each call is `{"name": ..., "arguments": ...}`, or one of OpenAI's `tool_calls` as a dict.
-    """
+    """What a Python model returns when it has more to report than its text."""
 
     text: str = ""
     context: str | Sequence[str] | None = None
+    """The passages that it retrieved, against which faithfulness is measured."""
     calls: Sequence[Mapping[str, Any]] | None = None
+    """The tool calls that it made, each `{"name", "arguments"}` or a dict in OpenAI's form."""
     cost_usd: float | None = None
+    """What this reply cost, in US dollars."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str | None):

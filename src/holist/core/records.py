@@ -15,6 +15,7 @@ class Record:
     __slots__ = ()
 
     def to_dict(self) -> dict[str, Any]:
+        """The same data as plain dicts and lists."""
         return _fields(self)
 
 
@@ -25,7 +26,26 @@ class Document(Record):
         return {"format": DOCUMENT_FORMAT, **super().to_dict()}
 
     def to_json(self) -> str:
+        """The text that the command prints with `--json`."""
         return json_text(self)
+
+
+class Shown:
+    """Prints briefly, and draws itself in a notebook. Its dataclass must say `repr=False`."""
+
+    def __repr__(self) -> str:
+        return str(notebook().as_text(self))
+
+    def _repr_html_(self) -> str | None:
+        html: str | None = notebook().as_html(self)
+        return html
+
+
+def notebook() -> Any:
+    """The one import that goes up the layers. It happens only once a user has a result in hand."""
+    from holist.report import notebook
+
+    return notebook
 
 
 def json_text(value: object) -> str:

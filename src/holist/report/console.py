@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,7 @@ from holist.core.progress import Advance, Progress
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDTH_OF_A_PIPE = 120
+_SECONDS_BETWEEN_COUNTS = 0.5
 
 
 def printable(text: str) -> str:
@@ -43,6 +45,10 @@ class TerminalProgress(Progress):
 
     @contextmanager
     def task(self, description: str, total: float | None) -> Iterator[Advance]:
+        shown = _counter if self._console.is_jupyter else self._bar
+        yield from shown(printable(description), total)
+
+    def _bar(self, description: str, total: float | None) -> Iterator[Advance]:
         columns = [progress.MofNCompleteColumn(), progress.TimeElapsedColumn()]
         if self._console.is_terminal:
             left = progress.TextColumn("left"), progress.TimeRemainingColumn()
@@ -56,7 +62,7 @@ class TerminalProgress(Progress):
             redirect_stdout=False,
         )
         with bar:
-            task = bar.add_task(printable(description), total=total)
+            task = bar.add_task(description, total=total)
 
             def advance(done: float, /, more: float = 0) -> None:
                 if more:
@@ -69,3 +75,24 @@ class TerminalProgress(Progress):
 
     def note(self, text: str) -> None:
         self._console.print(plain(text), soft_wrap=True)
+
+
+def _counter(description: str, total: float | None) -> Iterator[Advance]:
+    """For a notebook, where rich draws no bar without a package of widgets."""
+    count, shown_at = 0.0, 0.0
+
+    def show(end: str) -> None:
+        of = "" if total is None else f"/{total:,.0f}"
+        print(f"\r{description} {count:,.0f}{of}", end=end, flush=True)
+
+    def advance(done: float, /, more: float = 0) -> None:
+        nonlocal count, total, shown_at
+        count, total = count + done, (total or 0) + more if more else total
+        if time.monotonic() - shown_at > _SECONDS_BETWEEN_COUNTS:
+            shown_at = time.monotonic()
+            show("")
+
+    try:
+        yield advance
+    finally:
+        show("\n")

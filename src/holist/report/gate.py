@@ -13,11 +13,13 @@ from holist.metrics.catalogue import find_metric
 from holist.report import markdown
 from holist.report.console import plain, printable
 from holist.report.decisions import make_table, print_decision
-from holist.text.figures import with_interval
+from holist.text.figures import with_interval, with_unit
 
 _HEADINGS = ("Result", "Rule", "Scenario", "Model", "Measured", "Why")
 _COLOURS = {Ruling.PASS: "green", Ruling.FAIL: "bold red", Ruling.INCONCLUSIVE: "yellow"}
 _NOT_IN_XML = str.maketrans({"\ufffe": "\\ufffe", "\uffff": "\\uffff"})
+_MOST_QUOTED = 5
+_ROUNDS_TO_SOMETHING = 0.001
 _IN_A_LABEL = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
 
@@ -25,6 +27,25 @@ def summary(result: GateResult) -> str:
     counts = Counter(map(_status, result.checks))
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
     return f"The gate {'passed' if result.passed else 'failed'}: {tally}."
+
+
+def failures(result: GateResult) -> list[str]:
+    """A sentence for each check that did not pass, with how far it is from passing."""
+    sentences = []
+    for check in (each for each in result.checks if not each.passed):
+        _, rule, scenario, model, measured, why = _row(check)
+        verb = "failed" if check.status is Ruling.FAIL else "is inconclusive"
+        where = f" for {model} on {scenario}" if model else ""
+        found = "; ".join(filter(None, [measured, why]))
+        sentences.append(f"Rule {check.number} ({rule}) {verb}{_by(check)}{where}: {found}")
+    return [printable(each).removesuffix(".") + "." for each in sentences]
+
+
+def in_one_line(result: GateResult) -> str:
+    """pytest quotes this when an assertion fails, and cuts out the middle of a long one."""
+    found = failures(result)
+    more = [f"And {len(found) - _MOST_QUOTED} more."] * (len(found) > _MOST_QUOTED)
+    return " ".join([*found[:_MOST_QUOTED], *more]) or summary(result)
 
 
 def print_gate(result: GateResult, console: Console) -> None:
@@ -127,6 +148,17 @@ SUFFIXES = {".json": "json", ".md": "markdown", ".xml": "junit", ".prom": "prome
 def _status(check: Check) -> str:
     allowed = check.status is Ruling.INCONCLUSIVE and check.passed
     return check.status.value + " (allowed)" * allowed
+
+
+def _by(check: Check) -> str:
+    """How far the value is beyond the limit."""
+    if check.status is not Ruling.FAIL or not (check.estimate and check.metric):
+        return ""
+    rule, value = check.rule, check.estimate.value
+    excesses = [value - most for most in (rule.max, rule.max_drop) if most is not None]
+    excesses += [] if rule.min is None else [rule.min - value]
+    excess, unit = max(excesses), find_metric(check.metric).unit
+    return f" by {with_unit(excess, unit) if excess >= _ROUNDS_TO_SOMETHING else f'{excess:.2g}'}"
 
 
 def _row(check: Check) -> tuple[str, ...]:

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from holist.core.errors import UsageError, listed, unknown
-from holist.core.records import DOCUMENT_FORMAT, Document
+from holist.core.records import DOCUMENT_FORMAT, Document, Shown, notebook
 from holist.data.battles.tally import A_WON, B_WON, TIED, Battle, Battles, counted
 from holist.stats import bradley_terry
 from holist.stats.bradley_terry import Flags, Tally
 from holist.stats.resampling import Floats
+
+if TYPE_CHECKING:
+    import pandas
 
 CENTRE, SCALE = 1000.0, 400 / math.log(10)
 FEWEST_UNITS = 10
@@ -24,6 +27,8 @@ UNBEATEN, WINLESS, DISCONNECTED, UNLINKED = "unbeaten", "winless", "disconnected
 
 @dataclass(frozen=True)
 class Rating:
+    """One model's rating. A lead of 100 means winning 64% of battles."""
+
     model: str
     rating: float | None = None
     ci: tuple[float | None, float | None] | None = None
@@ -39,8 +44,10 @@ class Rating:
     """Why there is no rating: `unbeaten`, `winless`, `disconnected` or `unlinked`."""
 
 
-@dataclass(frozen=True)
-class Ratings(Document):
+@dataclass(frozen=True, repr=False)
+class Ratings(Document, Shown):
+    """What `arena` returns. Iterating it gives each `Rating`, and a model's name looks one up."""
+
     ratings: tuple[Rating, ...]
     battles: int
     source: str
@@ -57,6 +64,10 @@ class Ratings(Document):
 
     def __getitem__(self, model: str) -> Rating:
         return {each.model: each for each in self.ratings}[model]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A data frame with a row for each model."""
+        return notebook().as_frame(map(asdict, self))
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": DOCUMENT_FORMAT, **asdict(self)}

@@ -29,6 +29,9 @@ _BORDERLINE = "the test, which is stricter than the interval, just fails"
 
 
 class Verdict(StrEnum):
+    """What a comparison shows. Two models are not separable if the data cannot tell which is
+    better."""
+
     BETTER = "better"
     WORSE = "worse"
     NOT_SEPARABLE = "not separable"
@@ -51,20 +54,21 @@ class Comparison(Record):
     """The 95% interval of this difference on its own. None with too few instances."""
     p_value: float
     p_adjusted: float
-    """By Holm's method, across all the comparisons made together."""
+    """The p-value after allowing, by Holm's method, for all the comparisons made together."""
     n: int
     method: str
-    """`mcnemar`, `permutation`, `log_ratio`, `sequential` after early stopping, `corrected` by
-    people's grades, or `unpaired`."""
+    """The test that was used: `mcnemar`, `permutation`, `log_ratio`, `sequential` after early
+    stopping, `corrected` by people's grades, or `unpaired`."""
     verdict: Verdict
-    """Of `a`."""
+    """Whether `a` is better or worse than `b`."""
     instances_needed: int | None
-    """If not separable, about how many more it would take. None if no difference was seen."""
+    """If they are not separable, about how many more instances it would take to tell."""
     caveat: str | None = None
     """Why the two are not separable, if their interval excludes 0."""
 
     @property
     def winner(self) -> str | None:
+        """The better model, or None if they are not separable."""
         return {Verdict.BETTER: self.a, Verdict.WORSE: self.b}.get(self.verdict)
 
 
@@ -72,7 +76,7 @@ class Comparison(Record):
 class Comparisons(Document):
     comparisons: tuple[Comparison, ...] = ()
     warnings: tuple[str, ...] = ()
-    """Unlike signatures, unanswered instances, and what could not be compared."""
+    """What was measured differently, was left out, or could not be compared."""
 
     def __iter__(self) -> Iterator[Comparison]:
         return iter(self.comparisons)

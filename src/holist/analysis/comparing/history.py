@@ -10,7 +10,7 @@ from holist.analysis.cells.scores import Scores, baseline_scores, released_score
 from holist.analysis.comparing.compare import Comparison
 from holist.analysis.comparing.drift import Change, change
 from holist.core.errors import UsageError
-from holist.core.records import Record
+from holist.core.records import Record, Shown
 from holist.core.results import Cell, Estimate, Result, Results
 from holist.store.releases import load_releases, save_release
 from holist.store.store import Store, StoredEvaluation
@@ -18,8 +18,8 @@ from holist.store.store import Store, StoredEvaluation
 _RELEASE_NAME = re.compile(r"\w[\w.+-]{0,63}")
 
 
-@dataclass(frozen=True)
-class Release(Record):
+@dataclass(frozen=True, repr=False)
+class Release(Record, Shown):
     """The results as they stood. Later runs and later versions of holist do not change them."""
 
     name: str

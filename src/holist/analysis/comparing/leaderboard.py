@@ -20,7 +20,7 @@ _Names = Annotated[list[str], Field(min_length=1)]
 
 @dataclass(frozen=True)
 class Leaderboard(Record):
-    """The default ranks by accuracy, over the scenarios that the models have in common."""
+    """How models are ranked. The default is by accuracy, over the scenarios that they share."""
 
     name: str = "accuracy"
     description: str = ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.scores import Scores, topic_headlines
@@ -12,12 +13,24 @@ from holist.analysis.comparing.names import shared_metric
 from holist.analysis.comparing.ranking import Ranking, rank
 from holist.core.decision import Decision
 from holist.core.evaluation import Category
+from holist.core.records import Shown, notebook
+
+if TYPE_CHECKING:
+    import pandas
 
 
-@dataclass(frozen=True)
-class Overview(Comparisons):
+@dataclass(frozen=True, repr=False)
+class Overview(Shown, Comparisons):
+    """What `compare` returns. Iterating or indexing it gives each `Comparison`."""
+
     ranking: Ranking | None = None
+    """The models in order, across all the scenarios."""
     decision: Decision | None = None
+    """Which candidate to ship."""
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A data frame with a row for each scenario, pair of models and metric."""
+        return notebook().as_frame(each.to_dict() for each in self)
 
 
 def overview(

@@ -30,7 +30,7 @@ _GAPS_NAMED = 3
 
 @dataclass(frozen=True)
 class Standing(Record):
-    """One model's row. A model that lacks a column of the score has `missing` and no rank."""
+    """One model's place in a ranking. One that lacks a part of the score has no rank."""
 
     model: str
     mean_score: Estimate | None = None
@@ -39,10 +39,11 @@ class Standing(Record):
     rank_interval: tuple[int, int] | None = None
     """The best and worst ranks that paired tests allow, for all models at once."""
     tie_group: int | None = None
-    """From 1. No model of a group is separable from the group's first."""
+    """Counted from 1. No model in a group is shown to differ from the group's best."""
     missing: str | None = None
+    """Why it has no rank."""
     mean_win_rate: float | None = None
-    """HELM's, over the cells that this model has. It moves when other models are added."""
+    """HELM's mean win rate. It changes when other models are added."""
     cells: int = 0
     """How many cells the win rate rests on."""
     axes: Mapping[str, float] = field(default_factory=dict)
@@ -50,16 +51,18 @@ class Standing(Record):
     pareto: bool | None = None
     """No other model is as good on every axis and better on one. None if it lacks an axis."""
     caveat: str | None = None
-    """Why its score may be for nothing."""
+    """A reason to doubt its score."""
 
 
 @dataclass(frozen=True)
 class Ranking(Record):
+    """The models in order of their mean score across scenarios."""
+
     leaderboard: Leaderboard
     standings: tuple[Standing, ...]
     """Best first, then the models without a rank."""
     scenarios: tuple[str, ...]
-    """Those in the mean score."""
+    """The scenarios that the mean score covers."""
     unit: str
     higher_is_better: bool
     axes: Mapping[str, bool]
@@ -68,6 +71,7 @@ class Ranking(Record):
 
     @property
     def leaders(self) -> list[str]:
+        """The models that are not shown to differ from the best."""
         return [each.model for each in self.standings if each.tie_group == 1]
 
 

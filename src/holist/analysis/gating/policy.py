@@ -9,6 +9,8 @@ from holist.data.tomlfile import Strict, read_toml
 
 
 class Rule(Strict):
+    """One `[[rule]]` of a gate's policy file."""
+
     metric: str
     """A category, which means its headline, or a metric's name."""
     name: str | None = None
@@ -19,9 +21,10 @@ class Rule(Strict):
     interval: bool = False
     """The whole 95% interval must keep within `min` and `max`, and not just the value."""
     baseline: str | None = None
-    """A model, or else a release."""
+    """The model to compare with, or else the release."""
     release: str | None = None
     max_drop: float | None = Field(None, ge=0)
+    """How much worse than the baseline or release the metric may be."""
     prove: bool = True
     """A larger worsening must be ruled out. If false, only an alarm fails the rule."""
     allow_inconclusive: bool = False
