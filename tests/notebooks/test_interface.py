@@ -67,9 +67,7 @@ def test_the_manual_s_test_fails_under_pytest_with_the_rule_and_the_shortfall():
     Path("policy.toml").write_text("".join(f"[[rule]]\nmetric = 'accuracy'\n{n}\n" for n in limits))
     command = [sys.executable, "-m", "pytest", "--color=no", "--disable-plugin-autoload"]
     printed = subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
-    assert re.search(
-        r"^E .*assert Rule 1 \(accuracy at least 0.9\) failed by 0.650", printed, re.M
-    )
+    assert re.search(r"^E .*assert Rule 1 \(accuracy at least 0.9\) failed by 0.650", printed, re.M)
     log = printed.partition("Captured log call")[2]
     assert re.search("```text\nE .*: assert (.*)\n", page)[1] in log
     assert "Rule 2 (accuracy at most 0.1) failed by 0.150" in log

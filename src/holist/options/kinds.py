@@ -100,7 +100,8 @@ class Text(Option[Location, str | Default]):
     choices: Collection[str] = ()
 
     def parse(self, given: Location, called: str) -> str:
-        text = "" if given is False else os.fspath(given)
+        # Not `given or ""`, since a data frame given by mistake is neither true nor false.
+        text = "" if isinstance(given, int | Sequence) and not given else os.fspath(given)
         return one_of(called, text, self.choices) if self.choices and text != self.default else text
 
 
