@@ -102,7 +102,7 @@ class _Walk:
     def _visit(self, path: str, value: Any, within: tuple[int, ...], apart: bool) -> None:
         """Parts that are `apart` get their own paths, so that a counter hides nothing beside it."""
         self._room -= 1
-        if isinstance(value, _PLAIN) or type(value) in (datetime.date, datetime.timedelta):
+        if _is(value, _PLAIN) or type(value) in (datetime.date, datetime.timedelta):
             self.hashes[path].update(repr(value).encode(errors="backslashreplace") + b",")
             return
         self.hashes[path].update(f"{type(value).__name__}(".encode())
@@ -117,24 +117,24 @@ class _Walk:
 
     def _parts(self, path: str, value: Any) -> Iterator[tuple[str, object]]:
         """Each with what it adds to the path, if anything."""
-        if isinstance(value, dict | MappingProxyType):
+        if _is(value, dict | MappingProxyType):
             for key, each in list(value.items()):
                 named = isinstance(key, str) and len(value) <= _MOST_KEYS_APART
                 if not (isinstance(key, str) and self._is_ignored(key)):
                     yield from (("", key), (f"[{key!r}]" if named else "", each))
-        elif isinstance(value, list | tuple | deque):
+        elif _is(value, list | tuple | deque):
             yield from (("", each) for each in list(value))
-        elif isinstance(value, set | frozenset):
+        elif _is(value, set | frozenset):
             yield "", sorted(repr(each) for each in value if isinstance(each, _PLAIN))
             if not all(isinstance(each, _PLAIN) for each in value):
                 self.unseen.add(path)
-        elif isinstance(value, FunctionType):
+        elif _is(value, FunctionType):
             yield from self._of_function(value)
-        elif isinstance(value, type):
+        elif _is(value, type):
             yield from self._of_class(value, makes_one=True)
-        elif isinstance(value, ModuleType):
+        elif _is(value, ModuleType):
             yield from self._named(vars(value)) if _is_users(value) else [("", value.__name__)]
-        elif names := next((n for kind, n in _MADE_OF.items() if isinstance(value, kind)), ()):
+        elif names := next((n for kind, n in _MADE_OF.items() if _is(value, kind)), ()):
             yield from ((f".{name}", getattr(value, name)) for name in names)
         else:
             yield from self._of_object(path, value)
@@ -203,6 +203,11 @@ class _Walk:
 
     def _is_ignored(self, name: str) -> bool:
         return name in self._ignored or bool(_SECRET.search(name))
+
+
+def _is(value: object, kinds: Any) -> bool:
+    """Unlike `isinstance`, it is not taken in by a mock, and does not wake a lazy proxy."""
+    return issubclass(type(value), kinds)
 
 
 def _with_inner(code: CodeType) -> Iterator[CodeType]:
