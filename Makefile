@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# It asks for Python 3.12 and 360 MB of libraries, and the validator that tests run needs neither.
+EEE := --no-deps --ignore-requires-python every-eval-ever==0.3.0
 
 # Tests start many processes, each of which would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -40,4 +42,5 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --upgrade pip
 	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) $(EEE) --upgrade --target .venv/every-eval-ever
 	touch $@
