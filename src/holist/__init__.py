@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from holist.api.arena import arena
     from holist.api.decisions import card, compare, gate, release
     from holist.api.extend import Example, metric, model, perturbation, scenario, strategy
-    from holist.api.helm_import import import_helm
+    from holist.api.other_tools import export_eee, import_results
+    from holist.api.other_tools import import_results as import_helm
     from holist.api.report import report as write_report
     from holist.api.run import run
     from holist.api.stored import export, show
@@ -75,8 +76,10 @@ __all__ = [
     "card",
     "compare",
     "export",
+    "export_eee",
     "gate",
     "import_helm",
+    "import_results",
     "metric",
     "model",
     "perturbation",
@@ -93,7 +96,7 @@ __all__ = [
 # Names are imported on first use, so that `holist --help` does not wait for numpy.
 _MODULES = {
     "holist.api.arena": ("arena",),
-    "holist.api.helm_import": ("import_helm",),
+    "holist.api.other_tools": ("export_eee", "import_helm", "import_results"),
     "holist.api.decisions": ("card", "compare", "gate", "release"),
     "holist.api.extend": ("Example", "metric", "model", "perturbation", "scenario", "strategy"),
     "holist.api.report": ("write_report",),
@@ -124,7 +127,7 @@ _MODULES = {
     "holist.toolboxes.marking": ("tool",),
 }
 # `holist.report` is a package, which would replace a function of that name once it is imported.
-_RENAMED = {"write_report": "report"}
+_RENAMED = {"write_report": "report", "import_helm": "import_results"}
 
 
 def __getattr__(name: str) -> object:
