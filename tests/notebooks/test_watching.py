@@ -86,6 +86,7 @@ CHANGES = {
     "record": (SLOTS, "d.astuple(c)[0]", "c.w = 'no'"),
     "template": ("from string import Template as T\nt = T('yes')", "t.substitute()", "t = T('no')"),
     "bound text": ("fill = 'yes'.format", "fill()", "fill = 'no'.format"),
+    "after a long list": ("C = {'a': [0] * 51_000, 'w': 'yes'}", "C['w']", "C['w'] = 'no'"),
     "cycle": ("L = ['yes']\nL.append(L)", "L[0]", "L[0] = 'no'"),
 }
 

@@ -13,7 +13,7 @@ import re
 import string
 import sys
 import sysconfig
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, is_dataclass
 from decimal import Decimal
@@ -90,25 +90,26 @@ class _Walk:
     def __init__(self, function: Any, mentioned: set[str], ignored: Collection[str]) -> None:
         self.hashes: defaultdict[str, Any] = defaultdict(hashlib.sha256)
         self.unseen: set[str] = set()
+        self._visits: Counter[str] = Counter()
         self.mentioned, self._ignored = set(mentioned), ignored
         self._known, self._functions = frozenset(mentioned), set[FunctionType]()
         self._variables = {(0, getattr(function, "__name__", "")): function}
         self._waiting = deque(self._variables)
         while self._waiting:
             key = self._waiting.popleft()
-            self._room = _MOST_VALUES
             self._visit(key[1], self._variables[key], (), apart=True)
 
     def _visit(self, path: str, value: Any, within: tuple[int, ...], apart: bool) -> None:
         """Parts that are `apart` get their own paths, so that a counter hides nothing beside it."""
-        self._room -= 1
+        self._visits[path] += 1
         if _is(value, _PLAIN) or type(value) in (datetime.date, datetime.timedelta):
             self.hashes[path].update(repr(value).encode(errors="backslashreplace") + b",")
             return
         self.hashes[path].update(f"{type(value).__name__}(".encode())
         parts = () if id(value) in within else self._parts(path, value)
         for step, part in parts:
-            if self._room < 0 or len(within) > _DEEPEST:
+            too_many = self._visits[path] > _MOST_VALUES or len(self._visits) > _MOST_VALUES
+            if too_many or len(within) > _DEEPEST:
                 self.unseen.add(path)
                 break
             inner = path + step if apart else path
