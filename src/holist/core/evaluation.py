@@ -10,6 +10,7 @@ from holist.core.hashing import digest
 from holist.core.instances import Instance
 from holist.core.models.backend import ModelInfo
 from holist.core.models.requests import Generate, Request, reply_key
+from holist.core.values import value_class
 
 
 class Category(StrEnum):
@@ -48,7 +49,7 @@ class Status(StrEnum):
     NO_REPLY = "no_reply"
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Item:
     """An instance, or a perturbed copy of one, in one trial, with the requests it needs."""
 
@@ -78,7 +79,7 @@ PlannedItem = tuple[Item, Sequence[str]]
 """With the key of each request's reply."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Answer:
     """What was read from an item's replies. Several candidates are a tie, and share credit."""
 

@@ -8,6 +8,7 @@ from typing import Any
 from holist.core.models.images import Image
 from holist.core.models.messages import Message
 from holist.core.models.tools import Tool
+from holist.core.values import value_class
 
 TRAIN, VALID, TEST = "train", "valid", "test"
 UNANSWERABLE = "The passages do not contain the answer."
@@ -16,7 +17,7 @@ RELEASED = "release date"
 """The fact, and the `Benchmark.group`, of questions that are dated as YYYY-MM-DD."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Reference:
     """An accepted answer, or one option of a multiple-choice question."""
 
@@ -43,7 +44,7 @@ class Cells:
     """Gives them as JSON."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Instance:
     input: str
     references: tuple[Reference, ...] = ()

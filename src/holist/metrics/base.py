@@ -14,6 +14,7 @@ from holist.core.instances import Instance
 from holist.core.models.messages import ASSISTANT, Message
 from holist.core.models.requests import Generate, Reply, Request
 from holist.core.models.tools import Call, Tool
+from holist.core.values import value_class
 from holist.stats.resampling import Floats
 from holist.text.thinking import without_thinking
 
@@ -114,7 +115,7 @@ class MatchMetric(ScoreMetric):
         return sum(scores) / len(scores) if scores else 0.0
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Attempt:
     """A model's whole response to one item."""
 

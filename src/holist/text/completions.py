@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from holist.core.values import value_class
 from holist.text.thinking import ANSWER_BEGINS, BLOCKS, THINK, WRAPPER, closing_of, is_quoted
 
 _OPENER_OF = {marker: opens for opens, closes in BLOCKS.items() for marker in (opens, closes)}
@@ -24,7 +24,7 @@ _RESPONSE, _END_RESPONSE = "<response>", re.compile("</response>")
 _LONGEST_MARKUP = 64
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Completion:
     thinking: str
     answer: str

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
+from holist.core.values import value_class
 from holist.text.languages import DECIMAL_COMMA, UNSPACED
 from holist.text.number_words import AND_A_PART, SCALES, SPELT, spelt_value
 
@@ -75,7 +76,7 @@ _IN_TWOS = re.compile(r"\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?")
 _BRACES = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]")
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Number:
     value: Fraction
     """With its scale, but not its percent sign: `2 million` is 2,000,000, and `20%` is 20."""

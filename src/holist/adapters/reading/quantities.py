@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 
 from holist.adapters.reading.stance import Found, words
+from holist.core.values import value_class
 from holist.text.numerals import CURRENCY, Number, find_numbers, only_number, plain_numeral
 from holist.text.questions import Ask, Kind
 
@@ -23,7 +24,7 @@ class Role(Enum):
     """`a 14-day trip`, `it is on page 12`."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Quantity:
     found: Found
     role: Role

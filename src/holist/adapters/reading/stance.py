@@ -5,12 +5,13 @@ The words on either side of a mention decide, and only the nearest, so the cost 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 
+from holist.core.values import value_class
 
-@dataclass(frozen=True, slots=True)
+
+@value_class
 class Found:
     """An answer, and the span of the reply that spells it."""
 
@@ -33,7 +34,7 @@ class Stance(Enum):
     """`It is not B`, `B can be ruled out`, `B: no`."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Claim:
     """One mention, or a list such as `A, B or C`, whose members share a stance."""
 

@@ -11,6 +11,7 @@ from enum import Enum, auto
 
 from holist.core.models.backend import Backend, ModelInfo
 from holist.core.models.requests import Fit, Generate, Reply, Score
+from holist.core.values import value_class
 
 THINKING_TOKENS = 4096
 """What is added to each reply's limit, for a model that thinks."""
@@ -80,7 +81,7 @@ class Limits:
     """Seconds for one attempt. None goes by the length of the reply asked for."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Ask:
     """A request, shortened if the model could not take it whole."""
 

@@ -7,6 +7,7 @@ from holist.core.hashing import digest
 from holist.core.models.images import MARK, Image
 from holist.core.models.messages import USER, Message, as_pairs, in_full, with_system
 from holist.core.models.tools import Call, Tool
+from holist.core.values import value_class
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ class Fit:
     """The output limit, if it had to be lowered."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Prompt:
     """A prompt in parts, so that a backend can shorten it without losing the question."""
 
@@ -125,7 +126,7 @@ class Prompt:
         return [part for _, parts in self.turns(text) for part in parts if isinstance(part, Image)]
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Generate:
     prompt: Prompt
     max_tokens: int
@@ -141,7 +142,7 @@ class Generate:
     """A later step may continue it, so its computation is worth keeping. No part of the key."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Score:
     """Asks for the log-probability of each token of `continuation` after the prompt."""
 
@@ -181,7 +182,7 @@ ESTIMATED = "estimated"
 """Starts the `energy_basis` of a figure that no counter gave."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_class
 class Reply:
     text: str = ""
     finish: Finish = Finish.STOP

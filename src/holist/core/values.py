@@ -1,0 +1,13 @@
+"""Records of which a run makes several for each item."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar, dataclass_transform
+
+_Class = TypeVar("_Class", bound=type)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def value_class(cls: _Class) -> _Class:
+    """A dataclass that is frozen for the type checker alone, and so is several times as quick to
+    make. It is not for what users' code is handed."""
+    return dataclass(slots=True, unsafe_hash=True)(cls)
