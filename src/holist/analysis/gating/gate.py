@@ -12,6 +12,8 @@ from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.history import Release, read_releases
 from holist.analysis.comparing.leaderboard import matching
 from holist.analysis.comparing.names import check_metric
+from holist.analysis.deciding.criteria import remembered
+from holist.analysis.deciding.stored import store_decision
 from holist.analysis.gating.checks import Check, GateResult, Ruling
 from holist.analysis.gating.limits import (
     ROUNDING,
@@ -39,7 +41,8 @@ _Pair = tuple[str, str]
 def apply_policy(store: Store, rules: Sequence[Rule]) -> GateResult:
     gate = _Gate(store, rules)
     checks = [check for number, rule in enumerate(rules, 1) for check in gate.apply(number, rule)]
-    return GateResult(tuple(checks), tuple(dict.fromkeys(gate.warnings)))
+    warnings = tuple(dict.fromkeys(gate.warnings))
+    return GateResult(tuple(checks), warnings, decision=store_decision(store, gate.current))
 
 
 class _Gate:
@@ -57,6 +60,11 @@ class _Gate:
                 check_metric(rule.metric, self._stored.values(), rule.max_drop is not None)
             except UsageError as error:
                 raise UsageError(f"Rule {number}: {error}") from error
+
+    @property
+    def current(self) -> list[Scores]:
+        """Those read so far that are not a release's."""
+        return [each for (_, release), each in self._scores.items() if release is None]
 
     def apply(self, number: int, rule: Rule) -> list[Check]:
         failed = partial(Check, number, rule, Ruling.FAIL)
@@ -137,7 +145,8 @@ class _Gate:
                 found = [baseline_scores(self.store, each, self._metrics) for each in frozen]
             else:
                 stored = self._stored.get(pair)
-                found = [read_scores(self.store, stored, self._metrics)] if stored else []
+                wanted = [*self._metrics, *remembered(self.store).metrics]
+                found = [read_scores(self.store, stored, wanted)] if stored else []
             if not found:
                 raise UncheckableError(f"{model} was not measured on {scenario}{where}")
             self._scores[key] = found[0]
