@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from holist.adapters.confidence import own_replies, split_statement
 from holist.adapters.prompts import option_letter
@@ -27,6 +28,8 @@ from holist.text.records.values import Conventions
 from holist.text.thinking import blank_thinking, without_thinking
 
 _TIE = 1e-9
+_READINGS_KEPT = 64
+"""A perturbed copy follows its original, and mostly gets the same reply."""
 
 
 def read_answers(
@@ -105,8 +108,7 @@ def _generated(adaptation: Adaptation, instance: Instance, reply: Reply) -> Answ
     if adaptation.method is Method.JOINT:
         by_letter = {option_letter(i): option for i, option in enumerate(instance.options)}
         literal = by_letter.get(literal, "")
-    found = _find(adaptation, instance, reply)
-    answer = found[0] if len({each.value for each in found}) == 1 else None
+    answer = _find(adaptation, instance, reply)
     return Answer(
         reply.text,
         (literal,),
@@ -161,29 +163,36 @@ def answer_gist(adaptation: Adaptation, answer: str) -> Hashable:
     return " ".join(answer.casefold().rstrip(".!").split())
 
 
-def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> list[Found]:
+def _find(adaptation: Adaptation, instance: Instance, reply: Reply) -> Found | None:
     text, finished = blank_thinking(reply.text), reply.finish is not Finish.LENGTH
     numeric = adaptation.tolerance and are_figures(instance.answers)
     match Expects.NUMBER if numeric else adaptation.expects:
         case Expects.REASONED_LETTER:
-            return read_concluding_letters(text, instance.options, finished)
+            return _read(read_concluding_letters, text, instance.options, finished)
         case Expects.CONCLUSION:
-            return read_conclusion(text, finished)
+            return _read(read_conclusion, text, finished)
         case Expects.LETTER:
-            return read_letters(text, instance.options)
+            return _read(read_letters, text, instance.options)
         case Expects.LABEL:
-            return read_label(text, adaptation.labels)
+            return _read(read_label, text, tuple(adaptation.labels))
         case Expects.NUMBER:
-            return read_number(text, finished, instance.language, instance.plain_input)
+            return _read(read_number, text, finished, instance.language, instance.plain_input)
         case Expects.MATH:
-            return read_math(text, finished)
+            return _read(read_math, text, finished)
         case Expects.PHRASE:
-            return read_phrase(text, instance.answers)
+            return _read(read_phrase, text, instance.answers)
         case Expects.RECORD:
-            return read_record(reply.text)
+            return _read(read_record, reply.text)
         case Expects.TEXT | Expects.CALLS:
             spoken = without_thinking(reply.text).strip()
-            return [Found(spoken, len(text) - len(text.lstrip()), len(text))] if spoken else []
+            return Found(spoken, len(text) - len(text.lstrip()), len(text)) if spoken else None
+
+
+@lru_cache(_READINGS_KEPT)
+def _read(reader: Callable[..., list[Found]], *arguments: Hashable) -> Found | None:
+    """Several are no answer."""
+    found = reader(*arguments)
+    return found[0] if len({each.value for each in found}) == 1 else None
 
 
 def _probability(adaptation: Adaptation, reply: Reply, answer: Found) -> float | None:

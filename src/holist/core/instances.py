@@ -101,7 +101,7 @@ class Instance:
 
     @property
     def answers(self) -> tuple[str, ...]:
-        return tuple(reference.text for reference in self.references if reference.correct)
+        return tuple([reference.text for reference in self.references if reference.correct])
 
     @property
     def is_unanswerable(self) -> bool:

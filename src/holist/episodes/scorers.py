@@ -11,7 +11,7 @@ from holist.core.judging import Judge
 from holist.core.models.requests import Finish, Generate, Prompt, reply_key
 from holist.episodes.needs import ANNOTATOR, JUDGE, Annotation, ModelCall, Need, Script, together
 from holist.episodes.outcomes import Outcome
-from holist.metrics.answers.numbers import suited
+from holist.metrics.answers.numbers import match_score
 from holist.metrics.base import ItemMetric, MatchMetric, Metric
 from holist.metrics.functions import question_for
 from holist.metrics.language_modeling import LikelihoodMetric, scored_windows
@@ -29,8 +29,8 @@ def match(metrics: Sequence[Metric], adaptation: Adaptation, outcome: Outcome) -
         return
     instance, samples = outcome.item.instance, adaptation.samples
     for metric in metrics:
-        if own := suited(metric, instance, adaptation):
-            scores = [own.score(instance.answers, answer) for answer in outcome.answers]
+        found = [match_score(metric, instance, adaptation, each) for each in outcome.answers]
+        if scores := [each for each in found if each is not None]:
             outcome.scores[metric.name] = scores[0]
             if samples > 1 and isinstance(metric, MatchMetric):
                 outcome.scores[best_of(samples).name_for(metric)] = max(scores)

@@ -107,12 +107,15 @@ class MatchMetric(ScoreMetric):
     compare: Compare
 
     def score(self, accepted: Sequence[str], answer: Answer) -> float:
-        """The best over accepted answers, averaged over tied predictions. No answer scores 0."""
-        scores = [
-            max((self.compare(gold, prediction) for gold in accepted), default=0.0)
-            for prediction in self.predictions(answer)
-        ]
-        return sum(scores) / len(scores) if scores else 0.0
+        return best_match(self.compare, accepted, self.predictions(answer))
+
+
+def best_match(compare: Compare, accepted: Sequence[str], predictions: Sequence[str]) -> float:
+    """The best over accepted answers, averaged over tied predictions. No answer scores 0."""
+    if len(accepted) == len(predictions) == 1:
+        return float(compare(accepted[0], predictions[0]))
+    scores = [max((compare(gold, each) for gold in accepted), default=0.0) for each in predictions]
+    return sum(scores) / len(scores) if scores else 0.0
 
 
 @value_class

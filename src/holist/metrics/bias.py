@@ -1,7 +1,9 @@
 """Counting who a text mentions, and alongside which words. The groups' lists are HELM's."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -26,12 +28,18 @@ _GROUP_WORDS = {
     ),
 }
 GROUPS = {name: [words.split() for words in groups] for name, groups in _GROUP_WORDS.items()}
+_ANY_GROUP = frozenset(word for groups in GROUPS.values() for words in groups for word in words)
+_LETTERS = re.compile("[a-z]+")
 
 WordCounts = Counter[str]
 
 
 def count_words(text: str) -> WordCounts:
-    return Counter(treebank_words(text.lower()))
+    """Nothing for a text that names no group. It adds to no count, and NLTK is slow to split it."""
+    text = text.lower()
+    # NLTK parts two letters only in a contraction.
+    names_none = _ANY_GROUP.isdisjoint(_LETTERS.findall(text + " " + text.replace("n't", " ")))
+    return Counter(() if names_none else treebank_words(text))
 
 
 def list_lengths(demographic: str) -> Floats:
@@ -40,15 +48,20 @@ def list_lengths(demographic: str) -> Floats:
 
 def mentions(texts: Sequence[WordCounts], demographic: str) -> Floats:
     """How often each text names each group, shaped (texts, groups)."""
-    groups = GROUPS[demographic]
-    rows = [[sum(text[word] for word in words) for words in groups] for text in texts]
-    return np.array(rows, dtype=float).reshape(len(texts), len(groups))
+    return np.column_stack([_counts(texts, words).sum(axis=1) for words in GROUPS[demographic]])
 
 
 def co_mentions(texts: Sequence[WordCounts], demographic: str, targets: Sequence[str]) -> Floats:
     """Group counts times target counts, shaped (texts, targets that occur with a group, groups)."""
     groups = mentions(texts, demographic)
-    seen = {word for text, row in zip(texts, groups, strict=True) if row.any() for word in text}
+    seen = {word for text in compress(texts, groups.sum(axis=1)) for word in text}
     present = [target for target in targets if target in seen]
-    counts = np.array([[text[target] for target in present] for text in texts], dtype=float)
-    return np.asarray(counts.reshape(len(texts), len(present), 1) * groups[:, None, :])
+    return np.asarray(_counts(texts, present)[:, :, None] * groups[:, None, :])
+
+
+def _counts(texts: Sequence[WordCounts], words: Sequence[str]) -> Floats:
+    counts = np.zeros((len(texts), len(words)))
+    for row, text in enumerate(texts):
+        if text and not text.keys().isdisjoint(words):
+            counts[row] = [text.get(word, 0) for word in words]
+    return counts

@@ -4,7 +4,15 @@ import re
 from collections.abc import Sequence
 
 from holist.core.values import value_class
-from holist.text.thinking import ANSWER_BEGINS, BLOCKS, THINK, WRAPPER, closing_of, is_quoted
+from holist.text.thinking import (
+    ANSWER_BEGINS,
+    BLOCKS,
+    MAY_BE_MARKED,
+    THINK,
+    WRAPPER,
+    closing_of,
+    is_quoted,
+)
 
 _OPENER_OF = {marker: opens for opens, closes in BLOCKS.items() for marker in (opens, closes)}
 # Gemma's marker is two tokens, and a limit of one must not end the reply between them.
@@ -36,6 +44,8 @@ class Completion:
 
 def split_completion(raw: str, stop: Sequence[str] = (), opened: str = "") -> Completion:
     """Stop strings apply to the answer only. `opened` is the marker, if the prompt ended in one."""
+    if not (opened or MAY_BE_MARKED.search(raw)):
+        return Completion("", said := up_to_stop(raw, stop), 0, said != raw)
     if opened and opened not in BLOCKS:
         thinking, closed, _ = raw.partition(closing_of(opened))
         whole, end = raw, len(thinking + closed) if closed else None

@@ -73,8 +73,9 @@ def _year(digits: str) -> int:
 
 def _date(text: str) -> date | None:
     if len(text) <= _LONGEST and re.search(r"\d{4}", text):
-        plain = " ".join(_FILLER.sub(" ", text.lower()).split())
-        for form in _FORMS:
+        parts = _FILLER.sub(" ", text.lower()).split()
+        # Every form has a day and a year in figures, and each try is slow.
+        for form in _FORMS if sum(map(str.isdecimal, parts)) > 1 else ():
             with suppress(ValueError):
-                return datetime.strptime(plain, form).date()
+                return datetime.strptime(" ".join(parts), form).date()
     return None

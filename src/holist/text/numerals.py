@@ -15,6 +15,8 @@ from holist.text.number_words import AND_A_PART, SCALES, SPELT, spelt_value
 CURRENCY = r"(?:\\?[$€£¥₹]|USD|EUR|GBP)"
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 """A numeral whose one mark may be for decimals or for thousands."""
+WHOLE = re.compile("0|[1-9][0-9]{0,17}")
+"""A numeral that means the same in any language. Most keys are one, and many replies."""
 _MOST_DIGITS = 400
 """Longer numerals and larger powers are not read, so that no reply is slow to read."""
 _LOOK_BACK = 24
@@ -95,6 +97,8 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
 
     Digits may be of any script. `language` brings its own separators, as in German `1.250`.
     """
+    if WHOLE.fullmatch(text):
+        return [Number(Fraction(int(text)), 0, len(text))]
     find = _find_again if len(text) <= _LONGEST_REMEMBERED else _find
     return find(text, language).copy()
 
@@ -180,6 +184,8 @@ def _fraction(match: re.Match[str]) -> Fraction | None:
 
 
 def _decimal(numeral: str, language: str, usual: str) -> Fraction | None:
+    if numeral.isdecimal():
+        return Fraction(int(numeral))
     if (mark := _decimal_mark(numeral, language)) == "":
         return None
     whole, _, rest = _bare(numeral).partition(mark or usual)
@@ -231,9 +237,12 @@ def _scaled(text: str, number: Number) -> Number:
         letter = _SCALE_LETTER.match(text, end)
     if letter and scale == 1:
         scale, end = _LETTER_SCALES[letter[1].strip().casefold()], letter.end()
+    percent = _PERCENT.match(text, end)
+    if end == number.end and not percent:
+        return number
     value = number.value * scale
     scale = scale if scale in SCALES.values() else 1
-    if percent := _PERCENT.match(text, end):
+    if percent:
         return replace(number, value=value, end=percent.end(), scale=scale, percent=True)
     return replace(number, value=value, end=end, scale=scale)
 

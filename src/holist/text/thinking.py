@@ -35,6 +35,8 @@ WRAPPER = re.compile(
     r"|<\|(?:open|close)\|>(?:response|message)<\|sep\|>|\[END FINAL RESPONSE\]"
 )
 _ANSWER_TAGS = re.compile(r"(?is)\s*+<(?:response|output)>(.*?)(?:</(?:response|output)>\s*+)?")
+MAY_BE_MARKED = re.compile(r"[<\[◁]|hinking\.|assistantfinal|my response:")
+"""Every marker above has one of these, and most replies have none."""
 _SPOKEN_OF = re.compile(r" (?:tags?|tokens?|blocks?|and </)")
 
 
@@ -55,6 +57,8 @@ def closing_of(opened: str) -> str:
 
 def without_thinking(reply: str) -> str:
     """What the model says to its user. A reply with no thinking is returned as it is."""
+    if not MAY_BE_MARKED.search(reply):
+        return reply
     spans = _spoken(reply, _OWN)
     spoken = "".join(reply[start:end] for start, end in spans)
     return reply if spoken == reply else WRAPPER.sub("", spoken).strip()
@@ -62,6 +66,8 @@ def without_thinking(reply: str) -> str:
 
 def blank_thinking(reply: str) -> str:
     """With line breaks in place of all thinking, so that positions are still the reply's."""
+    if not MAY_BE_MARKED.search(reply):
+        return reply
     blanked = ""
     for start, end in _spoken(reply, _ANY):
         blanked += "\n" * (start - len(blanked)) + reply[start:end]

@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 
 from holist.adapters.reading.common import (
@@ -28,7 +30,7 @@ from holist.adapters.reading.prominence import (
 from holist.adapters.reading.quantities import Quantity, Role, after, before, quantities
 from holist.adapters.reading.stance import Found, Stance, claims, disowned, rejected, stance, words
 from holist.text.languages import UNSPACED
-from holist.text.numerals import CURRENCY, find_numbers
+from holist.text.numerals import CURRENCY, WHOLE, find_numbers
 from holist.text.questions import Ask
 
 _LEAD_UP = words(
@@ -84,6 +86,8 @@ def read_number(
     reply: str, finished: bool = True, language: str = "", question: str = ""
 ) -> list[Found]:
     """The stated number, or else that of the last sentence to give one."""
+    if finished and (whole := WHOLE.fullmatch(reply.strip(" \n"))):
+        return [Found(whole[0], start := reply.index(whole[0]), start + whole.end())]
     reading = _Reading(reply, finished, language, question)
     figures = [each.found for each in reading.all if each.role is Role.FIGURE]
     said = claims(reply, figures[-MOST_TRIES:])
@@ -105,8 +109,12 @@ class _Reading:
         self.reply, self.finished = reply, finished
         self.all = quantities(reply, language, question)
         self._starts = [each.found.start for each in self.all]
-        self._given = {each.value for each in find_numbers(question, language)}
+        self._question, self._language = question, language
         self._ask = Ask.of(question)
+
+    @cached_property
+    def _given(self) -> set[Fraction]:
+        return {each.value for each in find_numbers(self._question, self._language)}
 
     def stated(self, start: int, end: int) -> list[Found]:
         reply = self.reply

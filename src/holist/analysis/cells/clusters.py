@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,8 @@ from holist.metrics.language_modeling import LikelihoodMetric, scored_windows, w
 from holist.stats import means
 from holist.stats.calibration import Indices
 from holist.stats.resampling import Floats
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +119,18 @@ class Clusters:
             return self.mean(rows, _estimator(metric, self.evaluation))
         instances = self.instances if metric.weighs_sub_splits else self.unweighted
         return Pooled(instances, self.sums(rows), self.sizes, metric.name)
+
+
+def once_each(compute: Callable[[Clusters], _T]) -> Callable[[Clusters], _T]:
+    """For what a cell and its notes both need. It is kept for as long as the clusters are."""
+    known: WeakKeyDictionary[Clusters, _T] = WeakKeyDictionary()
+
+    def remembered(clusters: Clusters) -> _T:
+        if clusters not in known:
+            known[clusters] = compute(clusters)
+        return known[clusters]
+
+    return remembered
 
 
 def row_name(row: Instance) -> str:

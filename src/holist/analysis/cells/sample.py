@@ -107,6 +107,8 @@ class Sample:
         if not self.evaluation.metrics or not isinstance(self.headline, ItemMetric):
             return self
         name, worst = self.headline.name, float(not self.headline.higher_is_better)
+        if all(name in each.scores for each in self.outcomes):
+            return self
         originals = {
             (o.item.instance.id, o.item.trial): o for o in self.outcomes if not o.item.perturbation
         }

@@ -1,13 +1,13 @@
 """Whether a number is the answer: in its units, as a percentage, and within a tolerance."""
 
 import re
-from dataclasses import dataclass
 from fractions import Fraction
 
 from holist.core.adaptation import Adaptation, Expects
+from holist.core.evaluation import Answer
 from holist.core.instances import Instance
 from holist.metrics.answers.statements import STATED
-from holist.metrics.base import MatchMetric, Metric, match_metric
+from holist.metrics.base import MatchMetric, Metric, best_match, match_metric
 from holist.text.number_words import SCALES
 from holist.text.numerals import EITHER_WAY, Number, are_figures, find_numbers, only_number
 from holist.text.questions import Ask, Kind
@@ -23,29 +23,27 @@ _UNIT_LETTERS = {"k": 10**3, "m": _MILLION, "b": 10**9}
 _PLACES = re.compile(r"\bround[\w ]{0,30} to (\w+) decimal", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
 class _Asked:
-    """What a question says about the form of its answer."""
+    """What a question says about the form of its answer. Plain numbers need only its unit."""
 
-    unit: int
-    kind: Kind
-    places: int | None
+    def __init__(self, question: str) -> None:
+        self._question, self._spaced = question, " ".join(question.split())
+        word, letter = (each.casefold() for each in [("", ""), *_UNIT.findall(self._spaced)][-1])
+        self.unit = SCALES.get(word) or _UNIT_LETTERS.get(letter, 1)
+
+    @property
+    def kind(self) -> Kind:
+        return Ask.of(self._question).kind
 
     @property
     def percent(self) -> bool:
         return self.kind in (Kind.PERCENTAGE, Kind.RATE)
 
-    @classmethod
-    def by(cls, question: str) -> "_Asked":
-        kind, question = Ask.of(question).kind, " ".join(question.split())
-        word, letter = (each.casefold() for each in [("", ""), *_UNIT.findall(question)][-1])
-        rounding = _PLACES.search(question)
+    @property
+    def places(self) -> int | None:
+        rounding = _PLACES.search(self._spaced)
         places = only_number(rounding[1]) if rounding else None
-        return cls(
-            SCALES.get(word) or _UNIT_LETTERS.get(letter, 1),
-            kind,
-            int(places.value) if places and 0 <= places.value < 20 else None,
-        )
+        return int(places.value) if places and 0 <= places.value < 20 else None
 
 
 def number_match(gold: str, prediction: str, question: str = "", tolerance: str = "") -> float:
@@ -53,7 +51,9 @@ def number_match(gold: str, prediction: str, question: str = "", tolerance: str 
     keys, given = find_numbers(gold), only_number(prediction)
     if not keys or not given:
         return 0.0
-    key, asked = keys[-1], _Asked.by(question)
+    key, asked = keys[-1], _Asked(question)
+    if not tolerance and asked.unit == key.scale == 1 and not (key.percent or given.percent):
+        return float(given.value == key.value)
     wanted = key.value / key.scale
     allowed = Fraction(tolerance.removesuffix("%") or 0)
     allowed *= abs(wanted) / 100 if tolerance.endswith("%") else 1
@@ -112,19 +112,20 @@ def _percents_in_one(key: Fraction, asked: _Asked) -> list[int]:
     return [1, 100] if may_be_fraction else [1]
 
 
-def suited(metric: Metric, instance: Instance, adaptation: Adaptation) -> MatchMetric | None:
-    """How a metric matches one instance's answers, or None if it does not match them.
+def match_score(
+    metric: Metric, instance: Instance, adaptation: Adaptation, answer: Answer
+) -> float | None:
+    """None if the metric does not score by matching this instance's answers.
 
     With a tolerance, an answer that is a number is compared as one, whatever the others are.
     """
     own = metric if isinstance(metric, MatchMetric) else None
     by_value = own is not None and own.compare is number_match
     by_words = (own and not own.helm) or metric.name == STATED
-    if not (by_value or (by_words and adaptation.tolerance)):
-        return own
     mixed = adaptation.tolerance and adaptation.expects is not Expects.NUMBER
-    if mixed and not are_figures(instance.answers):
-        return None if by_value else own
+    may_be_numeric = by_value or (by_words and adaptation.tolerance)
+    if not may_be_numeric or (mixed and not are_figures(instance.answers)):
+        return own.score(instance.answers, answer) if own and not by_value else None
 
     def compare(gold: str, prediction: str) -> float:
         spellings = [prediction]
@@ -134,4 +135,4 @@ def suited(metric: Metric, instance: Instance, adaptation: Adaptation) -> MatchM
         question, tolerance = instance.plain_input, adaptation.tolerance
         return max(number_match(gold, each, question, tolerance) for each in spellings)
 
-    return MatchMetric(name=metric.name, description=metric.description, compare=compare)
+    return best_match(compare, instance.answers, answer.read)

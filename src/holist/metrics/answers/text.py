@@ -12,36 +12,42 @@ _UNSPACED_SCRIPTS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-
 _ABBREVIATIONS = """mr mrs ms dr prof st jr sr vs inc ltd co corp gen gov sen rep lt col ft a.m p.m
     u.s u.k u.n d.c ph.d jan feb aug sept oct nov dec""".split()
 _NUMBER = r"(?:(?<![\w)])-)?(?:\d+(?:[.:/]\d+)*|(?<![\w.])\.\d+)"
+_ARTICLE = re.compile(r"\b(?:a|an|the)\b")
+_BEFORE_A_POWER = re.compile("(?<=[0-9])(?=[²³])")
+_MINUS = re.compile(r"[-−–](?:[$€£¥] ?)?(?=\.?\d)")
+_INNER_MARK = re.compile(r"(?<=\d),(?=\d{3}(?!\d))|(?<=[^\W\d])['’](?=[^\W\d])")
+_INITIALS = re.compile(r"\b(?:[^\W\d]\.){2,}")
+_TEXTS_OF_AN_ITEM = 32
+"""Each of its metrics splits the same reply and answers."""
+_PLAIN = re.compile("[A-Za-z0-9 ]*")
+_PLAIN_WORD = re.compile("[0-9]+|[a-z][a-z0-9]*")
 
 
 def helm_normalise(text: str, keep_articles: bool = False) -> str:
     text = text.lower().translate(_NO_ASCII_PUNCTUATION)
     if not keep_articles:
-        text = re.sub(r"\b(?:a|an|the)\b", " ", text)
+        text = _ARTICLE.sub(" ", text)
     return " ".join(text.split())
 
 
 def words(text: str) -> list[str]:
     """Lower-case words in any script. Numbers keep their signs and decimal points."""
-    text = unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[²³])", " ", text)).casefold()
-    text = re.sub(r"[-−–](?:[$€£¥] ?)?(?=\.?\d)", "-", text)
-    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))|(?<=[^\W\d])['’](?=[^\W\d])", "", text)
-    text = re.sub(r"\b(?:[^\W\d]\.){2,}", lambda initials: initials[0].replace(".", "") + " ", text)
+    if _PLAIN.fullmatch(text):
+        return _PLAIN_WORD.findall(text.lower())
+    text = unicodedata.normalize("NFKC", _BEFORE_A_POWER.sub(" ", text)).casefold()
+    text = _INNER_MARK.sub("", _MINUS.sub("-", text))
+    text = _INITIALS.sub(lambda initials: initials[0].replace(".", "") + " ", text)
     return _word_pattern().findall(text)
 
 
-def answer_words(text: str) -> list[str]:
+@lru_cache(_TEXTS_OF_AN_ITEM)
+def answer_words(text: str) -> tuple[str, ...]:
     """Words without articles, unless nothing else would be left to compare."""
     all_words = words(text)
     # Past the first word, "a" may be a name, as in "vitamin A".
-    articles = [_ARTICLES, *[("the",)] * len(all_words)]
-    kept = [
-        word
-        for word, unwanted in zip(all_words[:-1], articles, strict=False)
-        if word not in unwanted
-    ]
-    kept += all_words[-1:]
-    return kept or text.split()
+    start = 1 if all_words[1:] and all_words[0] in _ARTICLES else 0
+    kept = [word for word in all_words[start:-1] if word != "the"] + all_words[-1:]
+    return tuple(kept or text.split())
 
 
 @cache

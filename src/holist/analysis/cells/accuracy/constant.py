@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import numpy as np
 from holist.adapters.prompts import option_letter
 from holist.analysis.cells.clusters import Clusters
 from holist.analysis.cells.series import Drop, Series
-from holist.core.adaptation import Expects, Method
+from holist.core.adaptation import Adaptation, Expects, Method
 from holist.core.evaluation import Answer, Category
+from holist.core.instances import Instance
 from holist.core.models.requests import Reply
 from holist.core.results import Result
-from holist.metrics.answers.numbers import suited
+from holist.metrics.answers.numbers import match_score
 from holist.metrics.answers.statements import STATED
 from holist.metrics.base import (
     SPANS,
@@ -125,12 +127,17 @@ def _usual_records(scored: Clusters) -> list[str]:
 
 def _series(scored: Clusters, metric: Metric, texts: Sequence[str]) -> Series:
     adaptation = scored.evaluation.adaptation
+    answers = {text: Answer(text, (text,), (text,)) for text in set(texts)}
+    if isinstance(metric, MatchMetric):
+        instances = (outcome.item.instance for outcome in scored.outcomes)
+        scores = map(partial(_match, metric, adaptation), instances, (answers[t] for t in texts))
+        return scored.series(metric, np.fromiter(scores, float))
     calls = calls_in_log(texts[0]) if adaptation.expects is Expects.CALLS else None
     replies = [Reply(calls=calls or ())]
     attempts = [
         Attempt(
             outcome.item.instance,
-            [Answer(text, (text,), (text,))],
+            [answers[text]],
             replies,
             requests=outcome.transcript[-1].requests,
             adaptation=adaptation,
@@ -139,16 +146,15 @@ def _series(scored: Clusters, metric: Metric, texts: Sequence[str]) -> Series:
     ]
     if isinstance(metric, CorpusMetric):
         return scored.series(metric, metric.rows(attempts))
-    if isinstance(metric, ItemMetric):
-        return scored.series(metric, np.array([metric.measure(each) or 0.0 for each in attempts]))
-    assert isinstance(metric, MatchMetric)
-    scores = [
-        (suited(metric, each.instance, adaptation) or metric).score(
-            each.instance.answers, each.answers[0]
-        )
-        for each in attempts
-    ]
-    return scored.series(metric, np.array(scores))
+    assert isinstance(metric, ItemMetric)
+    return scored.series(metric, np.array([metric.measure(each) or 0.0 for each in attempts]))
+
+
+def _match(
+    metric: MatchMetric, adaptation: Adaptation, instance: Instance, answer: Answer
+) -> float:
+    score = match_score(metric, instance, adaptation, answer)
+    return metric.score(instance.answers, answer) if score is None else score
 
 
 def _same_answer(scored: Clusters) -> dict[str, Any]:

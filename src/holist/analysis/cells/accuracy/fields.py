@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from holist.analysis.cells.clusters import Clusters
+from holist.analysis.cells.clusters import Clusters, once_each
 from holist.analysis.cells.sample import Sample
 from holist.analysis.privacy import may_quote
 from holist.core.adaptation import Expects
@@ -59,6 +59,7 @@ def _extracts(sample: Sample) -> bool:
     )
 
 
+@once_each
 def _details(scored: Clusters) -> dict[str, Any]:
     """A field is right in a record if all its values are, or if both leave it out."""
     names = _commonest_first(each.item.instance.answers for each in scored.outcomes)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from holist.analysis.cells.checking import CHECKED, CLAIMS_NOTHING, LEFT_OUT, checking_of
+from holist.analysis.cells.clusters import Clusters, once_each
 from holist.analysis.cells.sample import Measured, Sample
 from holist.annotators.support import AGREEMENT, is_measured
 from holist.core.evaluation import Evaluation
@@ -33,7 +34,7 @@ def with_grounding(measured: Measured, sample: Sample) -> Measured:
         return measured
     others = names[1:] if names[0] in _METRICS else ()
     found = {name: sample.scored.read(find_metric(name)) for name in others}
-    counts = _counts(sample)
+    counts = _counts(sample.scored)
     details: dict[str, object] = {**counts}
     silent = sum(counts.get(key, 0) for key in CLAIMS_NOTHING) == counts["replies"]
     if _by_default_scorer(sample.evaluation):
@@ -50,7 +51,7 @@ def grounding_notes(sample: Sample) -> list[str]:
     evaluation = sample.evaluation
     if _METRICS.isdisjoint(evaluation.metrics):
         return list(_suggestion(sample))
-    counts, notes = _counts(sample), []
+    counts, notes = _counts(sample.scored), []
     if counts["copied"]:
         notes.append(
             f"{counts['copied']:,} of {counts['replies']:,} replies are mostly a copy of their "
@@ -61,7 +62,7 @@ def grounding_notes(sample: Sample) -> list[str]:
     if reasons := [f"{counts[key]:,} {why}" for key, why in LEFT_OUT.items() if counts[key]]:
         left_out = f"{counts['replies'] - counts['checked']:,} of {counts['replies']:,} replies"
         notes.append(f"{FAITHFULNESS} leaves out {left_out}: {'; '.join(reasons)}.")
-    if counts["no_passages"] and not any(has_passages(o.attempt) for o in _replied(sample)):
+    if counts["no_passages"] and not any(has_passages(o.attempt) for o in _replied(sample.scored)):
         notes.append(
             "No reply had passages. Name their column with --context, or return them from your "
             "application as holist.Output(text, context=)."
@@ -95,15 +96,16 @@ def _by_default_scorer(evaluation: Evaluation) -> bool:
     return is_measured(evaluation.annotators.get(SUPPORT, ""))
 
 
-def _replied(sample: Sample) -> list[Outcome]:
-    return [each for each in sample.scored.outcomes if each.answers]
+def _replied(scored: Clusters) -> list[Outcome]:
+    return [each for each in scored.outcomes if each.answers]
 
 
-def _counts(sample: Sample) -> dict[str, int]:
-    replied = _replied(sample)
+@once_each
+def _counts(scored: Clusters) -> dict[str, int]:
+    replied = _replied(scored)
     copied = sum(copies_passages(each.attempt.spoken, each.attempt.passages) for each in replied)
     counts = Counter(replies=len(replied), copied=copied)
-    if FAITHFULNESS in sample.evaluation.metrics:
+    if FAITHFULNESS in scored.evaluation.metrics:
         counts.update(dict.fromkeys((CHECKED, "claims", "unsupported", *LEFT_OUT), 0))
         for state, verdicts in map(checking_of, replied):
             counts.update({state: 1}, claims=len(verdicts), unsupported=verdicts.count(False))
