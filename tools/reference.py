@@ -48,6 +48,9 @@ def cell(text: str) -> str:
 
 
 def function_section(name: str, function: object) -> Iterator[str]:
+    if function.__name__ != name and function.__name__ in holist.__all__:
+        yield f"Another name for [`{function.__name__}`](#{anchor(function.__name__)})."
+        return
     yield signature(name, function)
     yield inspect.getdoc(function).partition(OPTIONS)[0].strip()
     parameters = inspect.signature(function).parameters
