@@ -88,7 +88,7 @@ def gate(out: Location, policy: Location) -> GateResult:
 
     rules = read_policy(Path(policy))
     with open_store(Path(out)) as store:
-        result = replace(apply_policy(store, rules), decision=store_decision(store))
+        result = apply_policy(store, rules)
     for failure in failures(result):
         _gate_log.warning("%s", failure)
     return result

@@ -78,7 +78,8 @@ def measure_profile(
     evaluation = stored.evaluation
     originals = [outcome for outcome in outcomes if not outcome.item.perturbation]
     splits = {outcome.item.instance.split for outcome in outcomes} - {evaluation.main_split}
-    main = _measure(evaluation, outcomes, evaluation.main_split, wanted)
+    whole = Sample(evaluation, outcomes, wanted)
+    main = _measure(whole, evaluation.main_split)
     replies = (reply for each in outcomes for reply in each.replies)
     # Running again would not mend a reply that was too long, or a length beyond the model's window.
     failures = sum(
@@ -92,7 +93,6 @@ def measure_profile(
         return _instances(each for each in originals if each.status is status)
 
     failed = _instances(e for e in originals if _has_failed(e, evaluation))
-    whole = Sample(evaluation, outcomes)
     result = Result(
         scenario=evaluation.scenario,
         model=evaluation.model.label,
@@ -108,7 +108,7 @@ def measure_profile(
         profile={name.value: shown_cell(evaluation, each.cell) for name, each in main.items()},
         metrics=_all_metrics(evaluation, evaluation.main_split, main),
         by_split={
-            s: _all_metrics(evaluation, s, _measure(evaluation, outcomes, s))
+            s: _all_metrics(evaluation, s, _measure(Sample(evaluation, outcomes), s))
             for s in sorted(splits)
         },
         notes=(
@@ -157,11 +157,10 @@ def _stopping_notes(evaluation: Evaluation) -> list[str]:
     return [f"{opening} Only the accuracy headline's interval allows for stopping early."]
 
 
-def _measure(
-    evaluation: Evaluation, outcomes: Sequence[Outcome], split: str, wanted: Collection[str] = ()
-) -> dict[Category, Measured]:
-    own = [each for each in outcomes if each.item.instance.split == split]
-    sample = Sample(evaluation, own, wanted)
+def _measure(whole: Sample, split: str) -> dict[Category, Measured]:
+    evaluation = whole.evaluation
+    own = [each for each in whole.outcomes if each.item.instance.split == split]
+    sample = whole if len(own) == len(whole.outcomes) else replace(whole, outcomes=own)
     nothing_to_score = None
     if not sample.originals:
         nothing_to_score = f"the sample holds no {split} instance; raise --limit"
