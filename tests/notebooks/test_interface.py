@@ -33,7 +33,7 @@ def test_help_and_signatures_show_the_options():
     assert re.search(r"max_cost: Stop before spending", text)
     assert not re.search(r"--[a-z]|\{tasks\}|flag", text)
     assert DecisionOptions.__annotations__.keys() == declared(Deciding).keys()
-    for function in (holist.show, holist.compare):
+    for function in (holist.show, holist.compare, holist.write_report):
         assert inspect.signature(function).parameters.keys() >= declared(Deciding).keys()
 
 

@@ -3,15 +3,17 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from holist.analysis.cells.scores import read_scores
 from holist.analysis.comparing.leaderboard import read_leaderboard
 from holist.analysis.deciding.criteria import criteria_for
+from holist.api.inputs.keywords import DecisionOptions, with_keywords
 from holist.core.decision import Criteria
 from holist.core.entries import whole_number
 from holist.core.errors import UsageError
 from holist.core.progress import SILENT
+from holist.options.run import Deciding
 from holist.report.console import TerminalProgress
 from holist.report.site.build import build_site
 from holist.store.connection import store_file
@@ -20,6 +22,7 @@ from holist.store.store import open_store
 _Path = str | os.PathLike[str]
 
 
+@with_keywords(Deciding)
 def report(
     out: _Path = "holist-results",
     *,
@@ -28,14 +31,13 @@ def report(
     leaderboards: _Path | Sequence[_Path] = (),
     workers: int = 1,
     progress: bool = False,
-    **criteria: Any,
+    **criteria: Unpack[DecisionOptions],
 ) -> Path:
     """Writes the site of the results in `out`, and returns the path of its page.
 
     `to` is a folder, by default `out/report`, or the name of one `.html` file. `leaderboards` are
     files that define derived leaderboards. With more than one of `workers`, a large store is read
-    in new processes, so call this under `if __name__ == "__main__":`. `primary`, `margin`,
-    `require`, `incumbent` and `prove` change the decision's criteria.
+    in new processes, so call this under `if __name__ == "__main__":`.
 
     `summary` names an `.html` file for one printable page that holds the decision and no text from
     the data. Without `to`, that page alone is written, and its path is returned.

@@ -51,7 +51,7 @@ def import_runs(
             raise DataError("\n".join(refused))
         spread_privacy(store)
         put_on_one_scale(store)
-        return replace(_results(store, saved, earlier), stopped=tuple(refused))
+        return replace(_results(store, saved, earlier), stopped=tuple(refused), out=out.absolute())
 
 
 def _checked(source: Source) -> list[Imported]:
