@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from holist.api.other_tools import export_eee, import_results
+import holist
 from support.command import cli
 from support.other_tools import KEPT
 from support.scripted import run
@@ -43,9 +43,9 @@ def own_run(model):
 @pytest.mark.skipif(not PACKAGE.exists(), reason="`make setup` has not installed every-eval-ever")
 def test_its_own_validator_passes_every_file(own_run):
     logs = ["lm_eval/rivals/openai-community__gpt2", "inspect/agent", "inspect/errors"]
-    import_results([KEPT / each for each in logs], progress=False)
-    import_results(KEPT / "inspect/terse", private=True, progress=False)
-    assert len(export_eee(to="eee", organization="Acme", relationship="first_party")) == 9
+    holist.import_results([KEPT / each for each in logs], progress=False)
+    holist.import_results(KEPT / "inspect/terse", private=True, progress=False)
+    assert len(holist.export_eee(to="eee", organization="Acme", relationship="first_party")) == 9
     command = [
         sys.executable,
         "-m",
@@ -80,8 +80,8 @@ def test_scores_and_samples_are_those_of_the_run(own_run, capsys):
 
 
 def test_a_failure_is_counted_and_is_no_sample_and_an_agent_has_its_messages():
-    import_results([KEPT / "inspect/errors", KEPT / "inspect/agent"], progress=False)
-    export_eee(to="eee")
+    holist.import_results([KEPT / "inspect/errors", KEPT / "inspect/agent"], progress=False)
+    holist.export_eee(to="eee")
     errors = records()["inspect/judged", "mockllm/flaky (imported)"]
     assert [each["evaluation"]["score"] for each in samples_of(errors)] == [1] * 5
     assert errors["evaluation_results"][0]["score_details"]["details"]["failed"] == "1"
@@ -98,12 +98,12 @@ def test_a_failure_is_counted_and_is_no_sample_and_an_agent_has_its_messages():
 @pytest.mark.parametrize("private", [True, False])
 def test_no_text_leaves_a_private_run_even_from_an_earlier_export(private):
     def exported(**options):
-        export_eee(to="eee", **options)
+        holist.export_eee(to="eee", **options)
         return "".join(file.read_text() for file in Path("eee").rglob("*.json*"))
 
-    import_results(KEPT / "inspect/terse", progress=False)
+    holist.import_results(KEPT / "inspect/terse", progress=False)
     assert "Paris" in exported()
-    import_results(KEPT / "inspect/terse", private=private, progress=False)
+    holist.import_results(KEPT / "inspect/terse", private=private, progress=False)
     text = exported(scores_only=not private)
     assert "logged:match" in text
     assert not any(each in text for each in ("Paris", "capital", "Be terse", "_samples.jsonl"))
@@ -122,8 +122,8 @@ def test_a_model_s_name_becomes_two_safe_folders(name, folders):
     log = json.loads(next(KEPT.glob("inspect/plain/*")).read_bytes())
     log["eval"]["model"] = name
     Path("log.json").write_text(json.dumps(log))
-    import_results("log.json", progress=False)
-    (file,) = export_eee(to="eee")
+    holist.import_results("log.json", progress=False)
+    (file,) = holist.export_eee(to="eee")
     assert file.parts[3:-1] == folders
     assert "someone" not in file.read_text()
 

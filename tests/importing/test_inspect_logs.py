@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import holist
-from holist.api.other_tools import import_results
 from holist.importing.logs.inspect import zipfile
 from support.command import cli
 from support.other_tools import KEPT, write_inspect_logs
@@ -17,7 +16,7 @@ LOGS = KEPT / "inspect"
 
 
 def imported(path, **options):
-    (result,) = import_results(path, progress=False, **options)
+    (result,) = holist.import_results(path, progress=False, **options)
     return result
 
 
@@ -71,7 +70,7 @@ def test_so_it_is_in_logs_written_now(tmp_path):
 
 
 def test_epochs_count_once_and_two_models_get_a_decision(capsys):
-    strong, weak = results = import_results(LOGS / "rivals", progress=False)
+    strong, weak = results = holist.import_results(LOGS / "rivals", progress=False)
     assert (results.decision.status, results.decision.pick) == ("best", strong.model)
     assert strong.signature == weak.signature
     assert (weak.metrics["pass@2"].value, weak.metrics["pass^2"].value) == (2 / 8, 1 / 8)

@@ -9,7 +9,6 @@ import pytest
 
 import holist
 from holist import HolistError
-from holist.api.other_tools import import_results
 from support.command import cli
 from support.other_tools import KEPT, KEY, QUESTIONS, write_lm_eval_logs
 
@@ -18,7 +17,7 @@ GPT2 = LOGS / "rivals/openai-community__gpt2"
 
 
 def imported(path, **options):
-    results = import_results(path, progress=False, **options)
+    results = holist.import_results(path, progress=False, **options)
     return {each.scenario.removeprefix("lm-eval/"): each for each in results}
 
 
@@ -83,7 +82,7 @@ def test_other_prompts_pair_but_are_not_passed_off_as_alike():
     imported(GPT2)
     replacing = imported(LOGS / "one_shot")["choice"]
     assert "differs in prompts and adaptation" in replacing.notes[-1]
-    results = import_results(GPT2, label="no examples", progress=False)
+    results = holist.import_results(GPT2, label="no examples", progress=False)
     assert "not measured alike on lm-eval/choice" in results.decision.summary
     compared = holist.compare()
     assert any("differ in prompts, adaptation" in each for each in compared.warnings)
@@ -142,6 +141,15 @@ def test_a_likelihood_that_is_no_number_is_a_failure():
     assert (result.failed, result.profile["accuracy"].n) == (1, 7)
 
 
+def test_numpy_s_values_are_logged_as_text():
+    def as_text(lines):
+        for line in lines:
+            line.update(acc=str(bool(line["acc"])), acc_norm=str(line["acc_norm"]))
+
+    metrics = imported(edited(GPT2, "samples_choice*", as_text))["choice"].metrics
+    assert (metrics["logged:acc"].value, metrics["logged:acc_norm"].value) == (0.875, 0.625)
+
+
 def test_a_score_that_is_no_mean_is_explained():
     def change(lines):
         lines[0]["results"]["choice"]["acc,none"] = 87.5
@@ -191,7 +199,7 @@ def test_samples_that_are_absent_or_cut_short_are_refused_and_other_runs_go_on(c
 
 
 def test_a_label_is_for_one_model():
-    results = import_results(LOGS / "rivals", label="mine", progress=False)
+    results = holist.import_results(LOGS / "rivals", label="mine", progress=False)
     assert {each.model for each in results} == {"mine"}
     assert "--label names one model" in results.stopped[0]
 

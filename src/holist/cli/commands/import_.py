@@ -14,7 +14,7 @@ def command(
     paths: Annotated[
         list[Path],
         Argument(
-            metavar="PATH...",
+            metavar="PATH",
             help="lm-eval's --output_path, Inspect's logs, HELM's benchmark_output, or one run.",
         ),
     ],

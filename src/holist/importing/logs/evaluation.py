@@ -22,6 +22,7 @@ from holist.runner.planning.coverage import PERTURBED
 from holist.store.store import Store
 
 Json = dict[str, Any]
+_WORDS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 _SECRET = re.compile(r"(^|_)(api_?key|key|secret|password|token|headers?)$", re.IGNORECASE)
 
 
@@ -98,7 +99,13 @@ def convert_logs(
     return [_convert(log, headline) for log in logs]
 
 
-def finite(value: object) -> float | None:
+def as_number(value: object) -> float | None:
+    """Both tools can log a number or a truth value as text. None unless it is finite."""
+    if isinstance(value, str):
+        try:
+            value = float(_WORDS.get(value.lower(), value))
+        except ValueError:
+            return None
     return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
 
 

@@ -16,7 +16,7 @@ from holist.core.hashing import digest, file_sha256
 from holist.core.instances import Instance
 from holist.core.models.requests import Generate, Prompt, failure
 from holist.importing.base import imported_model
-from holist.importing.logs.evaluation import Figure, Json, Log, Sample, finite, without_secrets
+from holist.importing.logs.evaluation import Figure, Json, Log, Sample, as_number, without_secrets
 from holist.importing.logs.inspect_samples import read_sample, scores_of
 
 if sys.version_info >= (3, 14):
@@ -175,9 +175,9 @@ def _figures(results: Json | None, samples: Sequence[Sample]) -> dict[str, Figur
         for key, metric in metrics.items():
             if key == main:
                 lower = False if key == "accuracy" else None
-                figures[name] = Figure(finite(metric["value"]), lower, of_epochs=name != base)
+                figures[name] = Figure(as_number(metric["value"]), lower, of_epochs=name != base)
             elif not _SPREADS.fullmatch(key):
-                figures[f"{name}/{key}"] = Figure(finite(metric["value"]))
+                figures[f"{name}/{key}"] = Figure(as_number(metric["value"]))
     for name in dict.fromkeys(name for each in samples for name in each.scores):
         figures.setdefault(name, Figure(None, lower_is_better=False))
     return dict(sorted(figures.items(), key=lambda pair: pair[0] != first))

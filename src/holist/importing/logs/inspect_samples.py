@@ -13,10 +13,9 @@ from holist.core.instances import Instance, Reference
 from holist.core.models.messages import ASSISTANT, TOOL, USER, Message
 from holist.core.models.requests import Finish, Generate, Prompt, Reply, failure
 from holist.core.models.tools import Call
-from holist.importing.logs.evaluation import Json, Reading, Sample, finite
+from holist.importing.logs.evaluation import Json, Reading, Sample, as_number
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
-_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _NOT_GRADED = ("grader_failed", "scoring_failed")
 _ATTACHMENT = "attachment://"
 _LONGEST_ERROR = 300
@@ -61,17 +60,11 @@ def scores_of(scorer: str, score: Json) -> dict[str, float]:
         return {}
     value = score["value"]
     parts = {f"{scorer}.{k}": v for k, v in value.items()} if isinstance(value, dict) else None
-    numbers = {name: _number(each) for name, each in (parts or {scorer: value}).items()}
+    numbers = {
+        name: as_number(_GRADES.get(str(each), each))
+        for name, each in (parts or {scorer: value}).items()
+    }
     return {name: each for name, each in numbers.items() if each is not None}
-
-
-def _number(value: object) -> float | None:
-    if not isinstance(value, str):
-        return finite(value)
-    try:
-        return finite(float(value))
-    except ValueError:
-        return _GRADES.get(value, _WORDS.get(value.lower()))
 
 
 def _text(content: str | list[Json], attachments: Mapping[str, str], kind: str = "text") -> str:

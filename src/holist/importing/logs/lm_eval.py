@@ -15,7 +15,7 @@ from holist.core.evaluation import Category
 from holist.core.hashing import digest, file_sha256
 from holist.core.models.backend import ModelInfo
 from holist.importing.base import imported_model
-from holist.importing.logs.evaluation import Figure, Json, Log, finite, without_secrets
+from holist.importing.logs.evaluation import Figure, Json, Log, as_number, without_secrets
 from holist.importing.logs.lm_eval_samples import METHODS, figure_name, read_sample
 
 TOOL = "lm-eval"
@@ -67,7 +67,7 @@ class _Run:
             metric, comma, filter_name = key.partition(",")
             if comma and not metric.endswith("_stderr"):
                 lower = None if higher.get(metric) is None else not higher[metric]
-                figures[figure_name(metric, filter_name)] = Figure(finite(value), lower)
+                figures[figure_name(metric, filter_name)] = Figure(as_number(value), lower)
         return figures
 
     def _task(self, name: str) -> Log:

@@ -15,7 +15,7 @@ from holist.core.instances import Instance, Reference
 from holist.core.models.messages import Message
 from holist.core.models.requests import Finish, Generate, Prompt, Reply, Score, Window, failure
 from holist.importing.base import prompt_around
-from holist.importing.logs.evaluation import Json, Reading, Sample, finite
+from holist.importing.logs.evaluation import Json, Reading, Sample, as_number
 from holist.metrics.recorded import POOLED
 
 METHODS = {
@@ -26,7 +26,8 @@ METHODS = {
 }
 """By a task's `output_type`."""
 _NO_MATCH = "[invalid]"
-_LINE_PARTS = "doc_id doc target arguments resps filtered_resps filter metrics".split()
+_LINE_PARTS = """doc_id doc target arguments resps filtered_resps filter metrics doc_hash
+    prompt_hash target_hash""".split()
 _UNSCORED = failure("lm-eval logged a log-likelihood that is not a number.")
 
 
@@ -49,7 +50,9 @@ def read_sample(lines: Sequence[Json], config: Json, behind_chat_api: bool) -> t
         for metric in (key for key in line if key not in _LINE_PARTS):
             name = figure_name(metric, line.get("filter", "none"))
             values[name], filtered[name] = line[metric], line["filtered_resps"][0]
-    scores = {name: score for name, each in values.items() if (score := finite(each)) is not None}
+    scores = {
+        name: score for name, each in values.items() if (score := as_number(each)) is not None
+    }
 
     match config["output_type"]:
         case "generate_until":
