@@ -10,6 +10,7 @@ from holist.annotators.base import annotator_makers
 from holist.core.evaluation import Category
 from support import kinds
 from support.browser import Reader
+from support.other_tools import KEPT
 from support.shared import REFERENCE, needs_reference
 
 CRAWL = Path(__file__).with_name("crawl.js").read_text()
@@ -65,6 +66,12 @@ def test_a_local_model(tiny_model, crawl):
 def test_imported_runs(crawl):
     for run in sorted(REFERENCE.glob("helm-output/runs/reference/[bd]*model=*")):
         holist.import_helm(run, progress=False)
+    crawl()
+
+
+def test_imported_logs(crawl):
+    logs = ["lm_eval/rivals/openai-community__gpt2", "lm_eval/chat", "inspect/agent"]
+    holist.import_results([KEPT / each for each in [*logs, "inspect/stopped"]], progress=False)
     crawl()
 
 
