@@ -6,8 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
 
-from holist.analysis.cells.profile import measure_profile
-from holist.analysis.cells.scores import Scores, summarise
+from holist.analysis.cells.scores import read_scores
 from holist.analysis.deciding.criteria import check_criteria, dropped_by, remember, remembered
 from holist.analysis.deciding.decide import decide
 from holist.analysis.deciding.stored import stored_incumbent
@@ -21,7 +20,6 @@ from holist.core.results import Results, Usage
 from holist.data.lexicons import Lexicons
 from holist.data.sources import Fetcher
 from holist.episodes.compact import compact
-from holist.episodes.replay import read_outcomes
 from holist.runner.forecast import forecast_all
 from holist.runner.planning.agents import as_agent, check_agents
 from holist.runner.planning.annotators import Annotators
@@ -47,7 +45,7 @@ from holist.runner.stopping import check_rule, run_in_rounds
 from holist.runner.superseding import superseding_notes
 from holist.scenarios.spelling import spelt_as_in
 from holist.scenarios.targets import Target
-from holist.store.store import FILE_NAME, Store, StoredEvaluation, open_store
+from holist.store.store import FILE_NAME, Store, open_store
 
 
 def run_evaluations(
@@ -72,9 +70,10 @@ def run_evaluations(
             del plans
             session.finish(stored)
             stored = session.ended(stored)
-        scores = [_scored(store, each, criteria.metrics) for each in with_runtimes(stored, store)]
+        scored = partial(read_scores, store, metrics=criteria.metrics, hold=compact)
+        scores = list(map(scored, with_runtimes(stored, store)))
         earlier = stored_incumbent(store, [each.evaluation for each in stored], criteria)
-        incumbent = [_scored(store, each, criteria.metrics) for each in earlier]
+        incumbent = list(map(scored, earlier))
         return Results(
             tuple(each.result for each in scores),
             session.usage,
@@ -109,11 +108,6 @@ def _continue_models(models: Sequence[Model], store: Store | None, settings: Set
             name_as_begun(model, store)
             if not settings.fresh:
                 recall(model, store)
-
-
-def _scored(store: Store, stored: StoredEvaluation, metrics: Sequence[str]) -> Scores:
-    outcomes = compact(read_outcomes(store, stored))
-    return summarise(measure_profile(stored, outcomes, metrics), metrics)
 
 
 def _with_criteria(settings: Settings, store: Store | None) -> Settings:
