@@ -271,7 +271,7 @@ def model_for(label: str) -> str:
     """A shape is made once. It has SmolLM2's tokenizer, filled out to the real one's size."""
     if label not in SHAPES:
         return REAL.get(label, label)
-    folder = PEERS / "models" / f"{label}-{digest((SCRIPTS / 'shapes.py').read_text(), 8)}"
+    folder = PEERS / "models" / f"{label}-{digest(SHAPES[label].settings, 8)}"
     if not (folder / "tokenizer.json").exists():
         tokenizer = find_checkpoint(REAL["SmolLM2"]).folder / "tokenizer.json"
         measure([sys.executable, SCRIPTS / "shapes.py", label, folder, tokenizer], scratch())
