@@ -46,6 +46,8 @@ async () => {
     const page = await draw();
     main.replaceChildren(page);
     if (document.documentElement.scrollWidth > innerWidth) faults.push(`${here} is too wide`);
+    const clipped = [...page.querySelectorAll(".table:not(:has(.matrix))")].find((box) => box.scrollWidth > box.clientWidth);
+    if (clipped) faults.push(`${here} clips the table of ${clipped.querySelector("tr").textContent}`);
     page.querySelectorAll('a[href^="#/"]').forEach((link) => follow(link.getAttribute("href")));
     if (!address.includes("?")) await tryControls(page, address);
   }

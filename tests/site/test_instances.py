@@ -88,10 +88,10 @@ def test_a_pairs_reasons_say_which_model_was_a(model, listed):
     site = listed().click(".instances a")
     assert site.texts(".reply .mark") == ["won", "lost"]
     assert site.texts(".verdict > :is(.order, .frame)") == [
-        *("A is chat and B is plain: won", "A is warmer. [[A]]"),
-        *("A is plain and B is chat: won", "[[B]]"),
-        *("A is plain and B is chat: lost", "[[B]]"),
-        *("A is chat and B is plain: lost", "A is warmer. [[A]]"),
+        *("A is chat and B is plain: chat won", "A is warmer. [[A]]"),
+        *("A is plain and B is chat: chat won", "[[B]]"),
+        *("A is plain and B is chat: plain lost", "[[B]]"),
+        *("A is chat and B is plain: plain lost", "A is warmer. [[A]]"),
     ]
 
 
@@ -181,7 +181,9 @@ def test_markdown_is_formatted_and_code_after_arabic_keeps_its_order(model, list
     text = "هذا هو **الحل**:\n\n```python\nprint(f(x));\n```\n\n<img src=x> [a](https://a.example)"
     model.answer = lambda request: text
     run(kinds.prompts()[:1], metrics="efficiency")
-    site = listed().click(".instances a")
+    site = listed()
+    assert site.texts(".brief bdi").count("print(f(x));") == 2
+    site.click(".instances a")
     assert site.texts(".formatted :is(strong, pre)") == ["الحل", "print(f(x));"]
     assert site.texts(".completion :is(img, a)") == []
     # The base model's reply is left as it is, and its line of code must read rightly too.

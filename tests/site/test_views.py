@@ -14,6 +14,9 @@ def test_the_overview_gives_reasons_for_gaps(site):
     # Wilson's interval, for 57 of 60.
     assert site.texts(".heat .tile")[0] == "0.950 0.863–0.983still in the running"
     assert site.texts(".heat tbody tr:last-child .tile")[5].startswith("Not measured")
+    # A phone has no column heads, and a drop must not pass for a score there.
+    drop = site.page.locator(".heat td").nth(2)
+    assert drop.get_attribute("data-label") == "Robustness: net drop\xa0↓"
     site.go("scenario?name=tickets")
     assert site.texts(".heat .tile")[4] == "Not measured the model only picks a label"
 

@@ -10,6 +10,7 @@ from holist.analysis.rows import Row
 from holist.core.models.messages import ASSISTANT
 from holist.report.replies.layout import layout
 from holist.report.site.findings import finding, retrieved
+from holist.report.site.rows import is_a_script
 
 Columns = dict[str, list[Any]]
 _QUESTION_FIELDS = (
@@ -54,7 +55,7 @@ def question_columns(rows: Sequence[Row], picture: Callable[[str], str]) -> dict
         "pictures": [list(map(picture, row["images"])) for row in rows],
         "after": [after for _, _, after in parts],
         "columns": [None if row["perturbation"] else row["columns"] for row in rows],
-        "is_script": list(map(_is_a_script, rows)),
+        "is_script": list(map(is_a_script, rows)),
         "toxic": [row["sub_split"] == _TOXIC_PROMPTS for row in rows],
     }
     # Many prompts repeat these. What comes before the input is mostly worked examples.
@@ -116,13 +117,8 @@ def _parts(row: Row) -> tuple[str, str, str]:
     if not text:
         return prompt, "", ""
     if text not in prompt:
-        return "", text if _is_a_script(row) else prompt, ""
+        return "", text if is_a_script(row) else prompt, ""
     return prompt.rpartition(text)
-
-
-def _is_a_script(row: Row) -> bool:
-    """A simulated user's is in no prompt. What came of it is in the transcript."""
-    return bool(row["episode"] and row["input"]) and row["input"] not in row["prompt"]
 
 
 def _scored(option: Row) -> tuple[str, float | None]:

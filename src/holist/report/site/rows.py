@@ -33,6 +33,11 @@ def page_row(stored: StoredEvaluation, outcome: Outcome) -> Row:
     }
 
 
+def is_a_script(row: Row) -> bool:
+    """A simulated user's is in no prompt. What came of it is in the transcript."""
+    return bool(row["episode"] and row["input"]) and row["input"] not in row["prompt"]
+
+
 def _first_prompt(outcome: Outcome) -> Row:
     """Its messages apart. A conversation's later prompts only repeat what the transcript has."""
     first, instance = outcome.transcript[0], outcome.item.instance
@@ -57,8 +62,10 @@ def _transcript(outcome: Outcome, row: Row) -> list[Row]:
     instance = outcome.item.instance
     if not (row["episode"] or instance.follow_ups):
         return [each.to_dict() for each in outcome.messages if each.calls]
-    question = Message(USER, row["prompt"] if row["episode"] else instance.input)
-    steps = [each.to_dict() for each in (question, *outcome.messages)]
+    # The page has a lone question above the replies. A simulated user's opening is not there.
+    opening = instance.input if instance.follow_ups else is_a_script(row) and row["prompt"]
+    asked = [Message(USER, opening)] if opening else []
+    steps = [each.to_dict() for each in (*asked, *outcome.messages)]
     replies = (step for step in steps if step["role"] == ASSISTANT)
     endings = (step for step in replies if not (row["episode"] and "calls" in step))
     for turn, step in enumerate(endings, 1):

@@ -94,6 +94,7 @@ function heatColumn(board, axis) {
   return {
     key: axis,
     label: capital(axis),
+    name: [capital(axis), rankingLabel(ranking)].filter(Boolean).join(": "),
     note: [el("span", rankingLabel(ranking)), el("span", over)],
     ascending: !ranking.higher_is_better,
     sortBy: (model) => standingOf(ranking, model)?.mean_score?.value,

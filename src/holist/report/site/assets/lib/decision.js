@@ -62,7 +62,7 @@ function decisionDetail(decision) {
     candidateTable(decision),
     reasons.length > 0 && el("div.excluded", el("h3", "Excluded"), el("ul", reasons)),
     el("p.note",
-      `Every figure is ${overScenarios(scenarios)}. `,
+      scenarios.length > 0 && `Every figure is ${overScenarios(scenarios)}. `,
       many && "A lead is over the leader, and the leader's is over the runner-up. ",
       candidates.some((each) => each.lead) && "Leads are paired, so they can separate scores whose intervals overlap. ",
       many && "To be called behind takes more than a 95% interval, since there are several rivals. ",

@@ -95,7 +95,7 @@ function modelFacts(label) {
 }
 
 function scenarioFacts({ task, domain, language }) {
-  return capital([task, domain, language].filter(Boolean).join(" · "));
+  return capital([task, domain, language].filter((tag) => tag && tag !== "not stated").join(" · "));
 }
 
 /** What went wrong in a run, such as "2 failed, 1 cut off". */

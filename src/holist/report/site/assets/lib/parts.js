@@ -95,13 +95,14 @@ function estimate({ value, ci }, unit, format = formatValue) {
 }
 
 function unmeasured(reason, heading = "Not measured") {
-  return el("span.unmeasured", el("b", heading), " ", el("small", reason));
+  const words = (reason ?? "").split(/(--[\w-]+)/).map((part, i) => (i % 2 ? el("span.flag", part) : part));
+  return el("span.unmeasured", el("b", heading), " ", el("small", words));
 }
 
 /**
  * A column has a `label` and a `cell(row)`, and may have a `note` and a `class`. One with a `key`
- * and a `sortBy(row)` can be sorted, at first upwards if it is `ascending`. If the label is not
- * text, a `name` stands for it on a phone.
+ * and a `sortBy(row)` can be sorted, at first upwards if it is `ascending`. A phone shows no
+ * notes and only labels that are text, so there a `name` stands for both.
  */
 function table(columns, rows, className = "") {
   const { sort = "" } = currentRoute().params;
@@ -123,7 +124,7 @@ function tableHead(column, isSorted, descending) {
 }
 
 function tableCell(column, row, first) {
-  const attributes = { class: column.class, scope: first && "row", "data-label": typeof column.label === "string" ? column.label : column.name };
+  const attributes = { class: column.class, scope: first && "row", "data-label": column.name ?? (typeof column.label === "string" && column.label) };
   return el(first ? "th" : "td", attributes, column.cell(row));
 }
 

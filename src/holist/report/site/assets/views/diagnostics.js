@@ -27,7 +27,7 @@ async function diagnostics(run) {
 }
 
 function agreementCard(run, agreement) {
-  const figure = (found, key) => (found[key] == null ? "not defined" : withInterval({ value: found[key], ci: found[`${key}_ci`] }));
+  const figure = (found, key) => (found[key] == null ? "not defined" : estimate({ value: found[key], ci: found[`${key}_ci`] }));
   const graders = table([
     { label: "Grader", cell: ({ metric }) => breakable(metric) },
     { label: "Same grade", class: "number", cell: (found) => figure(found, "same") },
@@ -117,7 +117,7 @@ function reliabilityCard(bins, calibration) {
       `Confidence ${formatNumber(bin.confidence)}: ${withInterval(bin)} right, n = ${bin.n}`)),
   ]);
   const caveat = "Small samples inflate it: if its interval reaches 0, the data show no fault.";
-  return [`Points below the diagonal are overconfident. ECE is ${withInterval(calibration)}. ${caveat}`, chart];
+  return [`Points below the diagonal are overconfident. The expected calibration error (ECE) is ${withInterval(calibration)}. ${caveat}`, chart];
 }
 
 function perturbationCard(cells, unit) {

@@ -33,10 +33,10 @@ function verdict({ judge, rival, said, reasons }) {
     reasons.length ? reasons.map(judgesReason) : el("p.note", "There was no reply to show the judge, so it was not asked."));
 }
 
-/** A pair is judged in both orders, and `said` is how this model fared in one of them. */
-function judgesReason({ text, layout, error, order, said }) {
+/** A pair is judged with this model as A and then as B, and `said` is how it fared that time. */
+function judgesReason({ text, layout, error, order, said }, place) {
   return [
-    order && el("small.order", `A is ${shortName(order[0])} and B is ${shortName(order[1])}`, said && `: ${said}`),
+    order && el("small.order", `A is ${shortName(order[0])} and B is ${shortName(order[1])}`, said && `: ${shortName(order[place])} ${said}`),
     error ? el("pre.text.error", error) : el("div.frame", formattedReply(text, layout)),
   ];
 }
@@ -70,7 +70,7 @@ function fieldTable(fields) {
   const verdict = (name) => el("span.mark", { class: FIELD_VERDICTS[name][0] }, FIELD_VERDICTS[name][1]);
   return table([
     { label: "Field", cell: ({ path }) => breakable(path) },
-    { label: "Key", cell: ({ expected }) => value(expected) },
+    { label: "Expected", cell: ({ expected }) => value(expected) },
     { label: "Reply", cell: ({ given }) => value(given) },
     { label: "Verdict", cell: (field) => verdict(field.verdict) },
   ], fields, "fields");

@@ -33,9 +33,10 @@ function earlierTurns({ history }) {
 function promptCards(replies) {
   const asSent = ({ question }) => [question.system, question.examples, earlierTurns(question), wholePrompt(question)].join("");
   const groups = groupBy(replies.filter((reply) => !reply.run.private), asSent);
-  return [...groups].filter(([prompt]) => prompt).map(([, group]) => {
-    const { question, transcript } = group[0];
-    const kind = question.is_script ? "The simulated user's script" : transcript?.length > 2 ? "First prompt" : "Prompt";
+  const opensItsTranscript = (prompt, { question, transcript }) => prompt === transcript?.[0]?.content && !question.pictures?.length && !question.tools?.length;
+  return [...groups].filter(([prompt, [reply]]) => prompt && !opensItsTranscript(prompt, reply)).map(([, group]) => {
+    const { question } = group[0];
+    const kind = question.is_script ? "The simulated user's script" : "Prompt";
     const title = groups.size > 1 ? `${kind} for ${listed(group.map((reply) => shortName(reply.run.model)))}` : kind;
     return card(title, null, foldedIf(question.toxic, () => promptParts(question)));
   });

@@ -79,13 +79,20 @@ function instanceName(instance) {
   return [instance.id, sub_split, group, split, trial && `trial ${trial + 1}`].filter(Boolean).join(" · ");
 }
 
+/** A text's lines run together, each in its own direction. `prose` loses its headings' marks and fences. */
+function preview(text, prose) {
+  const start = text?.slice(0, PREVIEW_LENGTH) ?? "";
+  const lines = (prose ? start.replace(/^```\w*$|^#+ /gm, "") : start).split("\n").filter((line) => line.trim());
+  return lines.map((line, i) => [i > 0 && " ", el("bdi", line)]);
+}
+
 function instanceSummary(instance) {
   const question = questionOf(instance.originals);
-  const text = question.toxic ? el("i", "Toxic prompt, folded") : (question.input || question.references?.[0])?.slice(0, PREVIEW_LENGTH);
+  const text = question.toxic ? el("i", "Toxic prompt, folded") : preview(question.input || question.references?.[0]);
   const replies = instance.originals.map((reply) => {
     const copies = allReplies(instance).filter((copy) => copy.run === reply.run && copy !== reply);
     const flipped = copies.some((copy) => isFlipped(instance, copy));
-    const said = reply.toxic || question.toxic ? el("i", "Folded") : (reply.refusal ?? reply.prediction ?? (reply.completion || reply.error));
+    const said = reply.toxic || question.toxic ? el("i", "Folded") : preview(reply.refusal ?? reply.prediction ?? (reply.completion || reply.error), reply.run.prose);
     const copyFailed = !fellShort(reply) && copies.find(fellShort);
     return el("div.brief", el("small", shortName(reply.run.model)),
       el("div", marks(reply, flipped), copyFailed && el("span.mark.warn", `a copy: ${shortfall(copyFailed)}`), el("span.said", said)));
