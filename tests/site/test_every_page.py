@@ -8,7 +8,7 @@ import pytest
 import holist
 from holist.annotators.base import annotator_makers
 from holist.core.evaluation import Category
-from support import kinds
+from support import kinds, other_tools
 from support.browser import Reader
 from support.other_tools import KEPT
 from support.shared import REFERENCE, needs_reference
@@ -62,10 +62,16 @@ def test_a_local_model(tiny_model, crawl):
     crawl()
 
 
+@pytest.mark.parametrize("logs", ["lm_eval/rivals", "inspect/agent", "inspect/errors"])
+def test_other_tools_logs(logs, crawl):
+    holist.import_results(other_tools.KEPT / logs, progress=False)
+    crawl()
+
+
 @needs_reference
-def test_imported_runs(crawl):
+def test_helms_runs(crawl):
     for run in sorted(REFERENCE.glob("helm-output/runs/reference/[bd]*model=*")):
-        holist.import_helm(run, progress=False)
+        holist.import_results(run, progress=False)
     crawl()
 
 
@@ -75,7 +81,10 @@ def test_imported_logs(crawl):
     crawl()
 
 
-@pytest.mark.parametrize("width", [360, 1280])
-def test_many_models_with_a_release_and_drift(showcase, read, width):
-    screen = {"width": width, "height": 800}
-    visit_every_page(read(showcase / "report" / "index.html", viewport=screen))
+def test_many_models_with_a_release_and_drift(showcase, phone):
+    visit_every_page(phone.turn_to(showcase / "report" / "index.html"))
+
+
+def test_a_wide_screen(model, read):
+    kinds.classification(model)
+    visit_every_page(read(holist.write_report()))

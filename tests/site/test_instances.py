@@ -115,6 +115,12 @@ def test_blocks_limits_and_failed_copies_are_marked_and_found(listed):
     assert site.texts(".asked p") == ["Q1"]
 
 
+def test_the_limit_that_ends_a_base_models_letter_is_no_finding(listed):
+    asked = Instance("Who?", options_with_answer(["he", "it"], "he"), id="id0")
+    saved((None, asked, said("A", finish=Finish.LENGTH)), adaptation=multiple_choice(Method.JOINT))
+    assert listed().texts(".instances .mark") == ["✓ right"]
+
+
 def test_a_change_is_marked_in_a_long_text_and_in_options_and_references(listed):
     words = [f"word{n % 700}" for n in range(20_000)]
     changed = ["Extra", *words[:15_000], "wrod", *words[15_001:]]

@@ -2,6 +2,8 @@
 
 from holist.analysis.privacy import may_quote
 from holist.analysis.rows import Row, row_from
+from holist.core.adaptation import Expects
+from holist.core.evaluation import Evaluation, Status
 from holist.core.models.messages import ASSISTANT, SYSTEM, USER, Message
 from holist.core.models.requests import Window
 from holist.episodes.outcomes import Outcome
@@ -17,6 +19,7 @@ def page_row(stored: StoredEvaluation, outcome: Outcome) -> Row:
     no_verdict = any(grade.value is None for grade in outcome.grades if not grade.given)
     row |= {
         "ungraded": bool(outcome.awaited) or no_verdict,
+        "at_token_limit": row["at_token_limit"] and not _stops_by_design(evaluation, outcome),
         "verdict": overall_verdict(evaluation, outcome),
     }
     if not may_quote(evaluation):
@@ -31,6 +34,12 @@ def page_row(stored: StoredEvaluation, outcome: Outcome) -> Row:
         "grades": verdicts(evaluation, outcome),
         "tied": list(outcome.answers[0].read[1:]) if outcome.answers else [],
     }
+
+
+def _stops_by_design(evaluation: Evaluation, outcome: Outcome) -> bool:
+    """A base model is given just enough tokens for a letter or a label, and always uses them."""
+    short = evaluation.adaptation.expects in (Expects.LETTER, Expects.LABEL)
+    return short and outcome.status is Status.OK and not evaluation.model.capabilities.chat
 
 
 def is_a_script(row: Row) -> bool:

@@ -25,7 +25,7 @@ function lengthCard(curve, curves) {
     el("details.steps", el("summary", `By task (${curve.tasks.length})`), table([
       { label: "Task", cell: (task) => task },
       ...curve.lengths.map((point) => ({ label: formatCount(point.length), class: "number", cell: taskCell(point) })),
-    ], curve.tasks)));
+    ], curve.tasks, "stacked")));
 }
 
 /** Logarithmic, with a tick at each of `lengths` that has `room` for its label. */
