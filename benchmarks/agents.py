@@ -1,6 +1,6 @@
 """CPU time for each step of an agent's episode, against an endpoint that answers at once.
 
-.venv/bin/python benchmarks/agents.py [--episodes 1000] [--steps 10]
+.venv/bin/python benchmarks/agents.py [--episodes 1000] [--steps 10] [--quick]
 
 It counts the whole of `holist run`, with start-up, scoring and the tools' process.
 """
@@ -49,6 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=1000)
     parser.add_argument("--steps", type=int, default=10)
+    parser.add_argument("--quick", action="store_true", help="The same: it takes under a minute.")
     given, server = parser.parse_args(), CountingServer()
     server.steps = given.steps
     rows = (f"Count up from #{n}#,{n + given.steps - 1}\n" for n in range(given.episodes))

@@ -1,6 +1,7 @@
 """holist against lm-eval and Inspect on a local OpenAI-compatible endpoint: cost and faults.
 
 .venv/bin/python benchmarks/endpoint.py [--peers lm-eval inspect] [--items N] [--most-items N]
+.venv/bin/python benchmarks/endpoint.py --quick
 """
 
 import argparse
@@ -14,7 +15,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Measurement, environment_with, hardware, installed_holist, measure
+from measure import Measurement, environment_with, hardware, installed_holist, measure, scratch
 from peers import lm_eval_scripts
 from sums_server import ACCURACY, Behaviour, SumsServer
 
@@ -22,6 +23,9 @@ CONCURRENCY = 16
 """For the rows on cost and on being killed. The others use each tool's defaults."""
 FAULT_ITEMS, SECONDS_TO_FINISH = 400, 45
 BUSY_ITEMS, BUSY_DELAY, BUSY_CAPACITY = 2000, 0.2, 64
+QUICK_ITEMS = 5000
+TIMES_LESS = 4
+"""The target for a further request's CPU, against lm-eval's."""
 ENVIRONMENT = {"HF_HUB_OFFLINE": "1", "LOCAL_API_KEY": "none", "NO_PROXY": "127.0.0.1"}
 INSPECT_TASK = """
 from inspect_ai import Task, task
@@ -164,6 +168,18 @@ class Bench:
         return seen.answered - FAULT_ITEMS if finished else None
 
 
+def milliseconds_each(one: Measurement, many: Measurement, items: int) -> float:
+    return 1000 * (many.cpu_seconds - one.cpu_seconds) / (items - 1)
+
+
+def against_lm_eval(ours: float, theirs: float) -> dict[str, bool]:
+    print(
+        f"A further request takes {ours:.2f} ms of CPU, and {theirs:.2f} ms in lm-eval: "
+        f"{theirs / ours:.1f} times less."
+    )
+    return {f"{TIMES_LESS} times less CPU than lm-eval": theirs >= TIMES_LESS * ours}
+
+
 @dataclass(frozen=True)
 class Column:
     items: int
@@ -173,14 +189,15 @@ class Column:
     repeated: int | None
     with_rejections: str
 
-    def milliseconds_each(self, run: Measurement, items: int) -> float:
-        return 1000 * (run.cpu_seconds - self.one.cpu_seconds) / (items - 1)
+    @property
+    def each(self) -> float:
+        return milliseconds_each(self.one, self.many, self.items)
 
     def cells(self) -> dict[str, str]:
         repeats = "unfinished" if self.repeated is None else f"repeats {self.repeated}"
         return {
             "CPU for a one-item run": f"{self.one.cpu_seconds:.2f} s",
-            "CPU per further request": f"{self.milliseconds_each(self.many, self.items):.2f} ms",
+            "CPU per further request": f"{self.each:.2f} ms",
             "Peak memory": f"{self.many.peak_megabytes:,.0f} MB at {self.items:,} items",
             f"20% transient faults (the true score is {ACCURACY})": self.with_faults,
             f"Killed after {FAULT_ITEMS // 2} replies, {CONCURRENCY} in flight": repeats,
@@ -198,62 +215,77 @@ def column(bench: Bench, tool: Tool, items: int) -> Column:
     return Column(items, one, many, with_faults, repeated, with_rejections)
 
 
+PEERS = {"lm-eval": lm_eval, "inspect": inspect}
+
+
+def quick(bench: Bench, program: Path) -> dict[str, bool]:
+    def each(tool: Tool) -> float:
+        return milliseconds_each(bench.timed(tool, 1), bench.timed(tool, QUICK_ITEMS), QUICK_ITEMS)
+
+    url = bench.server.url
+    return against_lm_eval(each(holist(program, url)), each(lm_eval(url)))
+
+
+def full(bench: Bench, program: Path, options: argparse.Namespace) -> dict[str, bool]:
+    """Whether each target is met."""
+    tool, columns = holist(program, bench.server.url), {}
+    for name in options.peers:
+        peer = PEERS[name](bench.server.url)
+        items = options.inspect_items if name == "inspect" else options.items
+        columns[peer.name] = column(bench, peer, items)
+    columns[tool.name] = ours = column(bench, tool, options.items)
+    print(f"| | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+    for row in ours.cells():
+        print(f"| {row} | {' | '.join(each.cells()[row] for each in columns.values())} |")
+
+    help_seconds = measure([program, "--help"], bench.root).cpu_seconds
+    print(f"\nholist --help takes {help_seconds:.2f} s of CPU.")
+    busy = bench.timed(tool, BUSY_ITEMS, None, delay=BUSY_DELAY, capacity=BUSY_CAPACITY)
+    ideal = BUSY_ITEMS * BUSY_DELAY / BUSY_CAPACITY
+    seconds = busy.wall_seconds - ours.one.wall_seconds
+    print(
+        f"{BUSY_ITEMS:,} requests of {BUSY_DELAY} s, {BUSY_CAPACITY} allowed at once: "
+        f"{seconds:.2f} s after start-up, {seconds / ideal:.2f} times the ideal, with "
+        f"{bench.server.behaviour.refused} refused.",
+        flush=True,
+    )
+    targets = {
+        "1.5 s for one item": ours.one.cpu_seconds <= 1.5,
+        "0.4 s for --help": help_seconds <= 0.4,
+        "1 ms a request": ours.each <= 1,
+        "200 MB": ours.many.peak_megabytes <= 200,
+        "the exact score with faults": ours.with_faults == f"scores {ACCURACY:.4f}, exit 0",
+        "repeating only those in flight": ours.repeated in range(CONCURRENCY + 1),
+        "scoring the rest": ours.with_rejections == f"scores {ACCURACY:.4f}, exit 3",
+        "1.5 times the ideal": seconds <= 1.5 * ideal,
+    }
+    if options.most_items:
+        most = bench.timed(tool, options.most_items)
+        at_most = milliseconds_each(ours.one, most, options.most_items)
+        print(
+            f"At {options.most_items:,} items: {at_most:.2f} ms a request, "
+            f"{most.peak_megabytes:,.0f} MB."
+        )
+        targets["flat time"] = at_most <= 1.25 * ours.each
+        targets["500 MB"] = most.peak_megabytes < 500
+    if "lm-eval" in columns:
+        targets |= against_lm_eval(ours.each, columns["lm-eval"].each)
+    return targets
+
+
 def main() -> None:
-    peers = {"lm-eval": lm_eval, "inspect": inspect}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", nargs="*", choices=peers, default=list(peers))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--items", type=int, default=20_000)
     parser.add_argument("--inspect-items", type=int, default=1000, help="It is far slower.")
     parser.add_argument("--most-items", type=int, default=200_000, help="For holist; 0 skips it.")
     parser.add_argument("--holist", type=Path, help="Default: this checkout, freshly installed.")
+    parser.add_argument("--quick", action="store_true", help="Only CPU a request, with lm-eval.")
     options = parser.parse_args()
     program = options.holist.absolute() if options.holist else installed_holist()
-
-    with tempfile.TemporaryDirectory(prefix="holist-benchmark-") as root:
-        bench = Bench(Path(root))
-        tool = holist(program, bench.server.url)
-        columns = {}
-        for name in options.peers:
-            peer = peers[name](bench.server.url)
-            items = options.inspect_items if name == "inspect" else options.items
-            columns[peer.name] = column(bench, peer, items).cells()
-        ours = column(bench, tool, options.items)
-        columns[tool.name] = ours.cells()
-        print(f"{hardware()}\n\n| | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-        for row in ours.cells():
-            print(f"| {row} | {' | '.join(cells[row] for cells in columns.values())} |")
-
-        each = ours.milliseconds_each(ours.many, ours.items)
-        help_seconds = measure([program, "--help"], Path(root)).cpu_seconds
-        print(f"\nholist --help takes {help_seconds:.2f} s of CPU.")
-        busy = bench.timed(tool, BUSY_ITEMS, None, delay=BUSY_DELAY, capacity=BUSY_CAPACITY)
-        ideal = BUSY_ITEMS * BUSY_DELAY / BUSY_CAPACITY
-        seconds = busy.wall_seconds - ours.one.wall_seconds
-        print(
-            f"{BUSY_ITEMS:,} requests of {BUSY_DELAY} s, {BUSY_CAPACITY} allowed at once: "
-            f"{seconds:.2f} s after start-up, {seconds / ideal:.2f} times the ideal, with "
-            f"{bench.server.behaviour.refused} refused.",
-            flush=True,
-        )
-        targets = {
-            "1.5 s for one item": ours.one.cpu_seconds <= 1.5,
-            "0.4 s for --help": help_seconds <= 0.4,
-            "1 ms a request": each <= 1,
-            "200 MB": ours.many.peak_megabytes <= 200,
-            "the exact score with faults": ours.with_faults == f"scores {ACCURACY:.4f}, exit 0",
-            "repeating only those in flight": ours.repeated in range(CONCURRENCY + 1),
-            "scoring the rest": ours.with_rejections == f"scores {ACCURACY:.4f}, exit 3",
-            "1.5 times the ideal": seconds <= 1.5 * ideal,
-        }
-        if options.most_items:
-            most = bench.timed(tool, options.most_items)
-            at_most = ours.milliseconds_each(most, options.most_items)
-            print(
-                f"At {options.most_items:,} items: {at_most:.2f} ms a request, "
-                f"{most.peak_megabytes:,.0f} MB."
-            )
-            targets["flat time"] = at_most <= 1.25 * each
-            targets["500 MB"] = most.peak_megabytes < 500
+    bench = Bench(scratch())
+    print(f"{hardware()}\n")
+    targets = quick(bench, program) if options.quick else full(bench, program, options)
     if missed := [name for name, met in targets.items() if not met]:
         sys.exit(f"Targets missed: {'; '.join(missed)}.")
 
