@@ -1,7 +1,8 @@
 """An evaluation in a few arrays: all that comparing and ranking need once its outcomes are gone."""
 
+import gc
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from holist.analysis.cells.harms import FALLBACK_BIAS
@@ -9,6 +10,7 @@ from holist.analysis.cells.profile import Profile, measure_profile
 from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation
 from holist.core.results import Cell, Result
+from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
 from holist.metrics.catalogue import find_metric
 from holist.store.store import Store, StoredEvaluation
@@ -41,9 +43,21 @@ def summarise(profile: Profile, metrics: Collection[str] = ()) -> Scores:
     return Scores(profile.result, kept, profile.evaluation)
 
 
-def read_scores(store: Store, stored: StoredEvaluation, metrics: Collection[str] = ()) -> Scores:
-    outcomes = list(read_outcomes(store, stored))
-    return summarise(measure_profile(stored, outcomes, metrics), metrics)
+def read_scores(
+    store: Store,
+    stored: StoredEvaluation,
+    metrics: Collection[str] = (),
+    hold: Callable[[Iterable[Outcome]], Sequence[Outcome]] = list,
+) -> Scores:
+    # Outcomes all live to the end and then go at once, so searching them for garbage finds none.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        outcomes = read_outcomes(store, stored)
+        return summarise(measure_profile(stored, hold(outcomes), metrics), metrics)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def released_scores(store: Store, frozen: Result, metrics: Collection[str] = ()) -> Scores:
