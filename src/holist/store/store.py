@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,10 @@ CRITERIA = "decision"
 LESSONS = "tokens:"
 """Starts the key of what has been learnt of a model. Other state is work that is under way."""
 _KEYS_PER_QUERY = 500
+_SAVE_REPLY = (
+    "INSERT INTO replies VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE "
+    "SET failed = excluded.failed, body = excluded.body WHERE replies.failed OR NOT excluded.failed"
+)
 
 
 @dataclass(frozen=True)
@@ -133,19 +137,15 @@ class Store:
                 yield item, [replies.get(key, NOT_ASKED) for key in keys]
 
     def save_reply(self, key: str, reply: Reply) -> None:
-        self.save_replies([(key, reply)])
+        """A failure never replaces an answer."""
+        self.connection.execute(_SAVE_REPLY, _reply_row(key, reply))
 
     def save_replies(self, pairs: Iterable[tuple[str, Reply]]) -> None:
-        """All of them or none. A failure never replaces an answer."""
-        rows = [(key, r.finish is Finish.FAILED, codec.encode_reply(r)) for key, r in pairs]
+        """All of them or none."""
+        rows = list(starmap(_reply_row, pairs))
         with self.connection:
             self.connection.execute("BEGIN IMMEDIATE")
-            self.connection.executemany(
-                "INSERT INTO replies VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE "
-                "SET failed = excluded.failed, body = excluded.body "
-                "WHERE replies.failed OR NOT excluded.failed",
-                rows,
-            )
+            self.connection.executemany(_SAVE_REPLY, rows)
 
     def replies(self, keys: Iterable[str]) -> dict[str, Reply]:
         rows = self._select("SELECT key, body FROM replies WHERE", keys)
@@ -197,6 +197,10 @@ class Store:
         while some := list(islice(remaining, _KEYS_PER_QUERY)):
             marks = ",".join("?" * len(some))
             yield from self.connection.execute(f"{query} key IN ({marks})", some).fetchall()
+
+
+def _reply_row(key: str, reply: Reply) -> tuple[str, bool, str]:
+    return key, reply.finish is Finish.FAILED, codec.encode_reply(reply)
 
 
 def read_preamble(connection: sqlite3.Connection, digest: str) -> Preamble:

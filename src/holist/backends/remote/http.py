@@ -21,6 +21,7 @@ _SECONDS_TO_CONNECT = 10
 _LARGEST_REPLY = 64 * 2**20
 _LARGEST_FILE = 4 * 2**30
 _AN_ERROR = re.compile(r'"error"\s*:\s*[{"]')
+_read_json = json.JSONDecoder(strict=False).decode
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -119,7 +120,7 @@ class Http:
 
 def _parsed(text: str) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return _read_json(text)
     except (ValueError, RecursionError):
         kind = "a web page" if text.lstrip().startswith("<") else "broken JSON"
         raise EndpointError(Fault.TRANSIENT, f"The reply was {kind}.", billed=True) from None

@@ -136,7 +136,8 @@ class RemoteModel(Endpoint):
     def to_send(self, request: Generate, fit: Fit | None) -> tuple[str, Body]:
         """What `encode` gives, with the user's fields and in the provider's own variant."""
         path, body = self.encode(request, fit)
-        body = merged(body, self.options.extras.body)
+        if own := self.options.extras.body:
+            body = merged(body, own)
         return self.service.route(path, body) if self.service.route else (path, body)
 
     def why_no_tools(self) -> str:
@@ -254,7 +255,7 @@ class RemoteModel(Endpoint):
         return [self.turn(role, parts) for role, parts in turns if role != "system"]
 
     def later(self, prompt: Prompt) -> list[Message]:
-        return list(later_turns(prompt, self.needs_ids))
+        return list(later_turns(prompt, self.needs_ids)) if prompt.later else []
 
     def turn(self, role: str, parts: Sequence[str | Image]) -> Body:
         if len(parts) == 1 and isinstance(parts[0], str):

@@ -76,7 +76,7 @@ class Gate:
                     self.pause(self._spacing(tokens))
                     return True
                 self._changed.clear()
-                await _wait(self._changed, delay if delay > 0 else None)
+                await (_wait(self._changed, delay) if delay > 0 else self._changed.wait())
             return False
 
     def leave(self) -> None:
@@ -104,7 +104,7 @@ class Gate:
         return 60 * max(1 / requests if requests else 0, tokens / per_minute if per_minute else 0)
 
 
-async def _wait(event: asyncio.Event, seconds: float | None) -> None:
+async def _wait(event: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

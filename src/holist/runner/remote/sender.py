@@ -71,7 +71,7 @@ class Sender:
         """The store holds replies from this endpoint, so its address was once right."""
         self._tasks: asyncio.TaskGroup | None = None
         self._refilled = False
-        self._workers = self._answers = 0
+        self._workers = self._waiting = self._answers = 0
         self._faults_in_a_row = self._given_up_in_a_row = self._misconfigured_in_a_row = 0
         self._pauses_in_a_row, self._failing_since = 0, 0.0
         self._fastest, self._slowest = math.inf, 0.0
@@ -118,11 +118,13 @@ class Sender:
 
     def save(self, replies: Mapping[str, Reply]) -> list[float | None]:
         """Gives what each cost."""
-        desk = self.shared.desk
-        desk.store.save_replies(replies.items())
+        self.shared.desk.store.save_replies(replies.items())
+        return self._announce(replies)
+
+    def _announce(self, replies: Mapping[str, Reply]) -> list[float | None]:
         costs = [self.shared.budget.record(self.endpoint, reply) for reply in replies.values()]
         for key in replies:
-            desk.arrived(key)
+            self.shared.desk.arrived(key)
         self.shared.advance(len(replies))
         return costs
 
@@ -159,14 +161,15 @@ class Sender:
                 await self._answer(call.key, Ask(call.asked), self._save_one)
             self._workers -= 1
 
-        if self._workers < self.endpoint.limits.concurrency + _SPARE_WORKERS:
+        if self._workers < self.endpoint.limits.concurrency + min(self._waiting, _SPARE_WORKERS):
             self._workers += 1
             tasks.create_task(work())
 
     def _save_one(self, key: str, reply: Reply, seconds: float | None) -> float | None:
         if seconds is not None and not self.endpoint.info.capabilities.batches:
             reply = replace(reply, latency=seconds, sitting=self.shared.sitting)
-        return self.save({key: reply})[0]
+        self.shared.desk.store.save_reply(key, reply)
+        return self._announce({key: reply})[0]
 
     async def _answer(self, key: str, ask: Ask, keep: _Keep) -> None:
         attempts = stalls = 0
@@ -196,13 +199,23 @@ class Sender:
             else:
                 break
             if attempts < ATTEMPTS and fault not in (Fault.ADAPTED, Fault.OVERFLOW):
-                await self.gate.sleep(seconds_to_wait(error, attempts))
+                await self._wait(seconds_to_wait(error, attempts))
                 self.shared.desk.usage.retries += not self.gate.closed
         if error:
             keep(key, final_reply(error), None)
             self._given_up_in_a_row += attempts >= ATTEMPTS
             if self._given_up_in_a_row >= _GIVEN_UP_IN_A_ROW:
                 self.stop("its requests keep failing", error)
+
+    async def _wait(self, seconds: float) -> None:
+        """Spare workers start only now, since each would queue at the gate for every request."""
+        self._waiting += 1
+        if self._tasks and self.queue:
+            self._add_worker(self._tasks)
+        try:
+            await self.gate.sleep(seconds)
+        finally:
+            self._waiting -= 1
 
     async def _attempt(self, key: str, ask: Ask, stalls: int, keep: _Keep) -> bool:
         """False if the endpoint was stopped before the request could go."""
