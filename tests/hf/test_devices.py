@@ -58,7 +58,8 @@ def test_budgets_follow_free_memory_and_leave_some_of_it():
     assert logits_bytes + small.cache_bytes + small.past_bytes < 6 * GB
 
 
-def test_a_pack_has_one_attention_call_a_layer(monkeypatch):
+@pytest.mark.parametrize("architecture", ["llama", "gpt_oss"])
+def test_a_pack_has_one_attention_call_a_layer(monkeypatch, architecture):
     calls, attention = [], packs.scaled_dot_product_attention
 
     def counted(query, *rest, **named):
@@ -66,13 +67,13 @@ def test_a_pack_has_one_attention_call_a_layer(monkeypatch):
         return attention(query, *rest, **named)
 
     monkeypatch.setattr(packs, "scaled_dot_product_attention", counted)
-    model = model_of("llama", window=512)
+    model = model_of(architecture, window=512)
     executor = Executor(model)
     calls.clear()
     jobs = [Scoring([first], [5] * 100) for first in range(5)]
     with torch.inference_mode():
         list(TreePath(model).run(jobs, executor.budget))
-    assert calls == [4, 4]
+    assert calls == [4] * model.config.num_hidden_layers
     assert_plain(model, jobs)
 
 
@@ -126,6 +127,7 @@ def test_a_gpu_uses_the_checkpoint_s_precision_and_its_replies_never_pass_for_fl
 ):
     assert saved_in_bfloat16(gpu=True) == [torch.bfloat16]
     assert saved_in_bfloat16(gpu=True) == saved_in_bfloat16("dtype=bfloat16") == []
+    assert saved_in_bfloat16(gpu=False) == []
     assert saved_in_bfloat16("dtype=float32", gpu=True) == [torch.float32]
 
 

@@ -9,6 +9,8 @@ import pytest
 
 import holist
 from holist.backends.hf.executor import Executor
+from holist.core.models.messages import ASSISTANT, USER, Message
+from holist.core.models.requests import Generate, Prompt
 from support import tiny
 from support.architectures import assert_plain, generation, model_of, on_each_device
 
@@ -63,8 +65,30 @@ def test_past_the_budget_some_episodes_keep_their_pasts_and_the_rest_start_again
     assert least < some < (least + most) / 2
 
 
+@pytest.mark.parametrize("architecture", ["llama", "lfm2"])
+def test_a_past_serves_only_as_far_as_a_prompt_agrees_with_it(architecture):
+    executor, opening = Executor(model_of(architecture)), list(range(3, 103))
+    for prompts in (
+        [[*opening, 5, 6], [*opening, 7, 8]],
+        [[*opening[:96], 9], opening[:95] + [4] * 9],
+    ):
+        jobs = [generation(each, 3, goes_on=True) for each in prompts]
+        list(executor.run(jobs))
+        assert_plain(model_of(architecture), jobs)
+
+
+def test_a_timed_request_does_not_profit_from_an_earlier_one_like_it(tmp_path):
+    backend = tiny.backend(tmp_path, model_of("llama"), tiny.tokenizer(template=tiny.TEMPLATE))
+    history = Message(USER, "Hello there"), Message(ASSISTANT, "Good day")
+    request = Generate(Prompt("And now?", chat=True, history=history), 1, goes_on=True)
+    backend.run_alone(request)
+    before = backend.computed_tokens
+    assert backend.run_alone(request).prompt_tokens == backend.computed_tokens - before
+
+
 def test_nothing_is_kept_for_a_request_that_does_not_go_on():
     executor = Executor(model_of("llama"))
+    list(executor.run([generation([3] * 30, 5, goes_on=True)]))
     list(executor.run([generation([3] * 40, 5)]))
     assert executor.router.sharing.pasts.nbytes == 0
 
@@ -91,3 +115,16 @@ def test_a_row_is_admitted_as_soon_as_another_has_finished():
     list(executor.run(jobs))
     assert widths[1:] == [2] * 20
     assert_plain(model_of("llama"), jobs)
+
+
+def test_a_fork_joins_the_rows_that_are_still_generating():
+    model, shapes = model_of("lfm2"), []
+    executor = Executor(model)
+    executor.budget = replace(executor.budget, rows=2)
+    model.register_forward_pre_hook(
+        lambda _, __, named: shapes.append(tuple(named["input_ids"].shape)), with_kwargs=True
+    )
+    jobs = [generation([3, 4, 5], 21), *(generation([3, 4, 6, 7 + n], 3) for n in range(10))]
+    list(executor.run(jobs))
+    assert shapes.count((2, 1)) >= 18
+    assert_plain(model_of("lfm2"), jobs)

@@ -11,11 +11,11 @@ from holist.adapters.presets import multiple_choice
 from holist.adapters.prompts import Prompter
 from holist.backends.hf.cpu.kernels import PackedLinear
 from holist.backends.hf.cpu.tuning import fuse_activations, pack_linear_layers
-from holist.backends.hf.equivalence import TESTED_HYBRIDS, TESTED_IN_A_TREE
 from holist.backends.hf.executor import Executor
 from holist.backends.hf.forks import state
 from holist.backends.hf.forks.path import ForkedPath
 from holist.backends.hf.jobs import Generation, Scoring
+from holist.backends.hf.routing import TESTED_HYBRIDS, TESTED_IN_A_TREE
 from holist.backends.hf.tree.packs import TreeAttention
 from holist.backends.hf.tree.path import TreePath
 from holist.backends.registry import connect_all
@@ -101,6 +101,18 @@ def test_a_fault_that_shows_only_past_the_window_sends_long_prompts_to_plain_bat
     (note,) = run(executor, [long], 0)
     assert "changed its answers in a check past its window of 20 tokens" in note
     assert_plain(model_of("exaone4"), [short, long])
+
+
+@pytest.mark.parametrize(
+    ("architecture", "shares"),
+    [("mamba", False), ("exaone4", True), ("falcon_h1", True), ("gpt_oss", True), ("lfm2", True)],
+)
+def test_rounding_in_half_precision_neither_hides_a_fault_nor_passes_for_one(architecture, shares):
+    """Mamba's own code forgets its state when it is fed several tokens after a cache."""
+    in_float32 = Executor(model_of(architecture)).router.sharing
+    halved = Executor(model_of(architecture).bfloat16()).router.sharing
+    assert type(halved) is type(in_float32)
+    assert bool(halved) == shares
 
 
 def test_a_cache_that_cannot_be_merged_shares_for_all_but_long_replies(monkeypatch):

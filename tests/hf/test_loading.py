@@ -5,8 +5,9 @@ import transformers
 from holist import HolistError
 from holist.backends.hf.cpu import kernels, tuning
 from holist.backends.registry import connect_all
-from holist.core.models.requests import Generate, Prompt
+from holist.core.models.requests import Generate, Prompt, Score
 from support import tiny
+from support.architectures import model_of
 from support.scripted import define, run
 
 
@@ -96,3 +97,12 @@ def test_private_kernels_that_are_absent_or_wrong_are_not_used(monkeypatch, faul
     model = tiny.random_model("llama")
     tuning.speed_up(model)
     assert not any(isinstance(layer, kernels.PackedLinear) for layer in model.modules())
+
+
+@pytest.mark.parametrize("architecture", ["mistral3", "qwen3_5", "gemma3"])
+def test_a_multimodal_checkpoint_without_its_processor_shares_for_text(tmp_path, architecture):
+    backend = tiny.backend(tmp_path, model_of(architecture))
+    (reply,) = tiny.ask(backend, Score(Prompt("The sky is very"), " blue"))
+    expected = tiny.plain_scores(model_of(architecture), b"The sky is very", list(b" blue"))
+    assert reply.logprobs == pytest.approx(expected, abs=2e-4)
+    assert "computed once" in reply.notes[0]

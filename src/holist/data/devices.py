@@ -1,6 +1,8 @@
 """Where a model's weights go. Importing this module imports torch."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -8,6 +10,8 @@ import torch
 
 from holist.core.errors import UsageError, first_line
 
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+"""Past it the process is killed, with no error to back off from."""
 _FOR_WEIGHTS = 0.85
 """The share of a card's free memory that weights may take, so that some is left to work in."""
 
@@ -32,7 +36,10 @@ def free_bytes(device: torch.device) -> int:
         idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + idle
     # Apple's GPUs share the host's memory.
-    return int(psutil.virtual_memory().available)
+    free: int = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):
+        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    return max(free, 0)
 
 
 def placement(device: torch.device, weight_bytes: int) -> dict[str, Any]:

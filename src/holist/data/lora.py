@@ -36,8 +36,8 @@ def with_adapter(model: Any, adapter: Checkpoint) -> Any:
 
 
 def _merges_exactly(model: Any) -> bool:
-    """Quantised weights would round the change away, and tied ones would both take it."""
+    """Quantised or 16-bit weights would round the change away, and tied ones would both take it."""
     ends = (model.get_input_embeddings(), model.get_output_embeddings())
     tied = getattr(model.config, "tie_word_embeddings", False)
     changes_tied = tied and any(hasattr(layer, "base_layer") for layer in ends)
-    return not (changes_tied or getattr(model, "is_quantized", False))
+    return not (changes_tied or getattr(model, "is_quantized", False) or model.dtype.itemsize < 4)

@@ -94,15 +94,17 @@ def forecast_evaluations(
     exists = (settings.out / FILE_NAME).is_file()
     with open_store(settings.out) if exists else nullcontext() as store:
         settings = _with_criteria(settings, store)
-        _continue_models(models, store, settings)
+        _continue_models(models, store, settings, dry_run=True)
         plans = _plans(materials, candidates, store, settings)
         forecasts = forecast_all(candidates, plans, store, settings)
         return Results(forecasts=tuple(forecasts), skipped=skipped)
 
 
-def _continue_models(models: Sequence[Model], store: Store | None, settings: Settings) -> None:
+def _continue_models(
+    models: Sequence[Model], store: Store | None, settings: Settings, dry_run: bool = False
+) -> None:
     everyone = [*models, *settings.panel.models]
-    choose_precisions(everyone, store, settings.progress)
+    choose_precisions(everyone, store, settings, remember=not dry_run)
     for model in everyone:
         if store and isinstance(model, Endpoint):
             name_as_begun(model, store)

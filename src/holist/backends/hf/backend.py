@@ -53,6 +53,7 @@ class LocalModel:
         self._checkpoint, self._options, self._max_rows = checkpoint, options, max_rows
         self._executor: Executor | None = None
         self._computed_before_closing = 0
+        self._last_timed: Request | None = None
 
         templates = [options.chat_template] if options.chat_template else checkpoint.chat_templates
         if options.chat and not templates:
@@ -98,19 +99,21 @@ class LocalModel:
             request_digest=digest(arguments, 16) if arguments else "",
         )
 
-    def use_own_precision(self) -> str:
-        """On a GPU, unless dtype= was given. Names the precision, if it is no longer float32."""
-        own, device = self._checkpoint.half_precision, self._options.device
-        if self._options.dtype or not own or device == "cpu":
-            return ""
-        if device is None:
-            from holist.data.devices import choose_device
+    @property
+    def has_open_precision(self) -> bool:
+        return not self._options.dtype and bool(self._checkpoint.half_precision)
 
-            if choose_device().type == "cpu":
-                return ""
-        self._options = replace(self._options, dtype=own)
-        self.info = replace(self.info, identity=digest(["hf", self._settings | {"dtype": own}]))
-        return own
+    def precision_for_device(self) -> str:
+        """The checkpoint's own on a GPU. Empty on a CPU, where that would be no faster."""
+        if (device := self._options.device) is None:
+            with lasting_imports():
+                from holist.data.devices import choose_device
+            device = choose_device().type
+        return "" if device == "cpu" else self._checkpoint.half_precision
+
+    def use_precision(self, dtype: str) -> None:
+        self._options = replace(self._options, dtype=dtype)
+        self.info = replace(self.info, identity=digest(["hf", self._settings | {"dtype": dtype}]))
 
     @property
     def computed_tokens(self) -> int:
@@ -180,8 +183,9 @@ class LocalModel:
             # The first pass after loading is slow, which is no part of a model's latency.
             list(self.run(requests))
         # A timed step may use its own episode's past, as it would on a server, and no other.
-        if is_cold or not _is_later_step(requests[0]):
+        if is_cold or not _follows(requests[0], self._last_timed):
             executor.forget_pasts()
+        self._last_timed = requests[0]
         self._encoder.forget()
         stop_meter = start_meter(executor.device)
         started = time.perf_counter()
@@ -231,8 +235,11 @@ class LocalModel:
         return self._executor
 
 
-def _is_later_step(request: Request) -> bool:
-    return isinstance(request, Generate) and bool(request.prompt.later or request.prompt.history)
+def _follows(request: Request, earlier: Request | None) -> bool:
+    if not (isinstance(request, Generate) and isinstance(earlier, Generate) and earlier.goes_on):
+        return False
+    now, before = ((*each.prompt.history, *each.prompt.later) for each in (request, earlier))
+    return len(now) > len(before) and now[: len(before)] == before
 
 
 def _unasked(error: PromptTooLongError | RenderError) -> Reply:

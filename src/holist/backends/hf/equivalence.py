@@ -1,131 +1,52 @@
-"""Choosing the fastest way to run a model that leaves its answers unchanged."""
+"""Checking that a path gives what plain passes give."""
 
 import random
-import re
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property, partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from statistics import median
+from typing import Any
 
 import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
-from holist.backends.hf.forks.path import ForkedPath
-from holist.backends.hf.jobs import Generation, Job, PassSize, Scoring, reach_of
+from holist.backends.hf.jobs import Generation, Job, PassSize, Scoring
 from holist.backends.hf.logits import logits_only_at
-from holist.backends.hf.plain import PlainPath
-from holist.backends.hf.tree.path import TreePath
 from holist.core.models.requests import Generate, Prompt
 
-TESTED_IN_A_TREE = frozenset(
-    """cohere cohere2 deepseek_v3 gemma gemma2 gemma3_text gemma4_text glm4 gpt2 gpt_bigcode
-    gpt_neox gpt_oss granite llama llama4_text ministral3 mistral mixtral olmo olmo2 olmo3 olmoe opt
-    phi phi3 qwen2 qwen2_moe qwen3 qwen3_moe smollm3 stablelm starcoder2""".split()
-)
-TESTED_HYBRIDS = frozenset(
-    "granitemoehybrid lfm2 lfm2_moe qwen3_5_moe_text qwen3_5_text qwen3_next".split()
-)
-"""The tests compare these and the above with plain passes, on prompts longer than their windows."""
+FAULTS = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+"""What a model's code raises when it is run in a way that it was not written for."""
+SHORT_TRUNK = 12
+_TOLERANCE = 1e-2
+_USUAL_ROUNDING = 0.3
+"""Half precision differs by up to this between any two batch shapes, and now and then by more."""
+_HALVES = (torch.bfloat16, torch.float16)
 
-_ATTENTION = {"full_attention", "sliding_attention", "chunked_attention"}
-_NAMES_A_WINDOW = re.compile("window|attention_chunk|local|floor_scale|index_topk")
-_SHORT_TRUNK, _PAST_A_WINDOW = 12, 32
-_SHORT_REPLY = 16
-"""Up to this many tokens, a shared prompt saves more than generating alone loses."""
-_FAULTS = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-_DIFFERED = "sharing changed its answers in a check"
-
-SharingPath = TreePath | ForkedPath
-Path = SharingPath | PlainPath
+Runner = Callable[[Sequence[Job], PassSize], Iterator[Job]]
 
 
-class Route(NamedTuple):
-    path: Path
-    note: str
+def disagreement(model: Any, run: Runner, trunk: int = SHORT_TRUNK, strict: bool = True) -> str:
+    """How a few branching jobs differ from one plain pass over each. Empty if they do not.
+
+    Half precision's rounding would hide a small fault, so a `strict` check also runs in float32.
+    """
+    try:
+        if model.dtype not in _HALVES:
+            agrees = _are_within(_TOLERANCE, _differences(model, run, trunk))
+        else:
+            agrees = median(_differences(model, run, trunk)) <= _USUAL_ROUNDING
+            if agrees and strict:
+                with _InFloat32():
+                    agrees = _are_within(_TOLERANCE, _differences(model, run, trunk))
+    except FAULTS as error:
+        return f"sharing failed with {type(error).__name__} in a check"
+    return "" if agrees else "sharing changed its answers in a check"
 
 
-class Router:
-    def __init__(self, model: Any, share: bool) -> None:
-        self._model, self._config = model, model.config.get_text_config()
-        self.is_tested = self._config.model_type in TESTED_IN_A_TREE | TESTED_HYBRIDS
-        self._why_not = "" if share else "share=false was given"
-        if share and model.config.is_encoder_decoder:
-            self._why_not = "it is an encoder-decoder model"
-        self.sharing = None if self._why_not else next(self._paths_that_agree(), None)
-        self._windows = [] if self.is_tested else _windows(self._config)
-        self._rope_changes_at = _where_rope_changes(self._config)
-        self._agrees_past = cache(self._check_past)
-        self._checked_tokens = self.sharing.computed_tokens if self.sharing else 0
-
-    @property
-    def computed_tokens(self) -> int:
-        paths = self.sharing, vars(self).get("_plain")
-        return sum(path.computed_tokens for path in paths if path) - self._checked_tokens
-
-    def route(self, job: Job) -> Route:
-        reason = self._why_not_shared(job) if self.sharing else self._why_not or _DIFFERED
-        if self.sharing and not reason:
-            return Route(self.sharing, self.sharing.note)
-        return Route(self._plain, f"Plain batching, with no prefix sharing: {reason}.")
-
-    def _why_not_shared(self, job: Job) -> str:
-        long_reply = isinstance(job, Generation) and job.max_new_tokens > _SHORT_REPLY
-        if long_reply and isinstance(self.sharing, ForkedPath) and not self.sharing.may_merge:
-            return "forks of its cache cannot generate side by side"
-        if (limit := self._rope_changes_at) and reach_of(job) > limit:
-            return f"its position encoding changes for prompts of over {limit:,} tokens"
-        # A long check costs as much as a few long prompts, so it waits until there is one.
-        passed = [window for window in self._windows if window < reach_of(job)]
-        if passed and not self._agrees_past(passed[-1]):
-            return f"{_DIFFERED} past its window of {passed[-1]:,} tokens"
-        return ""
-
-    def _paths_that_agree(self) -> Iterator[SharingPath]:
-        ways: list[Callable[[], SharingPath]] = [
-            partial(ForkedPath, self._model, may_merge) for may_merge in (True, False)
-        ]
-        if set(getattr(self._config, "layer_types", None) or ()) <= _ATTENTION:
-            ways.insert(0, partial(TreePath, self._model, trim=self.is_tested))
-        for make in ways:
-            try:
-                path = make()
-            except _FAULTS:
-                continue
-            if _agrees(self._model, path, _SHORT_TRUNK):
-                yield path
-
-    def _check_past(self, window: int) -> bool:
-        assert self.sharing
-        longest = getattr(self._config, "max_position_embeddings", None) or 2 * window + 64
-        trunk = min(window + max(window // 8, _PAST_A_WINDOW), longest - _SHORT_TRUNK)
-        return _agrees(self._model, self.sharing, trunk)
-
-    @cached_property
-    def _plain(self) -> PlainPath:
-        may_pad = self._model.config.is_encoder_decoder or (
-            not self._rope_changes_at and _agrees(self._model, PlainPath(self._model), _SHORT_TRUNK)
-        )
-        return PlainPath(self._model, may_pad)
+def _are_within(tolerance: float, differences: list[float]) -> bool:
+    return all(each <= tolerance for each in differences)
 
 
-def _windows(config: Any) -> list[int]:
-    """Every length that the settings suggest could change what a token attends to."""
-    named = (value for name, value in config.to_dict().items() if _NAMES_A_WINDOW.search(name))
-    return sorted({value for value in named if type(value) is int and value > _SHORT_TRUNK})
-
-
-def _where_rope_changes(config: Any) -> int | None:
-    """The length past which these encodings treat the whole prompt differently."""
-    rope = getattr(config, "rope_parameters", None) or {}
-    kinds = [rope, *(each for each in rope.values() if isinstance(each, dict))]
-    limits = [
-        kind.get("original_max_position_embeddings") or config.max_position_embeddings
-        for kind in kinds
-        if kind.get("rope_type") in ("dynamic", "longrope")
-    ]
-    return min(limits, default=None)
-
-
-def _agrees(model: Any, path: Path, trunk_length: int) -> bool:
-    """Whether a few branching jobs give what one plain pass over each of them gives."""
+def _differences(model: Any, run: Runner, trunk_length: int) -> list[float]:
     trunk = random.Random(0).choices(range(11, 99), k=trunk_length)
     request = Generate(Prompt(""), max_tokens=2)
     jobs: list[Job] = [Scoring(trunk, [17, 14, 21]), Scoring([*trunk, 18], [19, 23, 12, 13])]
@@ -133,24 +54,42 @@ def _agrees(model: Any, path: Path, trunk_length: int) -> bool:
         Generation(inputs, request, lambda tokens: "", frozenset(), request.max_tokens)
         for inputs in ([*trunk, 15, 16], [11, 18])
     ]
-    budget = PassSize(tokens=min(8 * trunk_length, 512), rows=4, cache_bytes=1 << 50)
-    # Half precision differs this much between any two batch shapes.
-    tolerance = 0.5 if model.dtype.itemsize < 4 else 1e-2
-    try:
-        list(path.run(jobs, budget))
-        return all(
-            torch.allclose(_plainly(model, job), torch.tensor(job.logprobs), rtol=0, atol=tolerance)
-            for job in jobs
-        )
-    except _FAULTS:
-        return False
+    list(run(jobs, PassSize(tokens=min(8 * trunk_length, 512), rows=4, cache_bytes=1 << 50)))
+    pairs = (zip(job.logprobs, _plainly(model, job), strict=True) for job in jobs)
+    return [abs(found - expected) for each in pairs for found, expected in each]
 
 
-def _plainly(model: Any, job: Job) -> torch.Tensor:
+def _plainly(model: Any, job: Job) -> list[float]:
     context, targets = (
         (job.context, job.targets) if isinstance(job, Scoring) else (job.inputs, job.tokens)
     )
     tokens = torch.tensor([context + targets[:-1]], device=model.device)
     with logits_only_at(model, torch.arange(len(context) - 1, tokens.shape[1])):
-        logits: torch.Tensor = model(input_ids=tokens, use_cache=False).logits[0]
-    return logits.float().log_softmax(dim=-1)[list(range(len(targets))), targets].cpu()
+        logits: Tensor = model(input_ids=tokens, use_cache=False).logits[0]
+    return logits.float().log_softmax(dim=-1)[list(range(len(targets))), targets].tolist()
+
+
+class _InFloat32(TorchFunctionMode):
+    """Widens each weight as it is used, since the whole model might not fit in float32."""
+
+    def __torch_function__(
+        self,
+        function: Callable[..., Any],
+        types: object,
+        arguments: Sequence[Any] = (),
+        named: Mapping[str, Any] | None = None,
+    ) -> Any:
+        named = named or {}
+        if function is torch.nn.functional.embedding:
+            return function(*arguments, **named).float()
+        if getattr(function, "__name__", "") == "__get__":
+            return function(*arguments, **named)
+        return function(*_widened(arguments), **{k: _widened(v) for k, v in named.items()})
+
+
+def _widened(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_widened, value))
+    if isinstance(value, Tensor):
+        return value.float() if value.dtype in _HALVES else value
+    return torch.float32 if isinstance(value, torch.dtype) and value in _HALVES else value

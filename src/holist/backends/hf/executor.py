@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from holist.backends.hf.budgets import budget_for
 from holist.backends.hf.cpu.attention import BlockAttention
 from holist.backends.hf.cpu.tuning import speed_up
 from holist.backends.hf.cpu.widening import arithmetic_for
-from holist.backends.hf.equivalence import Path, Router
 from holist.backends.hf.jobs import Generation, Job
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.vision import Seen
+from holist.backends.hf.routing import Path, Router
 from holist.backends.hf.seeing import SeeingPath
 from holist.backends.hf.tree.path import TreePath
 from holist.core.process import reuse_freed_memory
@@ -60,10 +61,7 @@ class Executor:
     def load(
         cls, checkpoint: Checkpoint, options: LocalOptions, max_rows: int | None
     ) -> "Executor":
-        two_stacks = checkpoint.settings("config.json").get("is_encoder_decoder")
-        auto_class = "AutoModelForSeq2SeqLM" if two_stacks else "AutoModelForCausalLM"
-        if checkpoint.sees:
-            auto_class = "AutoModelForImageTextToText"
+        auto_class = _auto_class(checkpoint)
         model = load_model(checkpoint, auto_class, choose_device(options.device), options.precision)
         reuse_freed_memory()
         executor = cls(model, options.share, max_rows)
@@ -143,6 +141,15 @@ class Executor:
             self.budget = self.budget.halved()
             for job in waiting:
                 job.restart()
+
+
+def _auto_class(checkpoint: Checkpoint) -> str:
+    config = checkpoint.settings("config.json")
+    if config.get("is_encoder_decoder"):
+        return "AutoModelForSeq2SeqLM"
+    has_text_form = config.get("model_type") in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+    whole = checkpoint.sees or ("vision_config" in config and not has_text_form)
+    return "AutoModelForImageTextToText" if whole else "AutoModelForCausalLM"
 
 
 def _work_in(job: Job) -> int:

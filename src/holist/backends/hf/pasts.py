@@ -46,11 +46,11 @@ class Pasts:
     def clear(self) -> None:
         self._kept: dict[_Past, None] = {}
         self._unclaimed: list[_Past] = []
-        self._claims: dict[Job, Claim] = {}
+        self._claims: dict[Generation, Claim] = {}
         self._users: Counter[Any] = Counter()
         self.nbytes = self._most_bytes = 0
 
-    def claim(self, jobs: Sequence[Job], most_bytes: int) -> dict[Job, Claim]:
+    def claim(self, jobs: Sequence[Job], most_bytes: int) -> dict[Generation, Claim]:
         """The past of each job that has one. A job's entry goes when it has made a newer one."""
         self._most_bytes, self._claims = most_bytes, {}
         ordered = sorted(self._kept, key=lambda past: past.tokens)
@@ -63,6 +63,9 @@ class Pasts:
                 if own:
                     self._claims[job] = max(own, key=lambda each: each.usable)
         claimed = {each.past for each in self._claims.values()}
+        going_on = {each.past for job, each in self._claims.items() if job.request.goes_on}
+        for past in claimed - going_on:
+            self._forget(past)
         self._unclaimed = [past for past in reversed(self._kept) if past not in claimed]
         return self._claims
 

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from holist.backends.hf.equivalence import FAULTS
 from holist.backends.hf.jobs import Generation, Job, Scoring
 from holist.backends.hf.logits import record_scores
 from holist.backends.hf.plain import PlainPath
@@ -52,7 +53,7 @@ class SeeingPath:
         expected = self._whole(job, seen).float().log_softmax(dim=-1)
         try:
             (logits,) = self._shared([job], seen)
-        except (RuntimeError, TypeError, ValueError, AttributeError, IndexError):
+        except FAULTS:
             return False
         tolerance = 0.5 if self._model.dtype.itemsize < 4 else 1e-2
         return torch.allclose(logits.float().log_softmax(dim=-1), expected, rtol=0, atol=tolerance)

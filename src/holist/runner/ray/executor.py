@@ -35,10 +35,16 @@ class RayModel:
         self._pool: Pool | None = None
         self._computed_before_closing = 0
 
-    def use_own_precision(self) -> str:
-        own = self._model.use_own_precision()
+    @property
+    def has_open_precision(self) -> bool:
+        return self._model.has_open_precision
+
+    def precision_for_device(self) -> str:
+        return self._model.precision_for_device()
+
+    def use_precision(self, dtype: str) -> None:
+        self._model.use_precision(dtype)
         self.info = self._model.info
-        return own
 
     @property
     def computed_tokens(self) -> int:

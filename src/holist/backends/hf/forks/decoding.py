@@ -1,9 +1,9 @@
-"""Generating for several jobs at once, each from its own fork."""
+"""Generating for several jobs at once, each from its own fork. Rows join as others leave."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import torch
-from torch.nn.functional import pad
 
 from holist.backends.hf.forks.passes import Passes
 from holist.backends.hf.forks.state import State, side_by_side
@@ -14,44 +14,61 @@ from holist.backends.hf.logits import advance
 class Decoder:
     def __init__(self, passes: Passes, budget: PassSize) -> None:
         self._passes, self._budget = passes, budget
-        self._waiting: dict[Generation, State] = {}
+        self._joining: dict[Generation, State] = {}
+        self._rows: list[Generation] = []
+        self._cache: Any = None
+        self._width = 0
+        """The tokens in each row's cache, with its padding."""
+        self._attends = False
 
     def admit(self, job: Generation, state: State) -> Iterator[Generation]:
         """For a job that has its first token. Yields those that had to finish to make room."""
-        if not self._fit([*self._waiting, job], state):
-            yield from self.finish()
-        self._waiting[job] = state
+        while (self._rows or self._joining) and not self._has_room(job, state):
+            yield from self._step()
+        self._joining[job], self._attends = state, state.bytes_a_token > 0
 
     def finish(self) -> Iterator[Generation]:
-        if not (rows := list(self._waiting)):
-            return
-        cache = side_by_side(list(self._waiting.values()))
-        attends = self._waiting[rows[0]].bytes_a_token > 0
-        self._waiting = {}
-        lengths = torch.tensor([len(job.inputs) for job in rows])
-        mask = torch.arange(int(lengths.max()), 0, -1) <= lengths[:, None]
-        while rows:
-            mask = pad(mask, (0, 1), value=True)
-            logits, cache = self._passes.forward(
-                cache,
-                [job.tokens[-1:] for job in rows],
-                [len(job.inputs) + len(job.tokens) - 1 for job in rows],
-                range(len(rows)),
-                mask.long() if attends else None,
-            )
-            advance(logits, rows)
-            yield from (job for job in rows if job.finish)
-            going = [row for row, job in enumerate(rows) if not job.finish]
-            if 0 < len(going) < len(rows):
-                cache.reorder_cache(torch.tensor(going))
-            rows, mask = [rows[row] for row in going], mask[going]
+        while self._rows or self._joining:
+            yield from self._step()
 
-    def _fit(self, jobs: list[Generation], state: State) -> bool:
-        width = max(len(job.inputs) for job in jobs) + max(job.max_new_tokens for job in jobs) - 1
+    def _step(self) -> Iterator[Generation]:
+        if self._joining:
+            self._merge()
+        rows, self._width = self._rows, self._width + 1
+        positions = [len(job.inputs) + len(job.tokens) - 1 for job in rows]
+        mask = torch.arange(self._width - 1, -1, -1) <= torch.tensor(positions)[:, None]
+        logits, self._cache = self._passes.forward(
+            self._cache,
+            [job.tokens[-1:] for job in rows],
+            positions,
+            range(len(rows)),
+            mask.long() if self._attends else None,
+        )
+        advance(logits, rows)
+        going = [row for row, job in enumerate(rows) if not job.finish]
+        self._rows = [rows[row] for row in going]
+        if not going:
+            self._cache, self._width = None, 0
+        elif len(going) < len(rows):
+            self._cache.reorder_cache(torch.tensor(going))
+        yield from (job for job in rows if job.finish)
+
+    def _merge(self) -> None:
+        running = [State(self._cache, self._width)] if self._rows else []
+        states = [*running, *self._joining.values()]
+        self._cache, self._width = side_by_side(states), max(each.length for each in states)
+        self._rows, self._joining = [*self._rows, *self._joining], {}
+
+    def _has_room(self, job: Generation, state: State) -> bool:
+        jobs = [*self._rows, *self._joining, job]
+        width = max(self._width, *(len(each.inputs) for each in jobs))
+        width += max(each.max_new_tokens - len(each.tokens) for each in jobs)
         row_bytes = state.nbytes + (width - state.length) * state.bytes_a_token
-        # Merging holds the rows twice. Padding must not take any of them past the model's window.
+        reach = max(map(reach_of, jobs))
+        # Merging holds the rows twice. Padding builds up while rows come and go, so now and then
+        # they all finish first.
         return (
             len(jobs) <= self._budget.rows
             and 2 * len(jobs) * row_bytes <= self._budget.cache_bytes
-            and width <= max(map(reach_of, jobs))
+            and width <= min(2 * reach, self._passes.window or 2 * reach)
         )

@@ -14,6 +14,8 @@ class Passes:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._takes_positions = "position_ids" in inspect.signature(model.forward).parameters
+        config = model.config.get_text_config()
+        self.window: int | None = getattr(config, "max_position_embeddings", None)
         self.computed_tokens = 0
 
     def forward(

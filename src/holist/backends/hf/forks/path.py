@@ -33,11 +33,13 @@ class ForkedPath:
 
     def run(self, jobs: Sequence[Job], budget: PassSize) -> Iterator[Job]:
         decoder = Decoder(self._passes, budget if self.may_merge else replace(budget, rows=1))
-        pasts = self.pasts.claim(jobs, budget.past_bytes)
+        claims = self.pasts.claim(jobs, budget.past_bytes)
         # A recurrent state cannot be wound back, so a past serves only if it is used whole.
-        resumed = {job: None for job, past in pasts.items() if past.usable < len(job.inputs)}
+        resumed = dict.fromkeys(
+            job for job, it in claims.items() if it.parts[0].length == it.usable < len(job.inputs)
+        )
         for job in resumed:
-            yield from self._alone(Row(job.inputs, [job]), pasts[job].parts[0], budget, decoder)
+            yield from self._alone(Row(job.inputs, [job]), claims[job].parts[0], budget, decoder)
 
         waiting = [(Family(rows_of([job for job in jobs if job not in resumed]), 0), State())]
         while waiting:
@@ -45,6 +47,7 @@ class ForkedPath:
             state = yield from self._extend(rows, state, shared, budget, decoder)
             rows = [row for row in rows if len(row.tokens) > shared]
             families, loose = divide(rows, shared, max(budget.tokens // _PASSES_IN_A_BUDGET, 1))
+            loose.sort(key=lambda row: len(row.tokens))
             for row in filter(_needs_its_state, loose):
                 yield from self._alone(row, state, budget, decoder)
             for batch in _batches([r for r in loose if not _needs_its_state(r)], state, budget):
@@ -119,9 +122,10 @@ def _needs_its_state(row: Row) -> bool:
 
 
 def _batches(rows: list[Row], state: State, budget: PassSize) -> Iterator[list[Row]]:
+    """The rows are in order of length."""
     batch: list[Row] = []
     real = 0
-    for row in sorted(rows, key=lambda row: len(row.tokens)):
+    for row in rows:
         width, count = len(row.tokens) - state.length, len(batch) + 1
         fits = (
             count <= budget.rows

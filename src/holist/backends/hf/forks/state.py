@@ -16,7 +16,7 @@ _FOR_EACH_TOKEN = ("keys", "values")
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """One row's cache after `length` tokens. It never changes, so that it can be forked again."""
+    """A cache after `length` tokens. It never changes, so that it can be forked again."""
 
     cache: Any = None
     length: int = 0
@@ -44,7 +44,7 @@ class State:
 
 
 def side_by_side(states: Sequence[State]) -> Any:
-    """One cache with a row for each. Shorter rows are padded on the left."""
+    """One cache with all their rows. Shorter rows are padded on the left."""
     merged = max(states, key=lambda state: state.length).forked(1)
     for index, layer in enumerate(merged.layers):
         for name, longest in vars(layer).items():

@@ -39,10 +39,6 @@ class Rules:
     sinks: Tensor | None = None
     """For each head, a score that takes a share of the weight and has no value."""
 
-    @property
-    def is_plain_softmax(self) -> bool:
-        return self.cap is None and self.sinks is None
-
     def weights(self, scores: Tensor, mask: Tensor) -> Tensor:
         """`scores` is (..., key heads, query heads for each, queries, keys), already scaled."""
         wide = scores.to(torch.promote_types(scores.dtype, torch.float32))

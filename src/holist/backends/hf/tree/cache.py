@@ -48,6 +48,12 @@ class Cache:
         for held, new in zip(self, tensors, strict=True):
             held[:, first_slot : first_slot + new.shape[1]] = new
 
+    def move_to_front(self, slots: Sequence[int]) -> None:
+        """They are in rising order."""
+        in_place = sum(slot == position for position, slot in enumerate(slots))
+        if moved := slots[in_place:]:
+            self.write(in_place, self.select(moved))
+
     def copy_from(self, parts: Sequence["Cache"], wanted: range, first_slot: int) -> None:
         """`wanted` counts through the slots of all the parts."""
         start, stop = wanted.start, wanted.stop

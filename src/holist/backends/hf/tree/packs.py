@@ -15,6 +15,9 @@ from holist.backends.hf.tree.attention import Reach, Rules, as_mask
 from holist.backends.hf.tree.cache import Cache
 from holist.backends.hf.tree.prefixes import Pack
 
+_SPARE = 16
+"""Fused kernels need sizes that are multiples of this."""
+_MOST_SCORES = 1 << 27
 Kernel = Callable[[Tensor, Tensor, Tensor, Tensor, float], Tensor]
 """Takes queries, keys and values as (blocks, key heads, tokens, size), a mask and a scale. The
 query heads that share a key head come one after another, as if they were further tokens."""
@@ -130,20 +133,40 @@ class TreeAttention:
             for held in self._cache.layers[layer]
         )
         given = asked.flatten(2, 3), keys.transpose(0, 1), values.transpose(0, 1), blocks.mask
-        if rules.is_plain_softmax:
-            output = self._kernel(*given, rules.scale)
+        if rules.cap is not None:
+            output = _capped(*given, rules, query.shape[1])
+        elif rules.sinks is not None:
+            sunk = _with_sinks(*given, rules.sinks / rules.scale)
+            output = self._kernel(*sunk, rules.scale)[..., :-_SPARE]
         else:
-            output = _in_steps(*given, rules, query.shape[1])
+            output = self._kernel(*given, rules.scale)
         by_query: Tensor = output.unflatten(2, asked.shape[2:4]).permute(0, 3, 1, 2, 4)
         return by_query.flatten(2, 3).flatten(0, 1)
 
 
-def _in_steps(
+def _with_sinks(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, sinks: Tensor
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """A fused kernel has no sinks, so they become one more key, scored in one more dimension."""
+    query, mask = pad(query, (0, _SPARE)), pad(mask, (0, _SPARE), value=-torch.inf)
+    key, value = (pad(each, (0, _SPARE, 0, _SPARE)) for each in (key, value))
+    by_head = sinks.view(key.shape[1], -1, 1)
+    query[..., -1].unflatten(2, (by_head.shape[1], -1))[:] = by_head
+    key[..., -1, -1], mask[..., -1] = 1, 0
+    return query, key, value, mask
+
+
+def _capped(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor, rules: Rules, sharing: int
 ) -> Tensor:
-    """For sinks and capped scores, which torch's fused attention does not have."""
-    scores = ((query * rules.scale) @ key.mT).unflatten(2, (sharing, -1))
-    return rules.weights(scores, mask.unflatten(2, (sharing, -1))).flatten(2, 3) @ value
+    """No fused kernel caps scores, so they are held in memory, for some queries at a time."""
+    parts = 1 + query.shape[:-1].numel() * key.shape[2] // _MOST_SCORES
+    asked, masks = (each.unflatten(2, (sharing, -1)).chunk(parts, dim=3) for each in (query, mask))
+    outputs = [
+        rules.weights((some * rules.scale) @ key[:, :, None].mT, its_mask) @ value[:, :, None]
+        for some, its_mask in zip(asked, masks, strict=True)
+    ]
+    return torch.cat(outputs, dim=3).flatten(2, 3)
 
 
 TreeAttentionFactory = Callable[[Cache], TreeAttention]

@@ -31,10 +31,9 @@ class Passes:
         self, attention: Attention, tokens: list[int], positions: list[int], read: list[int]
     ) -> Tensor:
         """The logits at the places in `read`."""
-        ids, depths, rows = (
-            torch.tensor(values, device=self._model.device)
-            for values in (tokens, positions, read or [0])
-        )
+        ids, depths = torch.tensor([tokens, positions], device=self._model.device)
+        # From the host it can index a tensor on any card.
+        rows = torch.tensor(read or [0])
         sparse = self._last_mlp if len(read) < len(tokens) else None
         with self._takeover.attending(attention, depths), _only_at(rows, len(tokens), sparse):
             logits: Tensor = self._model(
