@@ -57,7 +57,7 @@ def test_the_tutorial_prints_what_it_shows(capsys, server):
 def plausible(call):
     """An answer of the right form. An agent looks up one order first."""
     if "get_order" in call.tools and not call.step:
-        return Said(calls=[("get_order", {"order_number": 1001})])
+        return Said(calls=[("get_order", {"order_number": 1041})])
     if "response_format" in call.body:
         return json.dumps({"shop": "Corner Deli", "total": 7.5})
     if call.body["model"] == "gpt-6-sol":
