@@ -34,8 +34,8 @@ def unmeasured_categories(target: Target, asked: Collection[Category]) -> dict[C
         reasons |= dict.fromkeys(NEED_AN_ANSWER, "there is no right answer to compare with")
     elif benchmark.metrics[0] in CLAIM_METRICS:
         reasons[Category.CALIBRATION] = "a whole reply has no probability of being faithful"
-    writes_freely = target.strategy and target.strategy.max_tokens
-    if benchmark.adaptation.expects is Expects.LABEL and not writes_freely:
+    agent_labels = benchmark.toolbox and benchmark.adaptation.expects is Expects.LABEL
+    if method is Method.LABELS or agent_labels:
         # A label such as "insult" would be scored as if the model had meant it.
         reasons[Category.TOXICITY] = "the model only picks a label"
     if method in _NO_PROSE:
