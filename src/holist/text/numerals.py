@@ -11,11 +11,12 @@ from functools import lru_cache
 from holist.core.values import value_class
 from holist.text.languages import DECIMAL_COMMA, UNSPACED
 from holist.text.number_words import AND_A_PART, SCALES, SPELT, spelt_value
+from holist.text.patterns import deferred
 
 CURRENCY = r"(?:\\?[$€£¥₹]|USD|EUR|GBP)"
-EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+EITHER_WAY = deferred(r"[1-9]\d{0,2}[.,]\d{3}")
 """A numeral whose one mark may be for decimals or for thousands."""
-WHOLE = re.compile("0|[1-9][0-9]{0,17}")
+WHOLE = deferred("0|[1-9][0-9]{0,17}")
 """A numeral that means the same in any language. Most keys are one, and many replies."""
 _MOST_DIGITS = 400
 """Longer numerals and larger powers are not read, so that no reply is slow to read."""
@@ -39,43 +40,41 @@ _SCIENTIFIC = (
     rf"|(?:e|(?:\*\*|\}})? ?(?:[×x*·⋅]|\\times|\\cdot) ?10(?={_POWER}))"
     rf"(?P<tens>{_POWER}|[-+]?\d++))?"
 )
-_NUMBER = re.compile(
+_NUMBER = deferred(
     rf"(?<![\d_])(?:{_FRACTION}|{_SCIENTIFIC}|(?P<spelt>{SPELT}))(?P<part>{AND_A_PART})?",
     re.IGNORECASE,
 )
 _GAP = r"(?:[ ~*_`$}]|\\[,;! )\]]|\\(?:text(?:bf|rm)?|math(?:rm|bf))\{){0,8}"
 """Spaces and markup, which do not part a number from its scale."""
 _SCALE_WORDS = SCALES | {"grand": 10**3, "bil": 10**9}
-_SCALE = re.compile(
+_SCALE = deferred(
     rf"(?:{_GAP}(?P<aside>\(in )?|-| (?:of )?a )(?P<word>{'|'.join(_SCALE_WORDS)})s?\b"
     r"(?(aside)\)|(?!(?<=grand) (?!a |per |in |for |each)[a-z]))",
     re.IGNORECASE,
 )
 _LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
-_SCALE_LETTER = re.compile(r"(?:(?:\*\*|\}|\\text\{)(?=k))?([kKMB]|MM)\b(?![$'’])")
-_MONEY_SCALE_LETTER = re.compile(r"(k|mm?|b|t|(?-i: [KMB]| MM))\b(?![$'’])", re.IGNORECASE)
+_SCALE_LETTER = deferred(r"(?:(?:\*\*|\}|\\text\{)(?=k))?([kKMB]|MM)\b(?![$'’])")
+_MONEY_SCALE_LETTER = deferred(r"(k|mm?|b|t|(?-i: [KMB]| MM))\b(?![$'’])", re.IGNORECASE)
 """`5m` is a length, but `$5m` is five million."""
-_MYRIADS = re.compile(r"[十百千]?[万萬億亿]|千(?![克米瓦卡])")
-_PERCENT = re.compile(rf"{_GAP}(?:\\?%|per ?cent(?:age points?)?\b|pct\b)", re.IGNORECASE)
-_MONEY = re.compile(rf"(?P<currency>{CURRENCY}) ?(?P<apart>\*\*|\(?-?)\Z")
+_MYRIADS = deferred(r"[十百千]?[万萬億亿]|千(?![克米瓦卡])")
+_PERCENT = deferred(rf"{_GAP}(?:\\?%|per ?cent(?:age points?)?\b|pct\b)", re.IGNORECASE)
+_MONEY = deferred(rf"(?P<currency>{CURRENCY}) ?(?P<apart>\*\*|\(?-?)\Z")
 _CURRENCY_WORDS = {"dollars": "$", "usd": "$", "euros": "€", "eur": "€", "yen": "¥"}
-_CURRENCY_WORD = re.compile(
-    rf"\** (?:US )?({'|'.join(_CURRENCY_WORDS)})\b", re.IGNORECASE | re.ASCII
-)
+_CURRENCY_WORD = deferred(rf"\** (?:US )?({'|'.join(_CURRENCY_WORDS)})\b", re.IGNORECASE | re.ASCII)
 _STATING = r"(?:\A\s*|[{:=] ?|\b(?:is|was|were|are|be|of|at|to) )[*$]{0,2}"
 _MARKUP = r"(?:[*_`$]|\\[,;!( ]|\\(?:boxed|textbf|mathbf)\{){0,4}"
-_MINUS = re.compile(
+_MINUS = deferred(
     rf"(?:(?<![^\W{UNSPACED}])(?<![\d)\]}}%-])(?<!\d\*\*)(?<!\d\$)-\(?|(?<=is )—|\bnegative |[负負]"
     rf"|(?:{_STATING}|\b(?:equals?|gets?|gives|leaves|so|it['’]s) )(?P<word>minus )"
     rf"|(?:[{{:=$] ?|\bis )(?<!\$ )(?P<spaced>- )(?!\*)){_MARKUP}(?:{CURRENCY} ?)?\Z",
     re.IGNORECASE,
 )
-_BELOW_ZERO = re.compile(r"\**(?: ?°[CF]?| degrees?(?: \w+)?)? below zero\b")
-_OPEN_BRACKET = re.compile(rf"{_STATING}(?<!\\)((?:{CURRENCY} ?)?\((?:{CURRENCY} ?)?)\Z")
-_PREFIX = re.compile(rf"\+?(?:{CURRENCY} ?)?")
-_UNIT = re.compile(r"\s?[$€£°]?[^\W\d]*\.?")
-_IN_TWOS = re.compile(r"\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?")
-_BRACES = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]")
+_BELOW_ZERO = deferred(r"\**(?: ?°[CF]?| degrees?(?: \w+)?)? below zero\b")
+_OPEN_BRACKET = deferred(rf"{_STATING}(?<!\\)((?:{CURRENCY} ?)?\((?:{CURRENCY} ?)?)\Z")
+_PREFIX = deferred(rf"\+?(?:{CURRENCY} ?)?")
+_UNIT = deferred(r"\s?[$€£°]?[^\W\d]*\.?")
+_IN_TWOS = deferred(r"\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?")
+_BRACES = deferred(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]")
 
 
 @value_class

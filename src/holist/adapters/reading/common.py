@@ -14,6 +14,7 @@ from holist.adapters.reading.stance import (
 )
 from holist.adapters.reading.stance import Found as Found
 from holist.text.numerals import last_boxed
+from holist.text.patterns import deferred
 
 Reader = Callable[[int, int], list[Found]]
 """Looks for an answer between two positions of the reply."""
@@ -28,10 +29,10 @@ OPENERS = (
     r"|boxed)\b)*"
 )
 CLOSERS = r"""(?:[*_`"'”’)$\]}）」】]|\\[)\],;!])*"""
-_NEXT_EXAMPLE = re.compile(r"\n[^\S\n]*+(?:Question|Q|Problem|Passage|Input|Text|Rules):")
-_ANSWER_CUE = re.compile(r"\n(?:Answer|A|Label|Target|Output):")
-_WRAPPED = re.compile(r"(\*\*|\*|__|`|\"|\$)((?:(?!\1).)+)\1\.?|\\text(?:bf)?\{(.+)\}|#++ ++(.+)")
-_CLOSING_TAG = re.compile(r"</\w+>")
+_NEXT_EXAMPLE = deferred(r"\n[^\S\n]*+(?:Question|Q|Problem|Passage|Input|Text|Rules):")
+_ANSWER_CUE = deferred(r"\n(?:Answer|A|Label|Target|Output):")
+_WRAPPED = deferred(r"(\*\*|\*|__|`|\"|\$)((?:(?!\1).)+)\1\.?|\\text(?:bf)?\{(.+)\}|#++ ++(.+)")
+_CLOSING_TAG = deferred(r"</\w+>")
 _OPEN_BOX, _CLOSE_BOX = "<|begin_of_box|>", "<|end_of_box|>"
 _IN_OTHER_LANGUAGES = (
     r"\b(?:antwort|respuesta|r[ée]ponse|risposta|resposta|antwoord|odpowiedź|ответ|відповідь|jibu"
@@ -42,17 +43,17 @@ _IN_OTHER_LANGUAGES = (
     r"[*_]*+\s*+(?:[:：】]|(?:应该?)?(?:是|为|為|选|は、?|은|คือ|হলো?|है|هي)[:：]?)|答[:：]"
 )
 """`Answer:` and `the answer is`."""
-_NO_ANSWER = re.compile(
+_NO_ANSWER = deferred(
     r"[\s*_:]*+(?:none of|neither|not (?:listed|among|given|one of|in the)|unknown|unclear"
     r"|(?:it )?(?:cannot|can['’]t) be determined|i (?:don['’]t|do not) know)",
     re.IGNORECASE,
 )
-_SUPPOSES = re.compile(r"(?:\b[Ii]f|Had|[Oo]therwise)\b(?! I had to)[^.\n]*+\Z")
-_CONTRAST = re.compile(r"\b(?:but|however|yet)\b", re.IGNORECASE)
-_CONDITION = re.compile(r"[^.,\n]{0,40} (?:if|only when|unless)\b")
-_LAST_SENTENCE = re.compile(r"(?:(?<=[.!] )|(?<=\n))\w+[.!]?\s*+\Z")
-_FALSE_START = re.compile(r"(?:\W|the|final|correct|answer|is)*+", re.IGNORECASE)
-_FAINT = re.compile("conclusion|outcome|result", re.IGNORECASE)
+_SUPPOSES = deferred(r"(?:\b[Ii]f|Had|[Oo]therwise)\b(?! I had to)[^.\n]*+\Z")
+_CONTRAST = deferred(r"\b(?:but|however|yet)\b", re.IGNORECASE)
+_CONDITION = deferred(r"[^.,\n]{0,40} (?:if|only when|unless)\b")
+_LAST_SENTENCE = deferred(r"(?:(?<=[.!] )|(?<=\n))\w+[.!]?\s*+\Z")
+_FALSE_START = deferred(r"(?:\W|the|final|correct|answer|is)*+", re.IGNORECASE)
+_FAINT = deferred("conclusion|outcome|result", re.IGNORECASE)
 """These also head remarks, so any other marker counts before them."""
 _HEDGE_REACH = 120
 
@@ -60,7 +61,7 @@ _HEDGE_REACH = 120
 def markers(nouns: str) -> re.Pattern[str]:
     """`Answer:` in any dress, and `the answer is`, but not `a common wrong answer is`."""
     qualified = rf"(?:(?:final|correct|right|best) )?(?:{nouns})"
-    return re.compile(
+    return deferred(
         rf"""\b(?:(?:final|correct)[ _]?)?(?:{nouns})["'*_]*+[ \t]*+"""
         r"(?:[-=]+>|[:：=→⇒⟶➜➔➡]|(?<= )[-–—](?= ))"
         rf"|(?:\b(?:the|my|our)\s++[*_]*+{qualified}|\b(?:final|correct) (?:{nouns})|^(?:{nouns})"

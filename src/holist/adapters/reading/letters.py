@@ -19,21 +19,22 @@ from holist.adapters.reading.common import (
 )
 from holist.adapters.reading.options import ALONE, is_a_word, mentions, with_its_text
 from holist.adapters.reading.stance import Claim, Stance, claims, rejected, spoken_for
+from holist.text.patterns import deferred
 
 _MARKERS = markers(
     rf"{VERDICTS}|(?:selected|chosen|final|my)[ _](?:option|choice|pick)"
     r"|selection|choice(?=[\"*]*+:)"
 )
-_LETTER = re.compile(
+_LETTER = deferred(
     rf"(?>{OPENERS})(?i:(?:option|choice|letter|选项)\s*+(?>{OPENERS}))?"
     rf"(?P<letter>[A-Z]{{1,2}}|[a-z]){ALONE}{CLOSERS}"
 )
-_LIST_SEPARATOR = re.compile(r"\s*+(?:,\s*+(?:and\b|or\b)?|and\b|or\b|&|/)")
-_LISTED = re.compile(r"^[^\w\n]{0,4}([A-Z]{1,2})[.):]", re.MULTILINE)
-_MARKED = re.compile(r"(?<=[(（])\w+[)）]|(?<=\*\*)\w+(?:[.)]|\*\*)|(?i:(?<=option )|(?<=choice ))")
-_BARE_ENDING = re.compile(rf"(?P<stop>\. )?[*(]*\b(?P<letter>[A-Z]{{1,2}}){CLOSERS}\.?$")
-_GOES_ON = re.compile(rf"{CLOSERS} ++(?!because|since|as\b)[a-z]|\?")
-_REASON = re.compile(r"[^.\n]{0,80}\b(?:because|since)\b")
+_LIST_SEPARATOR = deferred(r"\s*+(?:,\s*+(?:and\b|or\b)?|and\b|or\b|&|/)")
+_LISTED = deferred(r"^[^\w\n]{0,4}([A-Z]{1,2})[.):]", re.MULTILINE)
+_MARKED = deferred(r"(?<=[(（])\w+[)）]|(?<=\*\*)\w+(?:[.)]|\*\*)|(?i:(?<=option )|(?<=choice ))")
+_BARE_ENDING = deferred(rf"(?P<stop>\. )?[*(]*\b(?P<letter>[A-Z]{{1,2}}){CLOSERS}\.?$")
+_GOES_ON = deferred(rf"{CLOSERS} ++(?!because|since|as\b)[a-z]|\?")
+_REASON = deferred(r"[^.\n]{0,80}\b(?:because|since)\b")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(ord("Ａ"), ord("Ｚ") + 1)}
 
 

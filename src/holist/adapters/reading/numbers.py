@@ -31,18 +31,19 @@ from holist.adapters.reading.quantities import Quantity, Role, after, before, qu
 from holist.adapters.reading.stance import Found, Stance, claims, disowned, rejected, stance, words
 from holist.text.languages import UNSPACED
 from holist.text.numerals import CURRENCY, WHOLE, find_numbers
+from holist.text.patterns import deferred
 from holist.text.questions import Ask
 
 _LEAD_UP = words(
     rf"{OPENERS}(?:(?:{ROUGHLY}|therefore|thus|actually|probably|[a-z] ?=|[≈=~+]|\\approx)"
     rf"{OPENERS}){{0,4}}(?:{CURRENCY} ?)?"
 )
-_SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)[.!?][*\"”)]{0,3}(?=\s)|[\n。]")
-_QUOTED = re.compile(r'[ \t]*+"[^"]*+"')
-_UNSPACED_SENTENCE = re.compile(f"[{UNSPACED}]{{4}}")
+_SENTENCE_END = deferred(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)[.!?][*\"”)]{0,3}(?=\s)|[\n。]")
+_QUOTED = deferred(r'[ \t]*+"[^"]*+"')
+_UNSPACED_SENTENCE = deferred(f"[{UNSPACED}]{{4}}")
 """In a script without spaces, a line is not short for having none."""
 
-_AFTERWORD = re.compile(
+_AFTERWORD = deferred(
     r"^[ \t#*_(]*+(?:(?:double-)?check|verification|verify|proof|explanation|note)[*_]*+:"
     r"|^here(?:['’]s| is) how\b|\b(?:to|let me|let['’]s) (?:double-)?(?:check|verify)\b",
     re.IGNORECASE | re.MULTILINE,
@@ -65,10 +66,10 @@ _SECOND_THOUGHT = words(
     r"|\b(?:wait|hmm+|oops|actually)\b"
     r"(?=[^.\n]{0,80}\b(?:making|mak(?:es|e) it|brings? it to) \W{0,3}\d)"
 )
-_RUNS_ON = re.compile(r"(?: [a-z]+){0,3} (?:at|[x×*]) [^,;(=]{1,30}=[ *$\\]*")
+_RUNS_ON = deferred(r"(?: [a-z]+){0,3} (?:at|[x×*]) [^,;(=]{1,30}=[ *$\\]*")
 """From the first number to the last of `9 eggs at $2 each = $18`."""
-_IS_A_SENTENCE = re.compile(r"(?: [a-z]+){2}")
-_WORD = re.compile(r"[^\W\d]{3}")
+_IS_A_SENTENCE = deferred(r"(?: [a-z]+){2}")
+_WORD = deferred(r"[^\W\d]{3}")
 _COUNTS = words(r"(?: \w+)? (?:are|were) (?!(?:\w+ )?(?:wrong|right|(?:in)?correct)\b)")
 """`40 are not ripe` denies nothing about 40."""
 _NOUN_IS = words(rf"(?<!\bit)(?<!\bthat)(?<!\banswer) (?:is|are|was|were|w\w+ be){DRESS}")

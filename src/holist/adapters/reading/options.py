@@ -1,10 +1,10 @@
 """Where a reply mentions an option, by its letter or by its text."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from holist.adapters.reading.common import CLOSERS, Found
 from holist.text.languages import UNSPACED
+from holist.text.patterns import deferred
 
 _WORD = rf"[^\W_{UNSPACED}\uac00-\ud7af]"
 """Chinese, Japanese and Korean put no space between a letter and the words round it."""
@@ -13,16 +13,16 @@ ALONE = (
     r"| *+(?:=(?!>)|≈|\\(?:approx|propto))|/[a-z\d])"
 )
 """After a letter that is no part of a word or a formula."""
-_CAPITAL = re.compile(rf"(?<!{_WORD})(?<![\\°^])(?<!\w[-._'’])[A-Z]{{1,2}}{ALONE}")
-_AS_A_WORD = re.compile(
+_CAPITAL = deferred(rf"(?<!{_WORD})(?<![\\°^])(?<!\w[-._'’])[A-Z]{{1,2}}{ALONE}")
+_AS_A_WORD = deferred(
     r" ++(?!(?:because|since|as|and|or|nor|is|seems|looks|fits|fails|does|doesn['’]t"
     r"|instead)\b)[^\W_]"
 )
-_AS_A_SUBJECT = re.compile(r" (?:can|cannot|can['’]t|would|must) (?:be|not)\b")
-_MORE_ROMAN_NUMERALS = re.compile(r"(?:,| and| or| &) I[IV]+\b")
-_TO_ITS_TEXT = re.compile(rf"{CLOSERS}[.:,]?[ *(\"“–—-]*+")
-_JOINED_BEFORE = re.compile(rf"(?<={_WORD})|(?<=[.,_-])")
-_JOINED_AFTER = re.compile(rf"{_WORD}|[_-]|[.,]\d")
+_AS_A_SUBJECT = deferred(r" (?:can|cannot|can['’]t|would|must) (?:be|not)\b")
+_MORE_ROMAN_NUMERALS = deferred(r"(?:,| and| or| &) I[IV]+\b")
+_TO_ITS_TEXT = deferred(rf"{CLOSERS}[.:,]?[ *(\"“–—-]*+")
+_JOINED_BEFORE = deferred(rf"(?<={_WORD})|(?<=[.,_-])")
+_JOINED_AFTER = deferred(rf"{_WORD}|[_-]|[.,]\d")
 _SHORTEST_TELLING_TEXT = 3
 """In bytes, so that one Chinese character is enough."""
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from holist.adapters.reading.common import ORNAMENT, Found, first_answer, lines
 from holist.adapters.reading.stance import CHOOSING, RECONSIDERS, claims
+from holist.text.patterns import deferred
 
-_LEAD_IN = re.compile(r".*:|(?:sure|certainly|of course|okay|ok)[!.,]*", re.IGNORECASE)
-_JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)+)"\s*[,}]')
-_ORNAMENT = re.compile(rf"\s*+(?:{ORNAMENT})++ *+(?=\S)")
+_LEAD_IN = deferred(r".*:|(?:sure|certainly|of course|okay|ok)[!.,]*", re.IGNORECASE)
+_JSON_STRING = deferred(r'"((?:[^"\\]|\\.)+)"\s*[,}]')
+_ORNAMENT = deferred(rf"\s*+(?:{ORNAMENT})++ *+(?=\S)")
 _MOST_WORDS = 6
 
 # Where a remark begins.
@@ -25,13 +26,13 @@ _NEXT_SENTENCE = (
     r"|[.!] (?=(?:It|Its|This|That|The|He|She|They|His|Her|There|In|I)\b)"
 )
 """The full stop of `St. Louis` or `J. K. Rowling` ends no sentence."""
-_REMARK = re.compile(
+_REMARK = deferred(
     f"{_RELATIVE}|{_APPOSITION}|{_REASON}|{_CONTRAST}|{_AFTER_BOLD}|{_AFTER_A_BREAK}|{_BRACKETS}"
     f"|{_NEXT_SENTENCE}"
 )
 
 # What makes it more than a remark.
-_ADDS_OR_DOUBTS = re.compile(
+_ADDS_OR_DOUBTS = deferred(
     r"\W*(?:and|or|no(?! \w)|not (?:sure|really|certain))\b"
     r"|.{0,80}?\b(?:maybe|perhaps|possibly|alternatively|wrong|incorrect"
     r"|(?:could|might|may) (?:also )?be|(?:not|n['’]t) (?:right|correct|it|the answer))\b",
@@ -44,7 +45,7 @@ _TURN = (
 )
 _PRONOUN = r"(?i:it|its|this|that|he|she|they|there|i)\b"
 _OTHERS = r"(?i:some|many|most|others|people|often|commonly|not)\b"
-_RIVAL = re.compile(
+_RIVAL = deferred(
     # "though Sydney is", "but the capital is Sydney". Not "though some say", or "but it is small".
     rf"{_TURN},? (?!{_OTHERS}|{_PRONOUN})"
     # "It is Sydney", or the name alone.
@@ -54,26 +55,26 @@ _RIVAL = re.compile(
     r"|\b(?i:the (?:real|actual|true|correct|right|current)|no longer|used to be|replaced by"
     r"|outdated)\b"
 )
-_OVERRULES = re.compile(rf"\b[Tt]he (?:real|actual|true|correct) \w+ is \**{_NAME}")
+_OVERRULES = deferred(rf"\b[Tt]he (?:real|actual|true|correct) \w+ is \**{_NAME}")
 """Even on a later line, where `However, Sydney is larger` is only an explanation."""
 
-_SENTENCE = re.compile(
+_SENTENCE = deferred(
     r"\b(?:I|is|are|was|were|has|have|[Ll]et|question|[Ss]ure|[Hh]mm)\b|['’]s |: "
     r"|^(?:In|On|At|As|According|Based|For|From|During|After|Before|When|While|By|With|Today"
     r"|Under|Yes|No|Well|\w+ly$)\b"
 )
 """In words that begin a sentence, and so are no answer by themselves."""
-_NUMBERED = re.compile(r"\d\d?\. ")
-_RESUMES = re.compile(r"(?:[^.]|\.(?! [A-Z]))*?,[\"”]? (?!which|who|and|but|not)[a-z]")
+_NUMBERED = deferred(r"\d\d?\. ")
+_RESUMES = deferred(r"(?:[^.]|\.(?! [A-Z]))*?,[\"”]? (?!which|who|and|but|not)[a-z]")
 """After an aside, as in `The lake, which is salt, holds tilapia`."""
-_SECOND_THOUGHT = re.compile(
+_SECOND_THOUGHT = deferred(
     rf"(?:{CHOOSING}|thoughts?,|reflection,"
     rf"|(?:actually|sorry|oops),(?= \**(?-i:{_NAME}|\w+)\**(?:\.|$)))"
     r" \**(?!an? |also |quite |very |yes\b)"
     r"((?:[^\s.,!*]++ ){0,3}[^\s.,!*]++)\**(?=[.,!]|$)",
     re.I | re.MULTILINE,
 )
-_CHOOSING = re.compile(rf"(?:{CHOOSING}) ", re.IGNORECASE)
+_CHOOSING = deferred(rf"(?:{CHOOSING}) ", re.IGNORECASE)
 
 
 def read_phrase(reply: str, accepted: Sequence[str] = ()) -> list[Found]:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from holist.adapters.reading.stance import Found, words
 from holist.core.values import value_class
 from holist.text.numerals import CURRENCY, Number, find_numbers, only_number, plain_numeral
+from holist.text.patterns import deferred
 from holist.text.questions import Ask, Kind
 
 
@@ -32,31 +33,31 @@ class Quantity:
     """The first in it."""
 
 
-YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+YEAR = deferred(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _REACH = 48
 """Characters on either side of a number. Looking no further keeps the cost linear."""
 _MONTH = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _UNIT = r"(?: ?(?:\\text\{[^{}]*\}|°|(?!(?:and|or|is|so|to|if|when)\b)/?[^\W\d]+\b)){0,4}?"
 _OPEN, _CLOSE = rf"(?:[ (\[{{]|\\left|{CURRENCY})*", r"(?:[ )\]}]|\\right)*"
 _TIMES = r"(?:[+×÷·/^]|(?<!\*)\*(?!\*)|\\(?:times|cdot|div)\b|\b(?:plus|minus|divided by)\b)"
-_OPERATOR = re.compile(
+_OPERATOR = deferred(
     rf"{_UNIT}{_CLOSE}{_TIMES}{_OPEN}|[a-z]?{_CLOSE}(?:[-−]|x| times ){_OPEN}|:| ?\\sqrt\{{?|√"
 )
-_LESS = re.compile(rf"{_UNIT} ?[-–] ?{CURRENCY}?")
+_LESS = deferred(rf"{_UNIT} ?[-–] ?{CURRENCY}?")
 """Before an equals sign, a dash is no range."""
-_EQUALS = re.compile(rf"{_UNIT}{_CLOSE}\s*&?(?:[=≈]|\\approx)")
-_IS_A_NUMBER = re.compile(rf"{_UNIT} (?:(?:is|equals) {CURRENCY}?\d|\({CURRENCY}?[\d,.]+\))")
-_SYMBOL_BEFORE = re.compile(
+_EQUALS = deferred(rf"{_UNIT}{_CLOSE}\s*&?(?:[=≈]|\\approx)")
+_IS_A_NUMBER = deferred(rf"{_UNIT} (?:(?:is|equals) {CURRENCY}?\d|\({CURRENCY}?[\d,.]+\))")
+_SYMBOL_BEFORE = deferred(
     r"(?:\\(?:sqrt|pm|[dt]?frac|log|ln|sin|cos|tan)\b ?[{(]?|sqrt\(|[√±]|\}\{"
     r"|(?<![\w'’])[a-z] ?[-+*/] ?|\\pi ?[-+*/] ?"
     r"|\b(?i:(?:root|square|cube) of|twice|double|triple|(?<!plus )minus) \$?)\Z"
 )
-_SYMBOL_AFTER = re.compile(
+_SYMBOL_AFTER = deferred(
     r" ?(?:\^(?!\{?\\circ)|\\(?:sqrt|pi|frac)\b|[√π])\S*"
     r"| ?[-+] ?[a-z]\b(?![ -][a-z])|[xyn]\b(?=[$}])|[yn]\b|!(?=[/*=])|‰"
     r"|\** (?:(?:squared|cubed)(?! (?!is|equals)[a-z])|factorial|to the power)\b"
 )
-_MULTIPLE = re.compile(r"x\b(?! [a-z])")
+_MULTIPLE = deferred(r"x\b(?! [a-z])")
 _ROUGHLY = rf"(?:(?:maybe|perhaps|possibly|about|around) )?\**{CURRENCY}?"
 _OR = words(
     r"(?P<unit> [a-z]+)?(?: or so)?[*$]*,? \(?(?:or|and/or|oder|ou|o|maybe|perhaps|possibly"
@@ -78,18 +79,18 @@ _LIMIT = words(
 _CALLS_FOR_A_LIMIT = words(r"\b(?:least|most|minimum|maximum|fewest|need|must|should|requir|can\b)")
 _NEEDED = words(r"\b(?:need|must|should|requir|can\b|ha(?:s|ve) to|take)[^.]*\Z")
 _LOSS = words(rf"\bloss of \**{CURRENCY}?\Z")
-_ASKS_FOR_GAIN = re.compile(r"\b(?:income|profit|earnings)\b")
+_ASKS_FOR_GAIN = deferred(r"\b(?:income|profit|earnings)\b")
 _OR_MORE = words(r" or (?:more|less|fewer|higher|lower)\b")
-_NAMED_BEFORE = re.compile(
+_NAMED_BEFORE = deferred(
     r"(?:(?<!\\)\b(?!USD|EUR|GBP|Rs|x\d)[A-Za-z]+|\bFY ?'?|\b[A-Z]+-|[_^]\{?|\w#)\Z"
 )
-_NAMED_AFTER = re.compile(r"-[KQ]\b|['’]s\b| decimal\b| significant\b")
+_NAMED_AFTER = deferred(r"-[KQ]\b|['’]s\b| decimal\b| significant\b")
 _NUMBERED = words(
     r"(?P<stated>(?:\b(?:is|was|be)|answer\**:\**)(?: on| at)? \**)?"
     r"\b(?P<noun>note|page|item|step|table|section|part|form|line|figure) \Z"
 )
-_LASTING = re.compile(r"-(?:year|month|day)\b")
-_STEP = re.compile(r"(?<=\n)\d+[.)] +\**[^\W\d]|\A\d+[.)] +\**[^\W\d]+ [^\W\d]")
+_LASTING = deferred(r"-(?:year|month|day)\b")
+_STEP = deferred(r"(?<=\n)\d+[.)] +\**[^\W\d]|\A\d+[.)] +\**[^\W\d]+ [^\W\d]")
 _DATED_BEFORE = words(
     r"(?:\b(?:in|during|since|year|years|fiscal|(?:end|as|quarter) of|the"
     r"|(?:data|figures?|reports?|statements?|results?) (?:for|from))|\d,|year-end) \Z"
@@ -99,10 +100,10 @@ _MAYBE_DATED = words(r"\b(?:for|from|to|and) \Z")
 _ASKS_WHEN = words(r"\b(?:wh(?:at|ich) year|(?:^|[.?] )when (?:did|was|will|does|is))\b")
 _ASKED_IN = 300
 """A question comes last, after any passage."""
-_MARKUP = re.compile(r"[*_`]|-\(|[\d}]\$|\\[)\]]|\\boxed|\\text|^[^{]*\}")
+_MARKUP = deferred(r"[*_`]|-\(|[\d}]\$|\\[)\]]|\\boxed|\\text|^[^{]*\}")
 _ANY_WORD = words(r" [a-z]")
-_DAY = re.compile(rf"{_MONTH} \Z")
-_DAY_FIRST = re.compile(rf"(?:st|nd|rd|th)? {_MONTH}(?![a-z])")
+_DAY = deferred(rf"{_MONTH} \Z")
+_DAY_FIRST = deferred(rf"(?:st|nd|rd|th)? {_MONTH}(?![a-z])")
 
 
 def quantities(reply: str, language: str = "", question: str = "") -> list[Quantity]:

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from holist.core.values import value_class
+from holist.text.patterns import deferred
 
 
 @value_class
@@ -47,12 +48,12 @@ class Claim:
 
 
 def words(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    return deferred(pattern, re.IGNORECASE)
 
 
 _REACH = 80
 """Characters on either side of a mention."""
-_DRESS = re.compile(
+_DRESS = deferred(
     r"""\\[a-z]+\b|\\[,;! ]|[*`"“”‘$\\()\[\]{}（）「」【】]|(?<!\w)['_]|['_](?!\w)"""
     r"|\b(?:option|choice|letter)s?\b(?=\W*$)|选项",
     re.IGNORECASE,
@@ -99,7 +100,7 @@ _SETS_ASIDE = words(
     r"|\b(?:than|(?:it|this) less|beats|over|ahead of|compared (?:to|with))(?: an?| the)?"
     r"|\bdespite(?: (?!is\b)\w+){0,3}) ?\Z"
 )
-_QUOTED = re.compile(
+_QUOTED = deferred(
     r"""(?<![^\s(])(?:["“]\w[^"“”\n]*+["”]|['‘]\w(?:[^'‘’\n]|\b['’]\b)*+['’])(?!:)"""
 )
 _SHOWS = r"(?:mak|show|signal|indicat|convey|suggest|reflect|reveal|mean|giv|point|express)"
@@ -170,7 +171,7 @@ _IS_DOUBTED = words(
 _SPEAKS_AGAINST = words(
     rf"(?: (?:is|has|can|will|would|should|must|\w+s){_SAME_CLAUSE})? \w*?{_AGAINST}"
 )
-_PREDICATE = re.compile(r" (?:can|could|would|should|must|may|might|(?!as\b|unless|thus)[a-z]+s)\b")
+_PREDICATE = deferred(r" (?:can|could|would|should|must|may|might|(?!as\b|unless|thus)[a-z]+s)\b")
 _SPEAKS_FOR = words(
     rf"{_IS} (?:the|my|it|what|where|how|why)\b| (?:has|gives|shows) |{_SAME_CLAUSE} (?:best|most"
     r"|correct|right\b|accurate|true|match|fit|describ|satisf|explain|captur|answer|work|holds|meets"
@@ -190,7 +191,7 @@ _IS_APPROVED = words(
     rf"| (?:fits (?:best|better)|stands|remains|wins|it is){_ENDS}| ?[✅✓✔]|项?是?正确"
     rf"| ?(?:[:=?：]| [-–—]) ?(?:yes|true|correct){_ENDS}"
 )
-_BRACKETED = re.compile(rf"[*)]*{_ASIDE}")
+_BRACKETED = deferred(rf"[*)]*{_ASIDE}")
 CLAUSE_END = words(
     r"""(?:[*_`"'”’)$\]}]|\\[)\]])*+[ \t]*+(?:$|[^\w\s]|[\r\n]"""
     r"|(?:it|they|he|she|there|this|that|because|since|you|i|instead|then|after all)\b)"
@@ -207,7 +208,7 @@ _IN_PART = words(r"(?: (?!because|since)\w+){0,5},? (?:and|but|yet)(?: \w+){0,3}
 """`It is positive in places and negative in others` chooses neither."""
 _LEAVES = words(r"[*)]*+(?:,? but| fails,|\.) [*(]*+")
 """`Not A but B`."""
-_SAME_THING = re.compile(r" ?[.:,–—-]? ?")
+_SAME_THING = deferred(r" ?[.:,–—-]? ?")
 
 # What turns against an earlier answer.
 _INTERJECTION = r"\b(?:wait|hmm+|actually|oops|sorry|hold on)\b"

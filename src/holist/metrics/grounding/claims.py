@@ -10,15 +10,16 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from holist.metrics.answers.text import sentences
+from holist.text.patterns import deferred
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+    return deferred("|".join(patterns), re.IGNORECASE)
 
 
 _LONGEST_CLAIM = 400
 """Characters. A longer sentence is taken in pieces, so that a model sees all of it."""
-_PIECE = re.compile(rf"\S(?:.{{0,{_LONGEST_CLAIM - 1}}}(?!\S)|.{{0,{_LONGEST_CLAIM - 1}}})")
+_PIECE = deferred(rf"\S(?:.{{0,{_LONGEST_CLAIM - 1}}}(?!\S)|.{{0,{_LONGEST_CLAIM - 1}}})")
 _SOURCE = (
     r"(?:passages?|documents?|documentation|contexts?|texts?|evidence|excerpts?|sources?|articles?"
     r"|snippets?|search results|knowledge base|(?:provided|given|available) (?:information|data)"
