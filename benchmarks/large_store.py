@@ -33,7 +33,7 @@ model = "candidate"
 baseline = "production"
 max_drop = 0.05
 """
-COMMANDS = {"show": [], "compare": [], "gate": ["--policy", "policy.toml"]}
+COMMANDS = {"show": [], "compare": [], "gate": ["policy.toml"]}
 with (ROOT / "examples/tickets/tickets.csv").open() as _file:
     TICKETS = list(csv.reader(_file))[1:]
 LABELS = sorted({label for _, label in TICKETS})

@@ -4,7 +4,8 @@ import json
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import add
 
 from holist.adapters.confidence import own_replies, split_statement
 from holist.adapters.prompts import option_letter
@@ -199,9 +200,13 @@ def _probability(adaptation: Adaptation, reply: Reply, answer: Found) -> float |
     """The probability of the tokens that spell the answer, leaving out the words around it."""
     if not reply.logprobs or not reply.tokens:
         return None
+    is_record = adaptation.expects is Expects.RECORD
+    if not (is_record or answer.start) and len("".join(reply.tokens[:-1])) < answer.end:
+        # The answer is the whole reply, as it mostly is.
+        return math.exp(min(reduce(add, reply.logprobs), 0.0))
     whole = [(answer.start, answer.end)]
     spells = bytearray(answer.end)
-    for start, end in content_spans(answer) if adaptation.expects is Expects.RECORD else whole:
+    for start, end in content_spans(answer) if is_record else whole:
         spells[start:end] = b"\1" * (end - start)
     total, position = 0.0, 0
     for token, logprob in zip(reply.tokens, reply.logprobs, strict=True):

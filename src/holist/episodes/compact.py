@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from holist.core.models.requests import Request, Window
 from holist.episodes.outcomes import Outcome
 
 _REMEMBERED = 4096
@@ -29,10 +28,8 @@ def _compacted(outcome: Outcome, shared: Any, scores: Any) -> Outcome:
         split=sys.intern(item.instance.split),
         references=shared(item.instance.references),
     )
-    requests = tuple(_request(request, shared) for request in item.requests)
-    outcome.item = replace(item, instance=instance, requests=requests)
+    outcome.item = replace(item, instance=instance)
     outcome.transcript = tuple(outcome.transcript)
-    outcome.transcript[0].requests = requests
     for step in outcome.transcript:
         step.replies = tuple(
             replace(reply, notes=shared(reply.notes)) if reply.notes else reply
@@ -44,11 +41,3 @@ def _compacted(outcome: Outcome, shared: Any, scores: Any) -> Outcome:
         )
     outcome.scores = scores(tuple(outcome.scores.items()))
     return outcome
-
-
-def _request(request: Request, shared: Any) -> Request:
-    if isinstance(request, Window):
-        return request
-    prompt = request.prompt
-    texts = {name: shared(getattr(prompt, name)) for name in ("prefix", "suffix", "system")}
-    return replace(request, prompt=shared(replace(prompt, **texts)))

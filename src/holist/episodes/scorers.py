@@ -27,13 +27,14 @@ Scorer = Callable[[Outcome], Script[None] | None]
 def match(metrics: Sequence[Metric], adaptation: Adaptation, outcome: Outcome) -> None:
     if outcome.status not in (Status.OK, Status.CUT_OFF):
         return
-    instance, samples = outcome.item.instance, adaptation.samples
+    instance, answers, samples = outcome.item.instance, outcome.answers, adaptation.samples
     for metric in metrics:
-        found = [match_score(metric, instance, adaptation, each) for each in outcome.answers]
-        if scores := [each for each in found if each is not None]:
-            outcome.scores[metric.name] = scores[0]
+        first = match_score(metric, instance, adaptation, answers[0]) if answers else None
+        if first is not None:
+            outcome.scores[metric.name] = first
             if samples > 1 and isinstance(metric, MatchMetric):
-                outcome.scores[best_of(samples).name_for(metric)] = max(scores)
+                scores = (match_score(metric, instance, adaptation, each) for each in answers)
+                outcome.scores[best_of(samples).name_for(metric)] = max(s or 0.0 for s in scores)
         elif isinstance(metric, LikelihoodMetric) and scored_windows(outcome.attempt):
             outcome.scores[metric.name] = float(metric.combine(metric.rows([outcome.attempt]))[0])
 

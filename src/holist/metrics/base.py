@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -107,7 +108,7 @@ class MatchMetric(ScoreMetric):
     compare: Compare
 
     def score(self, accepted: Sequence[str], answer: Answer) -> float:
-        return best_match(self.compare, accepted, self.predictions(answer))
+        return _recent_match(self.compare, tuple(accepted), self.predictions(answer))
 
 
 def best_match(compare: Compare, accepted: Sequence[str], predictions: Sequence[str]) -> float:
@@ -116,6 +117,10 @@ def best_match(compare: Compare, accepted: Sequence[str], predictions: Sequence[
         return float(compare(accepted[0], predictions[0]))
     scores = [max((compare(gold, each) for gold in accepted), default=0.0) for each in predictions]
     return sum(scores) / len(scores) if scores else 0.0
+
+
+_recent_match = lru_cache(256)(best_match)
+"""A perturbed copy follows its original, and mostly gives the same answer."""
 
 
 @value_class

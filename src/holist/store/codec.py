@@ -5,9 +5,11 @@ hold any text, lone surrogates included.
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, asdict, astuple, fields
 from functools import cache, partial
+from itertools import starmap
 from typing import Any
 
 from holist.core.adaptation import Adaptation, Expects, Method
@@ -49,7 +51,8 @@ def encode_reply(reply: Reply) -> str:
 
 def decode_reply(text: str) -> Reply:
     body = _tuples(json.loads(text))
-    body["finish"] = Finish(body.get("finish", Finish.STOP))
+    if "finish" in body:
+        body["finish"] = Finish(body["finish"])
     if "fit" in body:
         body["fit"] = Fit(**body["fit"])
     if "calls" in body:
@@ -106,7 +109,7 @@ def decode_item(
             ]
     if key := body["instance"].get("columns"):
         body["instance"]["columns"] = Cells(key, partial(read_cells, key))
-    references = tuple(Reference(*each) for each in body["instance"].pop("references"))
+    references = tuple(starmap(Reference, body["instance"].pop("references")))
     instance = Instance(references=references, **_with_history(body.pop("instance")))
     prompts = [_prompt(each, instance, preamble(each["preamble"])) for each in body.pop("prompts")]
     requests, keys = [], []
@@ -166,13 +169,19 @@ def _with_lists(body: Body) -> Body:
 
 
 def _prompt(body: Body, instance: Instance, preamble: Preamble) -> Prompt:
-    shared: Body = {"input": instance.input, "passages": instance.passages}
+    body["preamble"] = preamble
+    body.setdefault("input", instance.input)
+    body.setdefault("passages", instance.passages)
+    # Most prompts have the same, which a large evaluation then holds once.
+    for name in ("prefix", "suffix", "system"):
+        if name in body:
+            body[name] = sys.intern(body[name])
     if "later" in body:
         body["later"] = [
             Message(role, text, tuple(Call(*each) for each in calls), *rest)
             for role, text, calls, *rest in body["later"]
         ]
-    return Prompt(**{**shared, **_with_history(body), "preamble": preamble})
+    return Prompt(**_with_history(body))
 
 
 def _with_history(body: Body) -> Body:
@@ -194,5 +203,9 @@ def _defaults(kind: Any) -> list[tuple[str, object]]:
     return [(field.name, field.default) for field in fields(kind) if field.init]
 
 
-def _tuples(body: Mapping[str, Any]) -> Body:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in body.items()}
+def _tuples(body: Body) -> Body:
+    """In place."""
+    for key, value in body.items():
+        if type(value) is list:
+            body[key] = tuple(value)
+    return body

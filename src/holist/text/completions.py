@@ -68,7 +68,8 @@ def split_completion(raw: str, stop: Sequence[str] = (), opened: str = "") -> Co
 
 
 def up_to_stop(text: str, stop: Sequence[str]) -> str:
-    return text[: min((at for each in stop if (at := text.find(each)) >= 0), default=None)]
+    ends = [at for each in stop if (at := text.find(each)) >= 0]
+    return text[: min(ends)] if ends else text
 
 
 def may_split_anew(raw: str, added: int, stop: Sequence[str]) -> bool:

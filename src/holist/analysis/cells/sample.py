@@ -139,16 +139,23 @@ class Sample:
         return self._families(self.formats[1:], restyled=True)
 
     def _families(self, names: Collection[str], restyled: bool) -> Families:
+        def family(original: Outcome, copies: Sequence[Outcome]) -> Family:
+            named = [each for each in copies if each.item.perturbation in names]
+            if named and len(self.formats) > 1:
+                named = [each for each in named if self._restyles(each, original) == restyled]
+            return [original, *named]
+
+        return Families(self.originals, list(map(family, self.originals.outcomes, self._copies)))
+
+    @cached_property
+    def _copies(self) -> list[Sequence[Outcome]]:
+        """Those of each original."""
         copies: defaultdict[tuple[str, int], list[Outcome]] = defaultdict(list)
         for outcome in self.outcomes:
-            if outcome.item.perturbation in names:
+            if outcome.item.perturbation:
                 copies[outcome.item.instance.id, outcome.item.trial].append(outcome)
-
-        def family(original: Outcome) -> Family:
-            own = copies.get((original.item.instance.id, original.item.trial), ())
-            return [original, *(each for each in own if self._restyles(each, original) == restyled)]
-
-        return Families(self.originals, list(map(family, self.originals.outcomes)))
+        items = (original.item for original in self.originals.outcomes)
+        return [copies.get((item.instance.id, item.trial), ()) for item in items]
 
     def _restyles(self, copy: Outcome, original: Outcome) -> bool:
         """A user's perturbation may have a format's name, but it changes the instance."""

@@ -1,7 +1,7 @@
 """F1 over classes. The classes are the accepted answers seen; any other reply predicts none."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from holist.stats.resampling import Floats
 
 def _class_counts(pairs: Sequence[Pair], normalise: Callable[[str], str]) -> Floats:
     """For each class, whether the item is a hit in it, then how often it is gold or predicted."""
+    normalise = cache(normalise)
     labels = sorted({normalise(gold) for golds, _ in pairs for gold in golds})
     columns = {label: column for column, label in enumerate(labels)}
     counts = np.zeros((len(pairs), 2, len(labels)))
     for row, (golds, prediction) in enumerate(pairs):
         accepted = {columns[normalise(gold)] for gold in golds}
-        counts[row, 1, list(accepted)] += 1
+        for column in accepted:
+            counts[row, 1, column] = 1
         if (predicted := columns.get(normalise(prediction))) is not None:
             counts[row, 0, predicted] = predicted in accepted
             counts[row, 1, predicted] += 1

@@ -59,7 +59,8 @@ def exact_match(gold: str, prediction: str) -> float:
 @match_metric(helm=True)
 def quasi_exact_match(gold: str, prediction: str) -> float:
     """Equal without case, punctuation or articles."""
-    return float(bool(prediction) and helm_normalise(gold) == helm_normalise(prediction))
+    same = gold == prediction or helm_normalise(gold) == helm_normalise(prediction)
+    return float(bool(prediction) and same)
 
 
 @match_metric(helm=True)

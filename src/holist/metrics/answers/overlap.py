@@ -92,6 +92,8 @@ def _f1(shared: int, golds: int, predicted: int) -> float:
 
 
 def _ngram_f1(gold: Sequence[str], prediction: Sequence[str], n: int) -> float:
+    if gold == prediction:
+        return float(len(gold) >= n)
     golds, predicted = _ngrams(gold, n), _ngrams(prediction, n)
     return _f1((golds & predicted).total(), golds.total(), predicted.total())
 
