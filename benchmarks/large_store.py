@@ -1,6 +1,6 @@
 """`holist show`, `compare` and `gate` on a large store, against an earlier commit's.
 
-    .venv/bin/python benchmarks/large_store.py [COMMIT] [--rows 2000] [--quick]
+    .venv/bin/python benchmarks/large_store.py [COMMIT] [--rows 2000] [--python PATH] [--quick]
 
 The earlier commit, by default the release, writes each store with two models and every category.
 Both then read it by turns, in an environment with no extras. Nothing is kept from one reading to
@@ -120,12 +120,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commit", nargs="?", default=RELEASE)
     parser.add_argument("--rows", type=int, default=2000)
+    parser.add_argument("--python", type=Path, help="Read in this environment instead.")
     parser.add_argument("--quick", action="store_true", help="One store, and one reading each.")
     given, root = parser.parse_args(), scratch()
     tasks, repeats = (["classify"], 1) if given.quick else (list(KINDS), 5)
     versions = checked_out(given.commit, root / "earlier"), ROOT
     # Where it finds them, NLTK imports scipy and scikit-learn, which users need not have.
-    read = partial(holist, installed_holist().with_name("python"))
+    python = given.python.absolute() if given.python else installed_holist().with_name("python")
+    read = partial(holist, python)
     write_classifier(root / "classifier")
     print(f"{hardware()}\n\n| Store | Command | {given.commit} | Now | Times as fast |")
     print("|---|---|---|---|---|")

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import holist
+from holist.analysis.cells import scores
 from holist.analysis.gating.policy import read_policy
 from holist.core.models.prices import Price
 from holist.metrics.base import REGISTER as METRICS
@@ -260,3 +261,11 @@ def test_an_improvement_is_called_one(model, capsys):
     store(model, old=right(20, 100), new=right(80, 100))
     shown = cli(capsys, "gate", OUT, policy(REGRESSION)).out
     assert re.search(r"better by 0\.600 \[0\.\d+, 0\.\d+\]", shown)
+
+
+def test_the_rules_and_the_decision_share_one_reading(model, monkeypatch):
+    store(model, old=right(60, 100), new=right(80, 100))
+    decision, read, replay = holist.show(OUT).decision, [], scores.read_outcomes
+    monkeypatch.setattr(scores, "read_outcomes", lambda *given: read.append(1) or replay(*given))
+    assert holist.gate(OUT, policy(REGRESSION)).decision == decision
+    assert len(read) == 2

@@ -268,3 +268,12 @@ def test_repeated_samples_are_all_kept(server):
 def test_an_error_is_classified_by_its_body_and_headers(status, body, headers, fault, wait):
     error = classify(status, body, headers)
     assert (error.fault, error.wait) == (fault, wait)
+
+
+def test_a_request_that_waits_to_be_retried_gives_up_its_place(server, monkeypatch):
+    monkeypatch.setattr(sender, "seconds_to_wait", lambda error, attempts: 0.3)
+    quiz(3)
+    server.answer = lambda call: Refusal(500) if call is server.calls[0] else mostly_right(call)
+    assert run(model=server.model(), concurrency=1).complete
+    assert server.calls[1].number != server.calls[0].number
+    assert server.most_in_flight == 1
