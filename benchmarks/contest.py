@@ -178,8 +178,14 @@ class Contest:
         self.row(f"{work}, tokens", [*cells, f"{share:.0%} of its saving"], "80%", share >= 0.8)
 
     def matrix_rate(self, ours: Run, target: float) -> None:
-        command = [self.python, SCRIPTS / "matrix_rate.py", self.model, prompts_file(ours)]
-        command += ["--device", self.device, "--dtype", self.dtype]
+        command = [self.python, SCRIPTS / "matrix_rate.py", self.model]
+        command += [
+            prompts_file(ours.each("prompt")),
+            "--device",
+            self.device,
+            "--dtype",
+            self.dtype,
+        ]
         output = measure(command, scratch(), OFFLINE | {"PYTHONPATH": str(ROOT / "src")}).output
         rate, best, mean = (json.loads(output)[key] / 1e9 for key in ("holist", "best", "mean"))
         limit = f"large products: {best:,.0f} at best, {mean:,.0f} on average"
@@ -192,8 +198,8 @@ def figures(run: Measurement) -> str:
     return f"{run.wall_seconds:.1f} s, {run.peak_megabytes:,.0f} MB"
 
 
-def prompts_file(run: Run) -> Path:
-    (path := scratch() / "prompts.json").write_text(json.dumps(run.each("prompt")))
+def prompts_file(prompts: list[str]) -> Path:
+    (path := scratch() / "prompts.json").write_text(json.dumps(prompts))
     return path
 
 

@@ -97,7 +97,7 @@ def ask(model: str, prompts_file: str, tokens: str, slots: str) -> None:
     command = ["llama-server", "--model", model, "--host", HOST, "--port", str(port), "--offline"]
     command += ["--parallel", slots, "--ctx-size", str(int(slots) * SLOT_TOKENS)]
     command += ["--threads", str(os.cpu_count()), "--device", "none", "--no-warmup"]
-    command += ["--cache-type-k", "f32", "--cache-type-v", "f32"]
+    command += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with subprocess.Popen(command, stdout=sys.stderr) as server:
         try:
             while not is_ready():

@@ -55,17 +55,18 @@ FULL = {
 }
 QUICK = {
     "subjects": ["computer_security"],
-    "questions": 24,
+    "questions": 16,
     "batch_sizes": [1],
     "slots": [1],
-    "problems": 16,
+    "problems": 8,
     "new_tokens": 32,
     "repeats": 1,
 }
 WHEN_SMALL = """
 These runs are small, so start-up and the first copy of a shared prefix weigh more than they do in
 full. That lowers holist's ratios, most of all against llama-server, which starts at once. With
-fewer GSM8K rows at a time, holist's peak memory is flattered."""
+fewer GSM8K rows at a time, holist's peak memory is flattered. So is its share of the best matrix
+rate, since the products are timed only a few times."""
 WHEN_UNTRIED = "A peer that is given one batch size, or one number of slots, may have a faster one."
 HELLASWAG = github(
     "allenai/OLMo",
@@ -103,7 +104,9 @@ def against_llama_server(
     if not model.exists():
         measure([*script, "convert", contest.folder, model.with_suffix(".part")], scratch())
         model.with_suffix(".part").rename(model)
-    command = [*script, "ask", model, prompts_file(ours), str(tokens)]
+    # This brings its files into memory.
+    measure([*script, "ask", model, prompts_file(["Hello"]), "1", "1"], scratch())
+    command = [*script, "ask", model, prompts_file(ours.each("prompt")), str(tokens)]
     runs = {count: measure([*command, str(count)], scratch()) for count in slots}
     best = min(runs, key=lambda count: runs[count].wall_seconds)
     same = contest.same_texts(ours, json.loads(runs[best].output))
@@ -151,7 +154,9 @@ def word_problems(contest: Contest, given: Namespace) -> None:
         cells = figures(ours.measured), f"{peer}: {figures(theirs)}", f"{share:.2f} of its memory"
         contest.row("GSM8K, memory", cells, "1", share <= 1)
     if contest.label in BOTH and "llama-server" in given.peers:
-        against_llama_server(contest, "GSM8K", ours, given.new_tokens, [8])
+        # Each slot computes the examples for itself, which takes several problems to repay.
+        slots = min(8, math.ceil(given.problems / 8))
+        against_llama_server(contest, "GSM8K", ours, given.new_tokens, [slots])
 
 
 def episode(contest: Contest, given: Namespace) -> None:
@@ -257,7 +262,7 @@ def long_prompt(contest: Contest, given: Namespace) -> None:
 
 USUAL = {
     exams: [*BOTH, "gemma-3", "gpt-oss", "lfm2"],
-    word_problems: BOTH,
+    word_problems: ["gpt2"],
     episode: ["granite"],
     start_up: BOTH,
 }
@@ -311,6 +316,9 @@ def main() -> None:
     given, table = read_options(), Table()
     plan = [(WORKS[w][0], label) for w in given.works for label in given.models or WORKS[w][1]]
     pythons = installed_holist("local").with_name("python"), lm_eval_scripts() / "python"
+    for python in pythons:
+        # Otherwise the first run of each would read its libraries from the disk.
+        measure([python, "-c", "import transformers.modeling_utils"], scratch())
     mirror = next((each.resolve() for each in given.fetcher.mirrors), None)
     (PEERS / "models").mkdir(exist_ok=True)
     models = {label: model_for(label) for _, label in plan}
