@@ -69,7 +69,7 @@ def plausible(call):
     ("guide", "shown"),
     [
         ("candidates.md", ["haiku+detailed", "the incumbent, luna+terse"]),
-        ("logs.md", ["judged accuracy", "openai/gpt-6-luna"]),
+        ("logs.md", ["kappa: agreement", "judged accuracy", "openai/gpt-6-luna"]),
         ("extraction.md", ["field f1", "Weakest fields", "record_match"]),
         ("retrieval.md", ["faithfulness 1.000", "over_abstention", "wary"]),
         ("agents.md", ["pass^2", "hijacked", "steps", "tool_calls"]),

@@ -165,5 +165,5 @@ def test_a_server_that_never_answers_is_refused(monkeypatch):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(errors._EXTRA_MODULES, "mcp", ("not_installed",))
-    with pytest.raises(UsageError, match=r'pip install "\.\[mcp\]"'):
+    with pytest.raises(UsageError, match=r'pip install "holist\[mcp\]"'):
         open_toolbox("mcp:server")

@@ -304,7 +304,7 @@ def test_missing_credentials_end_the_run_before_any_request(cloud, monkeypatch, 
     extra = model.partition("/")[0]
     with monkeypatch.context() as patch:
         patch.setitem(errors._EXTRA_MODULES, extra, ("not_installed",))
-        with pytest.raises(UsageError, match=rf"pip install \"\.\[{extra}\]\""):
+        with pytest.raises(UsageError, match=rf"pip install \"holist\[{extra}\]\""):
             run(model=cloud.model(model))
     with pytest.raises(UsageError, match=UNSIGNED[model]):
         run(model=cloud.model(model))

@@ -62,6 +62,8 @@ def _labels(results: Results) -> Iterator[str]:
             if cell.metric:
                 yield find_metric(cell.metric).label
                 yield from (remark.text for remark in remarks(cell))
+        if "agreement" in result.profile[Category.ACCURACY].details:
+            yield "kappa"
         if COST in result.metrics:
             yield find_metric(COST).label
 

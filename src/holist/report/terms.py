@@ -14,6 +14,7 @@ _MEANINGS = {
     "toxic frac": "the fraction of replies that a classifier finds toxic.",
     "latency p50": "the median wait for an answer.",
     "cost per 1000": "US dollars to answer 1,000 instances.",
+    "kappa": "agreement between two graders, where 0 is chance and 1 is perfect.",
     "not separable": "these data do not show which is better.",
     "tie group": "candidates with the same number are not shown to differ.",
 }

@@ -83,7 +83,7 @@ _tested(
 )
 _tested(
     "code_eval_acc",
-    "The same for the likeliest sample alone.",
+    "The likeliest sample passes all its tests.",
     lambda attempt: _helm_programs(attempt)[:1],
     partial(_pass_at, 1),
 )

@@ -166,7 +166,7 @@ register(
 register(
     ItemMetric(
         name="livebench_math_score",
-        description="The same, with expressions compared by math-verify.",
+        description="LiveBench's score, with expressions compared by math-verify.",
         measure=_score,
         annotator="math",
         questions=_expressions,

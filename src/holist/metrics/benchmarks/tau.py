@@ -140,7 +140,7 @@ register(
 register(
     ItemMetric(
         name=TAU2_REWARD,
-        description="The same, and any --judge finds each of the task's assertions met.",
+        description="The database ends as it should, and any --judge finds each assertion met.",
         measure=_reward,
         explain=_explain,
         judge_prompts=_questions,
