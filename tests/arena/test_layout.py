@@ -115,3 +115,9 @@ def test_no_word_is_lost_and_no_other_tag_is_made():
             assert tags(tree) <= {*allowed.split(), "table", "thead", "tbody", "tr", "th", "td"}
             assert re.findall(r"w\d+d", as_html(text)) == re.findall(r"w\d+d", text)
     assert laid_out > 100
+
+
+@pytest.mark.parametrize("text", ["**Sum:**\n12\n+ 3\n= 15", "It is\r\n- 5", "> 50% of *cases*"])
+def test_a_sign_is_not_taken_for_a_bullet_or_a_quote(text):
+    assert layout(text) is None
+    assert layout(f"- 5 apples\n\n```\n{text}\n```")[0][0] == "ul"

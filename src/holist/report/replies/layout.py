@@ -30,6 +30,8 @@ _MAY_BE_MARKDOWN = re.compile(
 )
 # Markdown would show 2*3*4 as 234, and __init__ as init.
 _NOT_EMPHASIS = re.compile(r"(?<=[A-Za-z0-9)\]}])\*+(?=[A-Za-z0-9(]|[-$.]\d)|__+|\\[*_`]")
+# As a bullet or a quote, "+ 3", "- 5" and "> 50%" would lose their signs.
+_SIGNED_NUMBER = re.compile(r"\s*(?:[+>] +\$?\d|- +\$?\d[\d.,]*\s*$)")
 _UNFENCED_CODE = re.compile(r"[:{]\n(?:  |\t)")
 
 
@@ -38,13 +40,20 @@ class _TangledError(Exception):
 
 
 def layout(text: str) -> Layout | None:
-    """None where the text is best shown as it is: it is plain, too long or too tangled."""
+    """None where the text is best shown as it is: it is plain, arithmetic, too long or tangled."""
     if len(text) > LONGEST or not _MAY_BE_MARKDOWN.search(text):
         return None
     try:
-        return _tree(_parser().parse(text, {"steps": 0}), text)
+        tokens = _parser().parse(text, {"steps": 0})
+        return None if _hides_a_sign(tokens, text) else _tree(tokens, text)
     except _TangledError:
         return None
+
+
+def _hides_a_sign(tokens: "list[Token]", text: str) -> bool:
+    lines = re.split(r"\r\n?|\n", text)
+    marked = (each.map for each in tokens if each.type in ("list_item_open", "blockquote_open"))
+    return any(_SIGNED_NUMBER.match(lines[span[0]]) for span in marked if span)
 
 
 def _tree(tokens: "list[Token]", text: str) -> Layout | None:
