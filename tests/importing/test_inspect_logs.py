@@ -211,3 +211,22 @@ def test_what_is_no_whole_log_is_refused(name, content, message, capsys):
     Path(name).write_bytes(content)
     ended = cli(capsys, "import", name)
     assert (ended.code, message in ended.err) == (2, True)
+
+
+def test_a_log_with_sorted_keys_is_found_among_other_files():
+    Path("logs").mkdir()
+    Path("logs/sorted.json").write_text(json.dumps(json.loads(PLAIN.read_bytes()), sort_keys=True))
+    Path("logs/settings.json").write_text('{"eval": 1}')
+    Path("logs/lines.json").write_text("{}\n{}")
+    assert imported("logs").metrics == imported(PLAIN).metrics
+
+
+def test_an_unfinished_run_is_to_be_finished_in_inspect():
+    summary = holist.import_results([LOGS / "stopped", PLAIN], progress=False).decision.summary
+    assert summary.endswith("finish the run in the tool that made it, and import it again.")
+
+
+def test_an_unpaired_lead_stays_on_the_scale():
+    # Their headlines differ, so the metric that they share is compared without pairing.
+    lead = holist.import_results([LOGS / "best_epoch", PLAIN], progress=False).decision.lead
+    assert lead.ci[0] < lead.value < lead.ci[1] == 1

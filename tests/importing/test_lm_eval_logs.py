@@ -177,6 +177,7 @@ def test_options_in_the_context_are_told_apart():
         for line in lines:
             for each in line["arguments"].values():
                 each.update(arg_0=each["arg_0"] + each["arg_1"], arg_1=" is right")
+            line["doc"]["sentence"] = f"{line['doc']['question']} _ is right"
 
     imported(GPT2, out="plain")
     imported(edited(GPT2, "samples_choice*", as_in_winogrande))
@@ -185,6 +186,8 @@ def test_options_in_the_context_are_told_apart():
         for out in ("plain", "holist-results")
     )
     assert moved == plain
+    inputs = [row["input"] for row in holist.export() if row["scenario"] == "lm-eval/choice"]
+    assert inputs == [f"{each['question']} _ is right" for each in QUESTIONS]
 
 
 def test_samples_that_are_absent_or_cut_short_are_refused_and_other_runs_go_on(capsys):
@@ -209,3 +212,39 @@ def test_importing_again_adds_nothing_and_private_text_stays_in():
     result = imported(LOGS / "chat", private=True)["written"]
     assert len(holist.show(history=True)) == 1
     assert "capital" not in json.dumps([*holist.export(), result.to_dict()])
+
+
+def test_a_decision_names_the_perplexities_that_it_leaves_out():
+    summary = holist.import_results(LOGS / "rivals", progress=False).decision.summary
+    assert "cannot be averaged with the rest: lm-eval/continued and lm-eval/documents." in summary
+
+
+@pytest.mark.parametrize(("higher", "kind"), [(True, "logged"), (False, "logged_loss")])
+def test_a_group_of_groups_takes_its_direction_from_its_tasks(higher, kind):
+    def as_in_mmlu(lines):
+        stated = {"acc": higher}
+        lines[0]["higher_is_better"] |= {"by_size": {}, "geography": stated, "nature": stated}
+
+    result = imported(edited(GPT2, "results_*", as_in_mmlu))["by_size"]
+    assert result.profile["accuracy"].metric == f"{kind}:acc"
+    assert "does not say" not in " ".join(result.notes)
+
+
+def test_sorted_keys_change_nothing():
+    def sort(lines):
+        lines[:] = json.loads(json.dumps(lines, sort_keys=True))
+
+    def headlines(folder):
+        return {name: each.profile["accuracy"].metric for name, each in imported(folder).items()}
+
+    assert headlines(edited(GPT2, "results_*", sort)) == headlines(GPT2)
+
+
+def test_a_stand_in_for_a_target_is_no_reference():
+    def as_in_ifeval_and_truthfulqa(lines):
+        for name in ("written", "choice"):
+            lines[0]["configs"][name].update(doc_to_target=0, process_results="def score(): ...")
+
+    imported(edited(GPT2, "results_*", as_in_ifeval_and_truthfulqa))
+    with_references = {row["scenario"] for row in holist.export() if row["references"]}
+    assert with_references == {"lm-eval/by_size", "lm-eval/continued"}

@@ -1,5 +1,6 @@
 """Finding the results under some paths, and telling which tool wrote each."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _OPENINGS = {
     lm_eval.TOOL: re.compile(rb'\W*\{\s*"results"\s*:\s*\{'),
     inspect.TOOL: re.compile(rb'\W*\{\s*"version"[^{]*"eval"\s*:\s*\{'),
 }
+_KEYS = {lm_eval.TOOL: {"results", "configs"}, inspect.TOOL: {"eval", "plan"}}
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d")
 
 
@@ -46,8 +48,10 @@ def find_results(paths: Sequence[Path]) -> Found:
         if not path.exists():
             raise UsageError(f"There is no file or folder named '{path}'.")
         files = [*path.rglob("*.eval"), *path.rglob("*.json")] if path.is_dir() else [path]
-        own_logs = {file.resolve(): tool for file in files if (tool := _tool_of(file))}
         own_runs = find_runs(path)
+        # HELM's folders hold gigabytes of JSON that is no log.
+        tools = {file.resolve(): _tool_of(file, read_whole=not own_runs) for file in files}
+        own_logs = {file: tool for file, tool in tools.items() if tool}
         if not (own_runs or own_logs):
             raise UsageError(
                 f"'{path}' holds no results to import. Name lm-eval's results_*.json, Inspect's "
@@ -60,7 +64,8 @@ def find_results(paths: Sequence[Path]) -> Found:
     return Found(list(dict.fromkeys(runs)), [(file, logs[file]) for file in in_order])
 
 
-def _tool_of(file: Path) -> str | None:
+def _tool_of(file: Path, read_whole: bool) -> str | None:
+    """Its opening tells, even of a damaged log, unless some program has reordered its keys."""
     if not file.is_file():
         return None
     if file.suffix == ".eval":
@@ -68,6 +73,12 @@ def _tool_of(file: Path) -> str | None:
     try:
         with file.open("rb") as stream:
             opening = stream.read(512)
+            found = next((tool for tool, form in _OPENINGS.items() if form.match(opening)), None)
+            if found or not (read_whole and opening.lstrip().startswith(b"{")):
+                return found
+            keys = json.loads(opening + stream.read()).keys()
     except OSError as error:
         raise UsageError(f"Cannot read '{file}': {error.strerror}.") from error
-    return next((tool for tool, form in _OPENINGS.items() if form.match(opening)), None)
+    except (ValueError, RecursionError):
+        return None
+    return next((tool for tool, own in _KEYS.items() if own <= keys), None)

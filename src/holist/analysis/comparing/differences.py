@@ -62,20 +62,22 @@ def difference(a: Scores, b: Scores, metric: str) -> Difference | None:
     estimates = a.result.metrics[metric], b.result.metrics[metric]
     if metric in (LATENCY, TAIL_LATENCY):
         return _in_latency(first, second, estimates, 0.5 if metric == LATENCY else 0.95)
+    span = a.span(metric)
     if not (first and second):
-        return _unpaired(*estimates)
+        return _unpaired(*estimates, span=span)
     if isinstance(first, Corrected) and isinstance(second, Corrected):
-        found, looks = corrected_difference(first, second) or _unpaired(*estimates), last_look(a, b)
+        found = corrected_difference(first, second) or _unpaired(*estimates, span=span)
+        looks = last_look(a, b)
         return after_looks(found, looks) if looks else found
     parts = on_shared(first, second)
     if parts:
-        found = between(*parts, a.span(metric))
+        found = between(*parts, span)
         if not (gaps := gaps_between(first, second)):
             return found
         looks = last_look(a, b)
         return after_looks(found, looks) if looks else _at_any_time(found, gaps)
     divisible = first.instances.divisible and second.instances.divisible
-    return None if divisible else _unpaired(*estimates)
+    return None if divisible else _unpaired(*estimates, span=span)
 
 
 def corrected_difference(a: Corrected, b: Corrected) -> Difference | None:
@@ -166,7 +168,7 @@ def _at_any_time(found: Difference, gaps: Gaps) -> Difference:
     return replace(found, interval=interval, p_value=gaps.p_value, method="sequential")
 
 
-def _unpaired(a: Estimate, b: Estimate) -> Difference:
+def _unpaired(a: Estimate, b: Estimate, *, span: float | None = None) -> Difference:
     n, errors = min(a.n, b.n), (standard_error(a), standard_error(b))
     if errors[0] is None or errors[1] is None:
         return Difference(a.value, b.value, _no_interval, 1.0, n, "unpaired", 0.0)
@@ -177,7 +179,8 @@ def _unpaired(a: Estimate, b: Estimate) -> Difference:
 
     def interval(critical: float) -> Interval:
         margin = paired.student_quantile(max(2 * n - 2, 1), critical) * error
-        return gap - margin, gap + margin
+        widest = max(span or np.inf, abs(gap))
+        return max(gap - margin, -widest), min(gap + margin, widest)
 
     return Difference(a.value, b.value, interval, p_value, n, "unpaired", variance**0.5)
 

@@ -76,6 +76,8 @@ def decide(
         pool.called(primary),
         unfinished,
         _left_out(field, pool, primary),
+        field.off_the_scale(primary),
+        imported={each.result.model for each in scores if "imported" in each.result.recipe},
         outgrown={model: names for model in rows if (names := field.outgrown(model))},
         nothing_fits=all(map(is_beyond_window, scores)),
     )

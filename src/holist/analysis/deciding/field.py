@@ -84,10 +84,19 @@ class Field:
         return any(each.model not in column.cells and not each.unfinished for each in results)
 
     def columns(self, name: str, models: Sequence[str]) -> list[Column]:
+        columns = self._on_any_scale(name, models)
+        scale = Scale.of(columns)
+        return [column for column in columns if scale.line(column)]
+
+    def off_the_scale(self, name: str) -> list[str]:
+        """The scenarios that cannot be averaged with the rest, as perplexity beside accuracy."""
+        columns = self._on_any_scale(name, self.models)
+        scale = Scale.of(columns)
+        return [column.scenario for column in columns if not scale.line(column)]
+
+    def _on_any_scale(self, name: str, models: Sequence[str]) -> list[Column]:
         found = (
             make_column([s for s in self.scenarios[scenario] if s.result.model in models], name, w)
             for scenario, w in self._weights.items()
         )
-        columns = list(filter(None, found))
-        scale = Scale.of(columns)
-        return [column for column in columns if scale.line(column)]
+        return list(filter(None, found))

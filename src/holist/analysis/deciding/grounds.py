@@ -1,6 +1,6 @@
 """What a reader must be told beside a decision's figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from holist.analysis.cells.accuracy.grounding import GROUNDING
@@ -29,6 +29,10 @@ class Grounds:
     unfinished: Sequence[str] = ()
     left_out: Sequence[str] = ()
     """Scenarios that only some candidates have."""
+    off_the_scale: Sequence[str] = ()
+    """Scenarios whose unit cannot be averaged with the others'."""
+    imported: Collection[str] = ()
+    """The candidates that another tool ran."""
     outgrown: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By candidate, the scenarios whose prompts are too long for it, and not for a rival."""
     nothing_fits: bool = False

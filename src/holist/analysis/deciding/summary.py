@@ -167,6 +167,8 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
         yield f"Take care: the candidates were not measured alike on {some(grounds.unlike)}."
     if grounds.left_out:
         yield f"Not counted, as only some candidates were measured there: {some(grounds.left_out)}."
+    if scenarios := grounds.off_the_scale:
+        yield f"Not counted, as the unit there cannot be averaged with the rest: {some(scenarios)}."
     if grounds.short_of_grades:
         yield (
             f"People graded too few replies of {some(grounds.short_of_grades)} to correct the "
@@ -204,10 +206,15 @@ def _warnings(decision: Decision, grounds: Grounds) -> Iterator[str]:
 
 
 def _next_steps(decision: Decision, grounds: Grounds) -> Iterator[str]:
-    if grounds.unfinished:
-        verb = "are" if grounds.unfinished[1:] else "is"
-        yield f"{some(grounds.unfinished)} {verb} incomplete: run the same command again."
-    if decision.status is not Conclusion.UNDECIDED:
+    own = [each for each in grounds.unfinished if each not in grounds.imported]
+    imported = [each for each in grounds.unfinished if each in grounds.imported]
+    for models, fix in (
+        (own, "run the same command again"),
+        (imported, "finish the run in the tool that made it, and import it again"),
+    ):
+        if models:
+            yield f"{some(models)} {'are' if models[1:] else 'is'} incomplete: {fix}."
+    if imported or decision.status is not Conclusion.UNDECIDED:
         return
     if grounds.untested:
         yield f"Measure {some(grounds.untested)} on the same work, or choose with compare -m."

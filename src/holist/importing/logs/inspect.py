@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from holist.core.evaluation import Category
 from holist.core.hashing import digest, file_sha256
 from holist.core.instances import Instance
 from holist.core.models.requests import Generate, Prompt, failure
+from holist.core.units import cluster_of
 from holist.importing.base import imported_model
 from holist.importing.logs.evaluation import Figure, Json, Log, Sample, as_number, without_secrets
 from holist.importing.logs.inspect_samples import read_sample, scores_of
@@ -27,7 +28,8 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 TOOL = "Inspect"
-_MEANS = ("accuracy", "mean")
+_MEANS = ("accuracy", "mean", "all")
+"""The last is what `grouped` calls the whole."""
 _SPREADS = re.compile(r"(bootstrap_)?stderr\d*")
 _DECODING = "temperature top_p top_k max_tokens stop_seqs num_choices".split()
 _OF_THE_MACHINE = """adaptive_connections attempt_timeout batch cache max_connections max_retries
@@ -39,10 +41,12 @@ _NEVER_RAN = failure("Inspect's run ended before this sample.")
 def read_logs(file: Path) -> list[Log]:
     log, logged = _read_archive(file) if file.suffix == ".eval" else _read_json(file)
     spec, config = log["eval"], log["eval"]["config"]
-    read = [read_sample(each, spec["model"], place) for place, each in enumerate(logged)]
+    cluster = _cluster_key(spec)
+    read = [read_sample(each, spec["model"], place, cluster) for place, each in enumerate(logged)]
     if not read:
         raise DataError("it holds no samples, as when a run fails at once or has --no-log-samples")
     samples = _with_reductions([sample for sample, _, _ in read], log.get("reductions") or ())
+    samples = _in_clusters(samples)
     lacking = _never_ran(samples, log)
     generation = spec.get("model_generate_config", {}) | log["plan"].get("config", {})
     generation = {key: each for key, each in generation.items() if key not in _OF_THE_MACHINE}
@@ -74,7 +78,8 @@ def read_logs(file: Path) -> list[Log]:
                 "limits": {key: each for key, each in config.items() if key.endswith("_limit")},
                 "decoding": digest(decoding, 16),
                 "scorers": digest([scorers, graders], 16),
-            },
+            }
+            | ({"cluster": cluster} if cluster else {}),
             unmeasured={Category.CALIBRATION: f"{TOOL}'s scores have no confidence"},
             checksum=file_sha256(file),
             notes=list(_notes(log, Counter(limit for _, _, limit in read if limit))),
@@ -114,6 +119,37 @@ def _scenario(spec: Json) -> str:
         for key, each in sorted(without_secrets(spec.get("task_args_passed", {})).items())
     }
     return format_entry(f"inspect/{spec['task'].rpartition('/')[2]}", arguments)
+
+
+def _cluster_key(spec: Json) -> str | None:
+    """The key of the metadata by which a standard error is clustered, as `stderr(cluster=)`."""
+
+    def options(part: object) -> Iterator[Json]:
+        if isinstance(part, dict):
+            yield part.get("options") or {}
+            part = [each for key, each in part.items() if key != "options"]
+        for each in part if isinstance(part, list) else ():
+            yield from options(each)
+
+    metrics = [spec.get("metrics"), *(each.get("metrics") for each in spec.get("scorers") or ())]
+    return next(filter(None, (each.get("cluster") for each in options(metrics))), None)
+
+
+def _in_clusters(samples: Sequence[Sample]) -> list[Sample]:
+    """Each cluster is named by its content, so that it pairs only with the same samples."""
+    members = defaultdict(list)
+    for sample in samples:
+        members[sample.instance.cluster].append(sample.instance)
+    # Inspect can shuffle the options afresh in each run.
+    names = {
+        name: cluster_of([replace(each, references=()) for each in own])
+        for name, own in members.items()
+        if name
+    }
+    return [
+        replace(each, instance=replace(each.instance, cluster=names.get(each.instance.cluster, "")))
+        for each in samples
+    ]
 
 
 def _reduced(name: str, reducer: str | None) -> str:
@@ -191,9 +227,5 @@ def _notes(log: Json, limits: Counter[str]) -> Iterator[str]:
         )
     for kind, count in limits.items():
         yield f"{TOOL}'s {kind} limit ended {count:,} of the samples. They keep their scores."
-    scores = (log.get("results") or {}).get("scores", ())
-    if any(m.get("params", {}).get("cluster") for s in scores for m in s["metrics"].values()):
-        yield (
-            f"{TOOL} takes these samples in clusters. holist takes them as independent, so its "
-            "intervals may be too narrow."
-        )
+    if cluster := _cluster_key(log["eval"]):
+        yield f"The task clusters its samples by {cluster}, so n and the intervals count clusters."

@@ -22,7 +22,9 @@ _LONGEST_ERROR = 300
 _LIKE_A_KEY = re.compile(r"[\w*-]{24,}")
 
 
-def read_sample(logged: Json, model: str, place: int) -> tuple[Sample, str, str | None]:
+def read_sample(
+    logged: Json, model: str, place: int, cluster_key: str | None
+) -> tuple[Sample, str, str | None]:
     """With a digest of its first prompt, and the kind of limit that it reached, if any."""
     attachments = logged.get("attachments", {})
     given = logged["input"]
@@ -34,7 +36,8 @@ def read_sample(logged: Json, model: str, place: int) -> tuple[Sample, str, str 
     references = tuple(Reference(text) for text in targets if text)
     if choices and choices.keys() >= set(targets):
         references = tuple(Reference(text, letter in targets) for letter, text in choices.items())
-    instance = Instance(given, references, id=str(logged["id"]))
+    cluster = str((logged.get("metadata") or {}).get(cluster_key, ""))
+    instance = Instance(given, references, id=str(logged["id"]), cluster=cluster)
 
     prompt = _prompt(logged.get("messages", ()), attachments, given)
     reply = _reply(logged, model, attachments, first_turn=not prompt.later)

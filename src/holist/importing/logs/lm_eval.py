@@ -62,13 +62,25 @@ class _Run:
         return [task for each in members for task in self._tasks_in(each)] if members else [name]
 
     def _figures(self, name: str) -> dict[str, Figure]:
-        figures, higher = {}, self.results.get("higher_is_better", {}).get(name) or {}
-        for key, value in self.results["results"].get(name, {}).items():
+        # A group of groups has no directions of its own, so its tasks' stand for them.
+        stated = self.results.get("higher_is_better", {})
+        figures, owners = {}, (name, *self._tasks_in(name))
+        for key, value in self._in_order(name).items():
             metric, comma, filter_name = key.partition(",")
             if comma and not metric.endswith("_stderr"):
-                lower = None if higher.get(metric) is None else not higher[metric]
+                higher = {(stated.get(each) or {}).get(metric) for each in owners} - {None}
+                lower = not higher.pop() if len(higher) == 1 else None
                 figures[figure_name(metric, filter_name)] = Figure(as_number(value), lower)
         return figures
+
+    def _in_order(self, name: str) -> Json:
+        """As the task lists its metrics and filters, since the file's keys may have been sorted."""
+        config = self.results["configs"].get(self._tasks_in(name)[0], {})
+        metrics = [each["metric"] for each in config.get("metric_list") or ()]
+        filters = [each["name"] for each in config.get("filter_list") or ()] or ["none"]
+        own = self.results["results"].get(name, {})
+        listed = (f"{metric},{filter_name}" for filter_name in filters for metric in metrics)
+        return {key: own[key] for key in listed if key in own} | own
 
     def _task(self, name: str) -> Log:
         config, figures = self.results["configs"][name], self._figures(name)

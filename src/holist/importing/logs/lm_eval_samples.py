@@ -38,7 +38,7 @@ def figure_name(metric: str, filter_name: str) -> str:
 def read_sample(lines: Sequence[Json], config: Json, behind_chat_api: bool) -> tuple[Sample, str]:
     """With a digest of the text that was sent."""
     first = lines[0]
-    arguments = list(first["arguments"].values())
+    arguments = [first["arguments"][f"gen_args_{n}"] for n in range(len(first["arguments"]))]
     asked = digest(
         [[text for text in each.values() if isinstance(text, str)] for each in arguments]
     )
@@ -56,6 +56,8 @@ def read_sample(lines: Sequence[Json], config: Json, behind_chat_api: bool) -> t
 
     match config["output_type"]:
         case "generate_until":
+            references = (Reference(first["target"]),) * _has_targets(config)
+            instance = replace(instance, references=references)
             sample = _written(instance, prompt, first, behind_chat_api)
             readings = {name: _reading(filtered[name], score) for name, score in scores.items()}
             sample = replace(sample, readings=readings)
@@ -95,8 +97,12 @@ def _written(instance: Instance, prompt: Prompt, line: Json, behind_chat_api: bo
     texts = line["resps"][0]
     lost = Reply(finish=Finish.ABSENT) if behind_chat_api and not any(texts) else None
     exchanges = [(Generate(prompt, 0, seed=n), lost or Reply(each)) for n, each in enumerate(texts)]
-    references = (Reference(line["target"]),)
-    return Sample(replace(instance, references=references), exchanges[: 1 if lost else None])
+    return Sample(instance, exchanges[: 1 if lost else None])
+
+
+def _has_targets(config: Json) -> bool:
+    """A task that scores with its own code, as IFEval does, may give 0 as a stand-in."""
+    return not ("process_results" in config and isinstance(config.get("doc_to_target"), int))
 
 
 def _reading(filtered: object, score: float) -> Reading:
@@ -122,10 +128,12 @@ def _chosen(instance: Instance, arguments: list[Json], line: Json, config: Json)
         words = [each.split(" ") for each in contexts]
         shared = len(list(takewhile(lambda each: len(set(each)) == 1, zip(*words, strict=False))))
         options, right = [" ".join(each[shared:]) for each in words], []
+        texts = (each for each in line["doc"].values() if isinstance(each, str))
+        instance = replace(instance, input=max(texts, key=len, default=instance.input))
     else:
         delimiter = config.get("target_delimiter", " ")
         options = [each.continuation.removeprefix(delimiter) for each in requests]
-        right = _right_options(line, config, options)
+        right = _right_options(line, config, options) if _has_targets(config) else []
     references = tuple(Reference(text, place in right) for place, text in enumerate(options))
     exchanges = list(zip(requests, replies, strict=True))
     logprobs = [sum(each.logprobs or ()) for each in replies]
