@@ -221,6 +221,25 @@ def test_a_log_with_sorted_keys_is_found_among_other_files():
     assert imported("logs").metrics == imported(PLAIN).metrics
 
 
+@pytest.mark.parametrize("of_the_task", [True, False])
+def test_clusters_set_the_interval_and_leave_the_score(of_the_task):
+    def change(log):
+        scored("C", "C", "C", "I")(log)
+        log["results"]["scores"][0]["metrics"]["accuracy"]["value"] = 0.75
+        owner = log["eval"] if of_the_task else log["eval"]["scorers"][0]
+        owner["metrics"] = [{"name": "inspect_ai/stderr", "options": {"cluster": "article"}}]
+        for sample, article in zip(log["samples"], (0, 0, 0, 1), strict=True):
+            sample["metadata"] = {"article": article}
+        log["samples"] += [each | {"epoch": 2} for each in log["samples"]]
+
+    result = imported(edited(change), label="a")
+    cell = result.profile["accuracy"]
+    assert (cell.value, cell.n, result.metrics["pass@2"].value) == (0.75, 2, 0.75)
+    assert "reported:match" not in result.metrics
+    imported(edited(change), label="b")
+    assert holist.compare()[0].n == 2
+
+
 def test_an_unfinished_run_is_to_be_finished_in_inspect():
     summary = holist.import_results([LOGS / "stopped", PLAIN], progress=False).decision.summary
     assert summary.endswith("finish the run in the tool that made it, and import it again.")

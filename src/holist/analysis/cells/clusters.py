@@ -95,11 +95,15 @@ class Clusters:
     def mean(
         self, values: Sequence[float] | Floats, estimator: Estimator = means.mean_share
     ) -> Mean:
-        return Mean(self.instances, np.bincount(self.owners, values) / self.sizes, estimator)
+        found = Mean(self.instances, np.bincount(self.owners, values) / self.sizes, estimator)
+        # Another tool's score is a mean over its samples, whatever their clusters' sizes.
+        return self._weighed_by_rows(found) if "imported" in self.evaluation.recipe else found
 
     def per_row(self, amounts: Sequence[float], estimator: Estimator = means.mean) -> Mean:
         """For what is paid by the row: the total over the rows. Clusters set only the interval."""
-        found = self.mean(amounts, estimator)
+        return self._weighed_by_rows(self.mean(amounts, estimator))
+
+    def _weighed_by_rows(self, found: Mean) -> Mean:
         if not any(outcome.item.instance.cluster for outcome in self.outcomes):
             return found
         ids = [outcome.item.instance.id for outcome in self.outcomes]
