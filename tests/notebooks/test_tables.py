@@ -143,7 +143,6 @@ ROW = {"question": "Is it?", "answer": "yes"}
 @pytest.mark.parametrize(
     ("target", "message"),
     [
-        ([], "The list is empty"),
         ({"faq": []}, "faq has no rows"),
         (pd.DataFrame(columns=[*ROW]), "The table has no rows"),
         (pl.DataFrame(), "The table has no rows"),
@@ -166,6 +165,14 @@ def test_what_is_no_table_is_refused_before_any_request(model, target, message):
     with pytest.raises(holist.HolistError, match=message):
         run(target, task="qa")
     assert model.asked == []
+
+
+def test_an_empty_list_means_the_starter_suite_and_says_so_first(monkeypatch, capsys):
+    Path("starter.jsonl").write_text(json.dumps(ROW))
+    monkeypatch.setattr("holist.api.run.STARTER", "starter.jsonl")
+    (result,) = holist.run([], holist.model(lambda input: "yes"), task="qa", metrics="accuracy")
+    assert (result.scenario, result.instances) == ("starter.jsonl", 1)
+    assert capsys.readouterr().err.startswith("The list of targets is empty")
 
 
 def test_a_table_of_examples_is_refused_with_the_reason(model):

@@ -49,6 +49,9 @@ def run(targets: Targets = (), models: Names = (), **options: Any) -> Results:
     given, models = targets_of(targets), model_names(models)
     names, chosen = gather(given or [STARTER], {**options, "models": models or None})
     settings = settings_from(chosen)
+    if isinstance(targets, list) and not targets:
+        # It may be a filter that kept no row.
+        settings.progress.note("The list of targets is empty, so the starter suite is run.")
     # The command could quote the labels or the prompt.
     command = "" if chosen.private else command_line(given, models, options)
     keep = Filter(chosen.priority, chosen.groups)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from holist.core.entries import parse_entry
@@ -19,10 +19,8 @@ _A_TABLE = "a list of dicts, or a pandas, Polars or Arrow table"
 
 
 def targets_of(given: Any) -> list[str | DataFile]:
-    if isinstance(given, list) and not given:
-        # More likely a filter that kept no row than a wish for the starter suite.
-        raise UsageError("The list is empty. Give it rows or targets, or leave it out.")
-    several = given if isinstance(given, list | tuple) and not is_table(given) else [given]
+    is_several = isinstance(given, Sequence) and not isinstance(given, str)
+    several = given if is_several and not is_table(given) else [given]
     several = [each for each in several if each is not None]
     names = iter(names_of(list(filter(_is_a_name, several))))
     targets: list[str | DataFile] = []
