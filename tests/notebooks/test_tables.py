@@ -175,6 +175,11 @@ def test_an_empty_list_means_the_starter_suite_and_says_so_first(monkeypatch, ca
     assert capsys.readouterr().err.startswith("The list of targets is empty")
 
 
+def test_a_numpy_duration_is_no_count_of_nanoseconds():
+    rows = [{"wait": np.timedelta64(5 * 10**9, "ns")}]
+    assert records_of(rows, "It") == [{"wait": datetime.timedelta(seconds=5)}]
+
+
 def test_a_table_of_examples_is_refused_with_the_reason(model):
     with pytest.raises(holist.HolistError, match="examples= takes FILE"):
         run([ROW], examples=pd.DataFrame([ROW]))

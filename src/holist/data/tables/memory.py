@@ -110,6 +110,8 @@ def _plain(value: Any, place: str, column: object, depth: int = 0) -> object:
             value = float(str(value))
         case np.datetime64():
             value = value.astype("datetime64[us]").item()
+        case np.timedelta64():
+            value = value.astype("timedelta64[us]").item()
         case np.generic():
             value = value.item()
         case set() | frozenset():
