@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import holist
+from holist.data.snapshots import take_snapshot
 from support.scripted import run
 
 ROWS = [{"question": f"Question {n}?", "answer": "yes"} for n in range(3)]
@@ -60,7 +61,48 @@ def make():
 say, change = make()
 """
 CACHED = "import functools\n@functools.cache\ndef say(): return '{}'"
+SCHEMA = """
+from typing import Literal
+from pydantic import BaseModel, Field
+class Part(BaseModel):
+    word: Literal["{}"] = Field(description="{}")
+class Form(BaseModel):
+    parts: list[Part]
+def word(key): return Form.model_json_schema()["$defs"]["Part"]["properties"]["word"][key]
+"""
+ENUM = "import enum\nclass Word(enum.Enum):\n  A = '{}'"
+DATE = "from datetime import datetime\nDAY = datetime({}, 1, 1)"
+OWN_DICT = "class D(dict):\n  def say(self): return '{}'\nd = D()"
 CHANGES = {
+    "schema's type": (SCHEMA.format("yes", ""), "word('const')", SCHEMA.format("no", "")),
+    "schema's text": (SCHEMA.format("", "yes"), "word('description')", SCHEMA.format("", "no")),
+    "enum": (ENUM.format("yes"), "[*Word][0].value", ENUM.format("no")),
+    "named like a key": ("STOP_TOKEN = '!'", "'yes!no'.split(STOP_TOKEN)[0]", "STOP_TOKEN = 'e'"),
+    "model's key": (
+        "KEY = 'claude-haiku-4-5'",
+        "'yes' if '4' in KEY else 'no'",
+        "KEY = 'gpt-6-luna'",
+    ),
+    "label like a secret": (
+        "L = {'lost_password': 'yes or no'}",
+        "L['lost_password'].split()[0]",
+        "L['lost_password'] = 'no or yes'",
+    ),
+    "fixed time": (DATE.format(2001), "'yes' if DAY.year == 2001 else 'no'", DATE.format(2002)),
+    "own dict": (OWN_DICT.format("yes"), "d.say()", OWN_DICT.format("no")),
+    "new field": (
+        "import types\nc = types.SimpleNamespace()",
+        "getattr(c, 'w', 'yes')",
+        "c.w = 'no'",
+    ),
+    "new attribute": ("class C: pass\nc = C()", "getattr(c, 'w', 'yes')", "c.w = 'no'"),
+    "long number": ("N = 10**5000", "'no' if N % 2 else 'yes'", "N += 1"),
+    "after a large index": (
+        "I = {str(a): {str(b): dict.fromkeys('abcdef') for b in range(99)} for a in range(99)}\n"
+        "def say(): return 'yes'",
+        "I and say()",
+        "def say(): return 'no'",
+    ),
     "global": ("WORD = 'yes'", "WORD", "WORD = 'no'"),
     "in a comprehension": ("W = 'yes'", "[W for _ in 'a'][0]", "W = 'no'"),
     "list": ("L = ['yes']", "L[0]", "L[0] = 'no'"),
@@ -147,6 +189,73 @@ def test_counters_and_clients_cost_nothing_and_are_named_when_replies_are_reused
     assert "nor in STARTED, cache, calls, client.lock, database and 2 more" in caution
     assert caution in capsys.readouterr().err
     assert (notebook.run(fresh=True), notebook.results.reused) == ((1, 3), ())
+
+
+LAZY = "client = None\ndef get():\n  global client\n  client = client or {}\n  return client"
+INCIDENTAL = {
+    "cache": ("cache = {}", "cache.setdefault(input, 'yes')"),
+    "client made on first use": (LAZY.format("object()"), "get() and 'yes'"),
+    "text read on first use": (LAZY.format("'yes'"), "get()"),
+    "library's lazy attribute": (
+        "import ipaddress\nnet = ipaddress.ip_network('10.0.0.0/8')",
+        "net.hostmask and 'yes'",
+    ),
+    "own lazy attribute": (
+        "import functools\nclass B:\n  @functools.cached_property\n  def w(self): return 'yes'\n"
+        "b = B()",
+        "b.w",
+    ),
+    "attribute made on first use": (
+        "class B:\n  def __init__(self): self.api = None\n  def ask(self):\n"
+        "    self.api = self.api or object()\n    return 'yes'\nb = B()",
+        "b.ask()",
+    ),
+    "seconds": ("import time\nT = time.time()", "T and 'yes'"),
+    "nanoseconds": ("import time\nT = {'at': [time.time_ns()]}", "T and 'yes'"),
+    "time": ("import datetime\nT = datetime.datetime.now()", "T and 'yes'"),
+    "uuid": ("import uuid\nRUN = uuid.uuid4()", "int('1') and RUN and 'yes'"),
+    "key": ("import os\nOPENAI_KEY = os.urandom(16).hex()", "OPENAI_KEY and 'yes'"),
+    "token": ("import os\nHF_TOKEN = os.urandom(16).hex()", "HF_TOKEN and 'yes'"),
+    "login": ("import os\nDB = f'postgres://me:{os.urandom(4).hex()}@db/x'", "DB and 'yes'"),
+    "proxy": ("class P:\n  __dict__ = property(lambda self: 1 / 0)\np = P()", "p and 'yes'"),
+}
+
+
+@pytest.mark.parametrize("kind", INCIDENTAL)
+def test_a_new_session_pays_nothing_though_the_first_had_tried_the_function(kind):
+    setup, expression = INCIDENTAL[kind]
+    assert Notebook(setup, app(expression), "app('by hand')").run() == (1, 3)
+    assert Notebook(setup, app(expression)).run() == (1, 0)
+
+
+def test_a_moved_project_resumes_but_another_file_in_it_is_a_change(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    setup = "import holist, os, pathlib\nD = pathlib.Path(__file__).parents[1] / os.environ['D']\n"
+    sent = []
+    for project, data in (("here", "a"), ("there", "a"), ("elsewhere", "b")):
+        monkeypatch.setenv("D", data)
+        Path(project, "src").mkdir(parents=True)
+        Path(project, "pyproject.toml").touch()
+        Path(project, "src/app.py").write_text(setup + app("D and __file__ and 'yes'"))
+        sent.append(run(ROWS, f"py/{project}/src/app.py:app", task="qa").usage.requests)
+    assert sent == [3, 0, 3]
+
+
+def test_a_snapshot_of_a_billion_values_ends_and_says_what_it_left_out():
+    index = [["long" * 250_000] * 1000] * 1000
+    tree = dict.fromkeys("abcdefghij", dict.fromkeys(map(str, range(100)), [0.5] * 10**6))
+    snapshot = take_snapshot(lambda: (index, tree))
+    assert {path.partition("[")[0] for path in snapshot.unseen} == {"index", "tree"}
+
+
+def test_ignoring_a_variable_brings_back_the_replies(capsys):
+    notebook = Notebook("RUN = 'a'", app("RUN and 'yes'"))
+    notebook.run()
+    notebook.execute("RUN = 'b'")
+    holist.run(ROWS, notebook.names["app"], task="qa", dry_run=True)
+    assert "@holist.model(ignore=" in capsys.readouterr().err
+    notebook.execute("app = holist.model(ignore='RUN')(app)")
+    assert notebook.run() == (1, 0)
 
 
 def test_an_interrupted_run_resumes_though_its_counter_moved():

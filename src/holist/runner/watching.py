@@ -41,7 +41,7 @@ class _Watch:
         self._unseen = snapshot.unseen
         self._paths = {digest(path, 16): path for path in snapshot.values}
         self._values = dict(zip(self._paths, snapshot.values.values(), strict=True))
-        matches = [each for each in self.versions if each["values"].items() <= self._values.items()]
+        matches = [each for each in self.versions if not self._moved_since(each)]
         self.is_known = bool(matches)
         new = _Version(identity=digest([line, self._values]), values=self._values)
         self.version = matches[-1] if matches else new
@@ -49,9 +49,7 @@ class _Watch:
     @property
     def changed(self) -> str:
         """Since the last version."""
-        last = self.versions[-1]["values"]
-        moved = (key for key, value in self._values.items() if last.get(key, value) != value)
-        return _named(map(self._paths.__getitem__, moved)) or "something that it uses"
+        return _named(self._moved_since(self.versions[-1]))
 
     @property
     def unwatched(self) -> str:
@@ -61,12 +59,18 @@ class _Watch:
     def remember(self, store: Store) -> None:
         after = take_snapshot(self._function, self._ignored).values
         now = {digest(path, 16): value for path, value in after.items()}
-        steady = {key: each for key, each in self.version["values"].items() if now.get(key) == each}
+        moved = {key for key, each in self._values.items() if now.get(key) != each}
+        steady = {key: each for key, each in self.version["values"].items() if key not in moved}
         identity, stored = self.version["identity"], self._read(store)
         versions = [each for each in stored if each["identity"] != identity]
         versions.append(_Version(identity=identity, values=steady))
         if versions != stored:
             store.save_annotation(self._key, versions)
+
+    def _moved_since(self, version: _Version) -> list[str]:
+        """A path that only one side has is something made on first use, or a cache's entry."""
+        then = version["values"]
+        return [self._paths[key] for key, now in self._values.items() if then.get(key, now) != now]
 
     def _read(self, store: Store) -> list[_Version]:
         versions: list[_Version] = store.annotations([self._key]).get(self._key, [])
@@ -105,7 +109,10 @@ def _watch_model(model: FunctionModel, store: Store | None, settings: Settings) 
     if store and _from_before_versions(info.identity, watch, store):
         watch.version["identity"], watch.is_known = info.identity, True
     if watch.versions and not watch.is_known:
-        settings.progress.note(f"{info.label} is called afresh, as {watch.changed} changed.")
+        settings.progress.note(
+            f"{info.label} is called afresh, as {watch.changed} changed. To leave out a variable "
+            'that does not matter, use @holist.model(ignore="NAME").'
+        )
     if (identity := watch.version["identity"]) != info.identity:
         model.info = replace(info, identity=identity, revision=identity[:16])
     return watch
@@ -136,8 +143,8 @@ def _caution(model: FunctionModel, watch: _Watch) -> str:
     names = f", nor in {watch.unwatched}" if watch.unwatched else ""
     return (
         f"{model.info.label} looks unchanged, so its stored replies are reused. holist cannot see "
-        f"changes in files, services or libraries{names}. After one, run with --fresh "
-        "(fresh=True in Python)."
+        f"changes in files, services, libraries or the environment{names}. After one, run with "
+        "--fresh (fresh=True in Python)."
     )
 
 
