@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import sqlite3
 import sys
+import time
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -71,7 +72,9 @@ class Form(BaseModel):
 def word(key): return Form.model_json_schema()["$defs"]["Part"]["properties"]["word"][key]
 """
 ENUM = "import enum\nclass Word(enum.Enum):\n  A = '{}'"
-DATE = "from datetime import datetime\nDAY = datetime({}, 1, 1)"
+DATE = (
+    f"import datetime\nDAY = datetime.datetime(*{time.gmtime(time.time() - 2 * 86400)[:3]}, {{}})"
+)
 OWN_DICT = "class D(dict):\n  def say(self): return '{}'\nd = D()"
 CHANGES = {
     "schema's type": (SCHEMA.format("yes", ""), "word('const')", SCHEMA.format("no", "")),
@@ -88,7 +91,7 @@ CHANGES = {
         "L['lost_password'].split()[0]",
         "L['lost_password'] = 'no or yes'",
     ),
-    "fixed time": (DATE.format(2001), "'yes' if DAY.year == 2001 else 'no'", DATE.format(2002)),
+    "fixed time": (DATE.format(1), "'yes' if DAY.hour == 1 else 'no'", DATE.format(2)),
     "own dict": (OWN_DICT.format("yes"), "d.say()", OWN_DICT.format("no")),
     "new field": (
         "import types\nc = types.SimpleNamespace()",

@@ -25,7 +25,8 @@ def is_secret(name: str, value: object) -> bool:
 
 def is_a_stamp(value: object) -> bool:
     """A UUID, or a reading of the clock from the last week."""
-    if type(value) is datetime.datetime and value.year > 1970:
+    # A time that someone wrote has no microseconds.
+    if type(value) is datetime.datetime and value.microsecond:
         value = value.timestamp()
     if type(value) is not int and type(value) is not float:
         return type(value) is UUID
