@@ -78,7 +78,7 @@ class _Run:
         config = self.results["configs"].get(self._tasks_in(name)[0], {})
         metrics = [each["metric"] for each in config.get("metric_list") or ()]
         filters = [each["name"] for each in config.get("filter_list") or ()] or ["none"]
-        own = self.results["results"].get(name, {})
+        own: Json = self.results["results"].get(name, {})
         listed = (f"{metric},{filter_name}" for filter_name in filters for metric in metrics)
         return {key: own[key] for key in listed if key in own} | own
 
