@@ -84,8 +84,8 @@ def _in_units_of(key: Number, given: Number, asked: _Asked, lenient: bool) -> li
         return [value / key.scale] + [value] * (given.scale == 1 and asked.unit == key.scale)
     if asked.unit > 1 and size < _MILLION:
         return [value] * (given.scale == 1) + [value / asked.unit]
-    money = asked.kind is Kind.MONEY or (given.currency and asked.kind is Kind.UNKNOWN)
-    may_be_millions = bool(lenient and money and given.scale >= _MILLION)
+    money = (Kind.MONEY, Kind.UNKNOWN) if given.currency else (Kind.MONEY,)
+    may_be_millions = lenient and given.scale >= _MILLION and asked.kind in money
     return [value, value / max(asked.unit, _MILLION * may_be_millions)]
 
 
