@@ -213,9 +213,12 @@ def test_what_is_no_whole_log_is_refused(name, content, message, capsys):
     assert (ended.code, message in ended.err) == (2, True)
 
 
-def test_a_log_with_sorted_keys_is_found_among_other_files():
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_log_with_sorted_keys_is_found_among_other_files(encoding):
     Path("logs").mkdir()
-    Path("logs/sorted.json").write_text(json.dumps(json.loads(PLAIN.read_bytes()), sort_keys=True))
+    text = json.dumps(json.loads(PLAIN.read_bytes()), sort_keys=True)
+    Path("logs/sorted.json").write_text(text, encoding)
+    Path("logs/rows.json").write_text("[{}]")
     Path("logs/settings.json").write_text('{"eval": 1}')
     Path("logs/lines.json").write_text("{}\n{}")
     assert imported("logs").metrics == imported(PLAIN).metrics

@@ -74,11 +74,11 @@ def _tool_of(file: Path, read_whole: bool) -> str | None:
         with file.open("rb") as stream:
             opening = stream.read(512)
             found = next((tool for tool, form in _OPENINGS.items() if form.match(opening)), None)
-            if found or not (read_whole and opening.lstrip().startswith(b"{")):
+            if found or not read_whole:
                 return found
             keys = json.loads(opening + stream.read()).keys()
     except OSError as error:
         raise UsageError(f"Cannot read '{file}': {error.strerror}.") from error
-    except (ValueError, RecursionError):
+    except (ValueError, AttributeError, RecursionError):
         return None
     return next((tool for tool, own in _KEYS.items() if own <= keys), None)
