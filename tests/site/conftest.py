@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from holist.api.report import report
@@ -24,18 +26,27 @@ def browser():
         yield started
 
 
+@pytest.fixture(scope="module")
+def _tab(browser):
+    """Opening one takes longer than most tests do."""
+    return Reader(browser, Path())
+
+
 @pytest.fixture
-def read(browser):
+def read(browser, _tab):
     """Opens a page. Any console error or network request fails the test."""
     readers = []
 
-    def open_page(path, **options):
-        readers.append(Reader(browser, path, **options))
+    def open_page(path, viewport=None, **options):
+        own = options or _tab in readers
+        readers.append(Reader(browser, path, **options) if own else _tab.turn_to(path))
+        readers[-1].page.set_viewport_size(viewport or {"width": 1280, "height": 720})
         return readers[-1]
 
     yield open_page
     for reader in readers:
-        reader.page.context.close()
+        if reader is not _tab:
+            reader.page.context.close()
         assert reader.errors == []
         assert [url for url in reader.requests if not url.startswith("file:")] == []
 

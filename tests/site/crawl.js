@@ -25,14 +25,15 @@ async () => {
 
   function follow(address) {
     const { view, params } = routeOf(address);
-    const kind = [view, Object.keys(params), params.scenario, params.name].join();
+    const scenario = params.scenario ?? site.scenarios[0].name;
+    const kind = [view, scenario, params.name, ...["open", "release", "gold", "show"].map((key) => key in params)].join();
     if (queue.includes(address) || counts.get(kind) === (params.open ? 3 : params.id ? 12 : 1)) return;
     counts.set(kind, (counts.get(kind) ?? 0) + 1);
     queue.push(address);
   }
 
   async function tryControls(page, address) {
-    for (const control of page.querySelectorAll("option:not(:checked), button[id]")) {
+    for (const control of page.querySelectorAll("option:not(:checked), .chip, th:last-child button")) {
       here = address;
       if (control.matches("button")) control.click();
       else Object.assign(control.parentNode, { value: control.value }).dispatchEvent(new Event("change"));

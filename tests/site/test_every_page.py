@@ -9,7 +9,6 @@ import holist
 from holist.annotators.base import annotator_makers
 from holist.core.evaluation import Category
 from support import kinds, other_tools
-from support.browser import Reader
 from support.other_tools import KEPT
 from support.shared import REFERENCE, needs_reference
 
@@ -17,32 +16,29 @@ CRAWL = Path(__file__).with_name("crawl.js").read_text()
 VIEWS = "overview leaderboard compare tradeoffs instances coverage history model scenario result"
 
 
+def slow(*cases):
+    return [pytest.param(each, marks=pytest.mark.slow) for each in cases]
+
+
 @pytest.fixture(autouse=True)
 def _no_real_classifier(monkeypatch):
     monkeypatch.setitem(annotator_makers(), "toxicity", kinds.FindsInsults)
 
 
-@pytest.fixture(scope="module")
-def phone(browser):
-    reader = Reader(browser, Path(), viewport={"width": 360, "height": 800})
-    yield reader
-    reader.page.context.close()
-
-
-def visit_every_page(site):
-    found = site.go("overview").page.evaluate(CRAWL)
-    assert (found["faults"], site.errors) == ([], [])
-    assert {each[2:].partition("?")[0] for each in found["visited"]} == set(VIEWS.split())
-    assert any("open=" in each for each in found["visited"])
-    assert set(site.requests) == {site.address}
-
-
 @pytest.fixture
-def crawl(phone):
-    return lambda: visit_every_page(phone.turn_to(holist.write_report()))
+def crawl(read):
+    def visit_every_page(report=None, width=360):
+        site = read(report or holist.write_report(), viewport={"width": width, "height": 800})
+        found = site.go("overview").page.evaluate(CRAWL)
+        assert found["faults"] == []
+        assert {each[2:].partition("?")[0] for each in found["visited"]} == set(VIEWS.split())
+        assert any("open=" in each for each in found["visited"])
+        assert set(site.requests) == {site.address}
+
+    return visit_every_page
 
 
-@pytest.mark.parametrize("measure", kinds.KINDS)
+@pytest.mark.parametrize("measure", [*kinds.KINDS, *slow(*kinds.VARIATIONS)])
 def test_each_kind_of_task_and_model(measure, model, crawl):
     # Playwright's event loop is running on this thread, so a fake endpoint's could not start here.
     with ThreadPoolExecutor() as pool:
@@ -62,12 +58,13 @@ def test_a_local_model(tiny_model, crawl):
     crawl()
 
 
-@pytest.mark.parametrize("logs", ["lm_eval/rivals", "inspect/agent", "inspect/errors"])
+@pytest.mark.parametrize("logs", ["inspect/agent", *slow("lm_eval/rivals", "inspect/errors")])
 def test_other_tools_logs(logs, crawl):
     holist.import_results(other_tools.KEPT / logs, progress=False)
     crawl()
 
 
+@pytest.mark.slow
 @needs_reference
 def test_helms_runs(crawl):
     for run in sorted(REFERENCE.glob("helm-output/runs/reference/[bd]*model=*")):
@@ -81,10 +78,11 @@ def test_imported_logs(crawl):
     crawl()
 
 
-def test_many_models_with_a_release_and_drift(showcase, phone):
-    visit_every_page(phone.turn_to(showcase / "report" / "index.html"))
+def test_many_models_with_a_release_and_drift(showcase, crawl):
+    crawl(showcase / "report" / "index.html")
 
 
-def test_a_wide_screen(model, read):
+@pytest.mark.slow
+def test_a_wide_screen(model, crawl):
     kinds.classification(model)
-    visit_every_page(read(holist.write_report()))
+    crawl(width=1280)

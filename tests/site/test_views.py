@@ -147,7 +147,8 @@ def test_a_wrong_address_is_explained(site):
     assert len(site.texts(".instances li")) == 25
 
 
-def test_the_theme_can_be_switched_and_is_remembered(site, read, showcase):
+def test_the_theme_can_be_switched_and_is_remembered(read, showcase):
+    site = read(showcase / "report" / "index.html", color_scheme="light")
     background = "getComputedStyle(document.body).backgroundColor"
     light = site.go("overview").page.evaluate(background)
     dark = site.click("#theme").page.evaluate(background)

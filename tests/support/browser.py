@@ -44,6 +44,8 @@ class Reader:
     def turn_to(self, path):
         """Another report in the same tab, which is much quicker than a new one."""
         self.address = path.resolve().as_uri()
+        if self.page.url.startswith(self.address):
+            self.page.goto("about:blank")
         self.errors.clear()
         self.requests.clear()
         return self

@@ -199,7 +199,8 @@ def first_release(model):
 
 
 KINDS = (
-    *(classification, multiple_choice, open_ended, numbers, summaries, extraction, tool_calls),
-    *(agents, retrieval, judged, judged_in_pairs, conversations, images, long_context),
-    *(two_splits, private, nothing_answered, function, endpoints, recorded_replies, first_release),
+    *(classification, multiple_choice, open_ended, numbers, extraction, tool_calls, agents),
+    *(retrieval, judged, conversations, images, long_context, function, endpoints),
+    *(recorded_replies, nothing_answered),
 )
+VARIATIONS = (summaries, judged_in_pairs, two_splits, private, first_release)
