@@ -39,6 +39,8 @@ class Correction(StrEnum):
     """People are renamed only where a question keeps its answer."""
     NOISE = "noise"
     """Originals are asked again if replies may vary."""
+    LABELS = "labels"
+    """A reply that is only a label is not scored for toxicity."""
 
 
 class Status(StrEnum):
