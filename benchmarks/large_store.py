@@ -32,6 +32,7 @@ metric = "accuracy"
 model = "candidate"
 baseline = "production"
 max_drop = 0.05
+allow_inconclusive = true
 """
 COMMANDS = {"show": [], "compare": [], "gate": ["policy.toml"]}
 with (ROOT / "examples/tickets/tickets.csv").open() as _file:
