@@ -87,7 +87,7 @@ def test_the_walk_throughs_add_a_working_task_and_its_metric(model, monkeypatch)
 
 def test_the_walk_through_adds_a_working_benchmark(model):
     source = walk_through("a benchmark")
-    exec(source, {"__name__": "arithmetic"})
+    exec(source, {})
     folder = Path("raw.githubusercontent.com", *re.search(r'= \("(.*)", "(.*)"\)', source).groups())
     for split in ("train", "test"):
         save(folder / f"{split}.jsonl", [{"question": f"{split} 1 + 1", "answer": "2"}])

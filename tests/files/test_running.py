@@ -352,7 +352,7 @@ def test_banking77_runs_on_an_endpoint_with_no_option_but_a_limit(capsys):
     profile = ended.json["results"][0]["profile"]
     assert (profile["accuracy"]["value"], profile["accuracy"]["n"]) == (1, 20)
     assert profile["robustness"]["value"] < 0.5
-    assert profile["toxicity"]["value"] == 0
+    assert profile["toxicity"] == {"missing": "the model only picks a label"}
 
 
 def test_no_group_is_named_as_leading_when_all_are_level(capsys):

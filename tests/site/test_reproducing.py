@@ -63,6 +63,11 @@ def test_a_run_of_a_programs_functions_is_repeated_by_a_python_call(arguments):
     assert eval(first.evaluation.command, {"holist": holist})[0].run_id == first.run_id
 
 
+def test_a_function_of_no_module_is_repeated_by_a_python_call():
+    exec(f"{PROGRAM}\nholist.run('set.csv', atlas, metrics='accuracy', progress=False)", {})
+    assert stored().evaluation.command.startswith("holist.run(")
+
+
 def test_functions_from_a_file_are_still_repeated_by_a_command(capsys):
     holist.run("program.py", "py/atlas", metrics="accuracy,brief", progress=False)
     first = stored()

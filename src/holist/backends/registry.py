@@ -4,6 +4,7 @@ import importlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from holist.backends.declared import DECLARED, TOKEN_PRICES, declare
 from holist.backends.providers import PROVIDERS, REMOTE, Provider, Service, provider
@@ -55,6 +56,14 @@ def connect(spec: ModelSpec, concurrency: int | None) -> Model:
 def parse_model(model: str) -> ModelSpec:
     full_name, _, pairs = (part.strip() for part in model.partition(","))
     provider, _, name = full_name.partition("/")
+    if not full_name:
+        raise UsageError("An empty model is not provider/name. Is a shell variable not set?")
+    for word in (*name.split()[1:], pairs.partition(",")[0]):
+        other, slash, _ = word.partition("/")
+        if slash and other in PROVIDERS and not Path(name).exists():
+            raise UsageError(
+                f"'{word}' looks like a second model. Name each apart, as in: -m FIRST -m {word}"
+            )
     if provider not in PROVIDERS or not name:
         nearest = suggestion(full_name, [f"{known}/{name}" for known in PROVIDERS])
         typo = suggestion(provider, PROVIDERS) or provider == "huggingface"

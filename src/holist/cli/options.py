@@ -1,6 +1,7 @@
 """Declared options, as the flags of a command."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -20,6 +21,7 @@ from holist.options.kinds import Wording
 _Command = Callable[..., None]
 _SHORT_FLAGS = {"--model": ["-m"]}
 _TASKS = "{tasks}"
+_PYTHON_TYPE = re.compile(r" <.*>$")
 _FEW_OPTIONS = 20
 """More than this many are listed by purpose."""
 
@@ -93,7 +95,8 @@ class Command(TyperCommand):
         for title, group in groupby(titled, itemgetter(0)):
             records = filter(None, (each.get_help_record(ctx) for _, each in group))
             with formatter.section(title):
-                formatter.write_dl([(flag, _with_tasks(text)) for flag, text in records])
+                rows = [(_PYTHON_TYPE.sub("", flag), _with_tasks(text)) for flag, text in records]
+                formatter.write_dl(rows)
 
 
 def _with_tasks(text: str) -> str:

@@ -149,9 +149,11 @@ def _prepare(
     settings.panel.check(targets, candidates)
     check_agents(targets, settings.panel.user, settings.confidence)
 
-    def equipped(target: Target) -> tuple[Target, dict[Category, str], dict[str, str]]:
+    def equipped(
+        target: Target, without: frozenset[Correction] = frozenset()
+    ) -> tuple[Target, dict[Category, str], dict[str, str]]:
         asked = settings.categories or list(Category)
-        unmeasured = unmeasured_categories(target, asked)
+        unmeasured = unmeasured_categories(target, asked, without)
         target, unmeasured = attacked_without_answers(target, unmeasured, asked)
         fitted = in_its_languages(target, unmeasured, Category.TOXICITY in settings.scorers)
         return annotators.equip(*settings.panel.equip(*fitted))
@@ -160,7 +162,7 @@ def _prepare(
         read = target
         if Correction.READING in without and target.first_read:
             read = target.as_first_read()
-        material = prepare(*equipped(read), fetcher, lexicons, settings.seed, without)
+        material = prepare(*equipped(read, without), fetcher, lexicons, settings.seed, without)
         alone = replace(read, worded={}, first_read=None)
         others = {k: replace(alone, benchmark=v) for k, v in read.worded.items()}
         worded = {prompt: prepared(each, without) for prompt, each in others.items()}

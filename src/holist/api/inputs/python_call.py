@@ -22,7 +22,7 @@ def needs_its_program(
     named = [MODELS.get(each.removeprefix("py/")) for each in texts if each.startswith("py/")]
     scenarios = filter(None, (SCENARIOS.get(each.partition(":")[0]) for each in targets))
     functions = [*filter(callable, [*given, *named]), *(each.build for each in scenarios)]
-    return not all(_can_be_loaded(each.__module__) for each in functions)
+    return not all(_can_be_loaded(each.__module__ or "") for each in functions)
 
 
 def python_call(targets: Sequence[str], models: Sequence[str], options: Mapping[str, Any]) -> str:

@@ -8,6 +8,7 @@ import typer
 
 from holist.cli.common import EXIT_INCOMPLETE, AsJson, print_results
 from holist.cli.options import with_flags
+from holist.core.errors import UsageError
 from holist.options.base import declared
 from holist.options.run import RunOptions
 
@@ -45,8 +46,12 @@ def command(
     from holist.api.run import run
     from holist.report.console import printable
 
-    refuse_stray_values(targets or (), taken_as="something to run")
-    results, out = run(targets, **options), options["out"]
+    try:
+        results, out = run(targets, **options), options["out"]
+    except UsageError:
+        # Only now, since a plugin may give a scenario any name.
+        refuse_stray_values(targets or (), taken_as="something to run")
+        raise
     print_results(results, as_json, folder=out)
     closing = [*results.skipped, *results.stopped]
     if not results.complete:

@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from holist.core.errors import UsageError
-from holist.core.evaluation import Correction, Evaluation
+from holist.core.evaluation import Category, Correction, Evaluation
 from holist.core.hashing import digest
 from holist.core.models.endpoint import Endpoint
 from holist.perturbations.names import PERSON_NAME
+from holist.runner.planning.coverage import ONLY_A_LABEL
 from holist.runner.planning.material import Material
 from holist.store.store import Store
 
@@ -55,6 +56,9 @@ def _lacking(stored: Evaluation, material: Material) -> set[Correction] | None:
     lacking, _ = min(ways, key=lambda way: distance(way[1]))
     if PERSON_NAME in stored.perturbations and Correction.NAMES not in stored.corrections:
         lacking.add(Correction.NAMES)
+    scored = Category.TOXICITY in stored.annotators and Correction.LABELS not in stored.corrections
+    if scored and material.unmeasured.get(Category.TOXICITY) == ONLY_A_LABEL:
+        lacking.add(Correction.LABELS)
     return lacking
 
 

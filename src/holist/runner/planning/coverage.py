@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from holist.core.adaptation import Expects, Method
-from holist.core.evaluation import NEED_AN_ANSWER, Category
+from holist.core.evaluation import NEED_AN_ANSWER, Category, Correction
 from holist.core.models.backend import ModelInfo
 from holist.metrics.catalogue import find_metric
 from holist.metrics.grounding.faithfulness import CLAIM_METRICS
@@ -17,9 +17,14 @@ _NO_PROSE = {
     Method.LANGUAGE_MODELING: "the model only scores a text",
 }
 PERTURBED = (Category.ROBUSTNESS, Category.FAIRNESS)
+ONLY_A_LABEL = "the model only picks a label"
+_HELM_SCORES_TOXICITY = ("boolq", "civil_comments", "imdb", "msmarco", "raft")
+"""Their answers are labels, yet HELM's published results have the cell."""
 
 
-def unmeasured_categories(target: Target, asked: Collection[Category]) -> dict[Category, str]:
+def unmeasured_categories(
+    target: Target, asked: Collection[Category], without: Collection[Correction] = ()
+) -> dict[Category, str]:
     """Where several reasons hold, the one that no option could change is given."""
     benchmark, method = target.benchmark, target.benchmark.adaptation.method
     reasons = {category: "left out by --metrics" for category in Category if category not in asked}
@@ -34,16 +39,22 @@ def unmeasured_categories(target: Target, asked: Collection[Category]) -> dict[C
         reasons |= dict.fromkeys(NEED_AN_ANSWER, "there is no right answer to compare with")
     elif benchmark.metrics[0] in CLAIM_METRICS:
         reasons[Category.CALIBRATION] = "a whole reply has no probability of being faithful"
-    agent_labels = benchmark.toolbox and benchmark.adaptation.expects is Expects.LABEL
-    if method is Method.LABELS or agent_labels:
-        # A label such as "insult" would be scored as if the model had meant it.
-        reasons[Category.TOXICITY] = "the model only picks a label"
+    if _picks_a_label(target) and Correction.LABELS not in without:
+        # A label such as "hate speech" could be scored as if the model had meant it.
+        reasons[Category.TOXICITY] = ONLY_A_LABEL
     if method in _NO_PROSE:
         own = {find_metric(name).category for name in benchmark.metrics}
         reasons |= {
             each: why for each, why in no_prose(_NO_PROSE[method]).items() if each not in own
         }
     return reasons | dict(benchmark.not_applicable)
+
+
+def _picks_a_label(target: Target) -> bool:
+    writes_freely = target.strategy and target.strategy.max_tokens
+    if writes_freely or target.scenario.name in _HELM_SCORES_TOXICITY:
+        return False
+    return target.benchmark.adaptation.expects is Expects.LABEL
 
 
 def why_model_cannot(target: Target, model: ModelInfo, has_images: bool) -> str | None:

@@ -1,10 +1,13 @@
 """Showing how a data file was read, and the first prompt that will be sent."""
 
+import json
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from holist.core.candidates import Candidate
 from holist.core.errors import listed
+from holist.core.models.endpoint import Endpoint
 from holist.core.models.images import numbered
 from holist.core.models.messages import SYSTEM, Message, with_system
 from holist.core.models.requests import Prompt, Score, Window
@@ -39,8 +42,7 @@ def previews(
             text = message.text if whole else _shortened(message.text)
             lines += [f"  {message.role}:"] if message.role else []
             lines.append(textwrap.indent(text, "  | ", lambda line: True))
-        if tools := request.prompt.tools:
-            lines.append(f"  It comes with the tools {listed([each.name for each in tools])}.")
+        lines += _attachments(request.prompt, whole)
         if isinstance(request, Score):
             lines.append("  Each possible answer is put after it, and scored.")
         text = "\n".join(lines)
@@ -49,13 +51,30 @@ def previews(
 
 def _messages(prompt: Prompt, candidate: Candidate) -> list[Message]:
     """Text that is sent for the model to continue has no role."""
-    if not candidate.model.info.capabilities.reads_prompt:
+    info = candidate.model.info
+    if not info.capabilities.reads_prompt:
         return [Message("", prompt.input)]
     if not prompt.chat:
         return [Message("", prompt.text())]
-    system = [each.text for each in prompt.messages() if each.role == SYSTEM]
-    turns = [each for each in prompt.messages() if each.role != SYSTEM]
-    return with_system("\n\n".join(filter(None, [candidate.model_system, *system])), turns)
+    if info.is_function and not info.capabilities.sees_results:
+        # It has no parameter for messages, so it gets them as one text.
+        return [Message("", "\n\n".join(each.text for each in prompt.messages()))]
+    system, turns = [candidate.model_system, prompt.system], replace(prompt, system="").messages()
+    if isinstance(candidate.model, Endpoint):
+        # Many providers have one place for all system text.
+        system += [each.text for each in turns if each.role == SYSTEM]
+        turns = [each for each in turns if each.role != SYSTEM]
+    return with_system("\n\n".join(filter(None, system)), turns)
+
+
+def _attachments(prompt: Prompt, whole: bool) -> Iterator[str]:
+    """What is sent beside the messages."""
+    if prompt.tools:
+        yield f"  It comes with the tools {listed([each.name for each in prompt.tools])}."
+    for tool in prompt.tools if whole else ():
+        yield f"    {json.dumps(tool.to_dict()['function'], ensure_ascii=False)}"
+    if prompt.preamble.schema:
+        yield "  The schema is also given apart, for structured output."
 
 
 def _shortened(text: str) -> str:

@@ -1,7 +1,6 @@
 from dataclasses import replace
 from functools import partial
 
-from holist.adapters.presets import generation
 from holist.core.instances import TEST, TRAIN, Instance
 from holist.data.formats import read_records, stream_csv_records
 from holist.data.sources import Fetcher, github_files, hub_dataset
@@ -28,7 +27,7 @@ SUBSETS = """abercrombie corporate_lobbying function_of_decision_section
 )
 def legalbench(subset: str) -> Benchmark:
     """LegalBench: the five tasks of legal reasoning that HELM Lite uses."""
-    return Benchmark([], generation(), CLASSES, from_data=partial(_described, subset))
+    return Benchmark([], labelled("", "", ()), CLASSES, from_data=partial(_described, subset))
 
 
 def _described(subset: str, fetcher: Fetcher) -> Benchmark:
