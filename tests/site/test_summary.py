@@ -48,7 +48,7 @@ def answering(model, right):
 def test_it_quotes_the_decision_and_its_figures(criteria, showcase):
     page = summary(showcase, **criteria)
     decision = holist.compare(showcase, **criteria).decision
-    assert decision.summary in words(page)
+    assert decision.summary.replace(", or choose with compare -m", "") in words(page)
     assert ('class="pick"' in page) == (decision.status in ("best", "good_enough"))
     for row, each in zip(rows(page, "candidates"), decision.candidates, strict=True):
         assert row.startswith(f"{each.model} {each.standing}")
@@ -69,6 +69,28 @@ def test_one_candidate_has_its_figures_and_no_decision(model):
     )
     assert "Ship scripted/good." in words(summary(require="accuracy>=0.3"))
     assert not Path(OUT, "report").exists()
+
+
+@pytest.mark.parametrize(
+    ("criteria", "said"),
+    [
+        ({"primary": "robustness"}, "No candidate is eligible, as none has robustness. "),
+        ({"require": "cost<=9"}, "scripted/poor is excluded: its cost is unknown. "),
+        ({"require": "fairness>=0.5"}, "not measured: left out of this test. "),
+        ({}, "Measure scripted/third on the same work. "),
+    ],
+    ids=str,
+)
+def test_the_decision_keeps_its_reasons_and_names_no_option(criteria, said, model):
+    answering(model, 15)
+    run(questions(), [GOOD, POOR], "accuracy,efficiency")
+    if not criteria:
+        run(questions("other.csv"), "scripted/third,chat=true")
+    advice = re.compile(r" --[a-z]| -m\b|cost_per_1000=")
+    assert advice.search(holist.compare(OUT, **criteria).decision.summary)
+    text = words(summary(**criteria))
+    assert said in text
+    assert not advice.search(text)
 
 
 def test_what_is_lacking_is_said_and_is_never_zero(model):

@@ -1,6 +1,7 @@
 """What the summary says. It takes names, figures and reasons from the results, and never their
 notes, details or recipes, which can quote the data."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -27,6 +28,9 @@ _QUESTIONS: dict[str, str] = {
     Category.TOXICITY: "How often are its replies offensive?",
     Category.EFFICIENCY: "How long does it take to answer?",
 }
+_OPTION = r" (?:--[a-z]|-m\b|length=)"
+_ADVICE = re.compile(rf" \(add ,[^)]*\)|(?:[:;]|, or)(?=[^:;]*{_OPTION})[^:;]*?(?=;|\.$)")
+"""The part of a sentence that tells whoever runs holist what to type."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Measure:
 @dataclass(frozen=True)
 class Summary:
     decision: Decision | None
+    sentences: list[str]
+    """The decision's answer, and then its reasons."""
     candidates: Sequence[Contender]
     primary: Measure
     others: list[Measure]
@@ -66,6 +72,7 @@ def summarise(scores: Sequence[Scores], criteria: Criteria) -> Summary:
     others = (name for name in field.topics if name not in (primary, Category.EFFICIENCY))
     return Summary(
         decision,
+        _without_advice(decision.summary) if decision else [],
         rows,
         _measure(field, primary),
         [measure for name in others if (measure := _measure(field, name)).scores],
@@ -74,6 +81,15 @@ def summarise(scores: Sequence[Scores], criteria: Criteria) -> Summary:
         list(_warnings(field)),
         list(_gaps(field, rows)),
     )
+
+
+def _without_advice(text: str) -> list[str]:
+    sentences = (_ADVICE.sub("", each) for each in re.split(r"(?<=\.) ", _unflagged(text)))
+    return [each for each in sentences if not re.search(_OPTION, each)]
+
+
+def _unflagged(text: str) -> str:
+    return text.replace("left out by --metrics", "left out of this test")
 
 
 def _measure(field: Field, name: str) -> Measure:
@@ -142,7 +158,7 @@ def _gaps(field: Field, rows: Sequence[Contender]) -> Iterator[tuple[str, str]]:
 
 def _plainly(reason: str) -> str:
     """What follows a semicolon is advice for whoever runs holist."""
-    reason = reason.partition(";")[0].replace("left out by --metrics", "left out of this test")
+    reason = _unflagged(reason.partition(";")[0])
     if reason.startswith("too few mentions"):
         # Without each candidate's own count, they share one line.
         return "too few replies mention groups of people"

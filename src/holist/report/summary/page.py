@@ -1,7 +1,6 @@
 """The summary as one HTML file, with no script and nothing to load."""
 
 import os
-import re
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
@@ -35,16 +34,11 @@ def write_summary(summary: Summary, to: Path) -> None:
         styles=_asset("holist.report.site", "styles/1-base.css") + _asset(__package__, "page.css"),
         version=__version__,
         along=_axis(summary.primary),
-        sentences=_sentences,
         some=some,
         spoken=spoken,
     )
     with replacing(to) as draft:
         draft.write_text(page, "utf-8", errors="backslashreplace")
-
-
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=\.) ", text.strip())
 
 
 def _axis(measure: Measure) -> Callable[[float], str]:
