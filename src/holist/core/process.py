@@ -22,6 +22,19 @@ def take_over() -> None:
 
 
 @contextmanager
+def collector_paused() -> Iterator[None]:
+    """A Python caller's other threads go on making garbage, so its collector is left running."""
+    if not _owned:
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@contextmanager
 def lasting_imports() -> Iterator[None]:
     """For importing torch and transformers, whose million objects the collector can leave alone.
 

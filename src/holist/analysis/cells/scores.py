@@ -1,6 +1,5 @@
 """An evaluation in a few arrays: all that comparing and ranking need once its outcomes are gone."""
 
-import gc
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from holist.analysis.cells.harms import FALLBACK_BIAS
 from holist.analysis.cells.profile import Profile, measure_profile
 from holist.analysis.cells.series import Series
 from holist.core.evaluation import Evaluation
+from holist.core.process import collector_paused
 from holist.core.results import Cell, Result
 from holist.episodes.outcomes import Outcome
 from holist.episodes.replay import read_outcomes
@@ -50,14 +50,9 @@ def read_scores(
     hold: Callable[[Iterable[Outcome]], Sequence[Outcome]] = list,
 ) -> Scores:
     # Outcomes all live to the end and then go at once, so searching them for garbage finds none.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with collector_paused():
         outcomes = read_outcomes(store, stored)
         return summarise(measure_profile(stored, hold(outcomes), metrics), metrics)
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def released_scores(store: Store, frozen: Result, metrics: Collection[str] = ()) -> Scores:
