@@ -69,12 +69,20 @@ def test_the_reply_is_not_repeated():
         "<script>alert(1)</script> <img src=x onerror=alert(1)> &lt; &#x202e;",
         "[a](javascript:alert(1)) ![b](picture.png) <data:text/html,x> [c]: d",
         "5*3=15 and 2*4=8, (a+b)*(c+d), x**2 + y**2, 2*-3*$4, 2 * 3 * 4",
+        "2*π*r, x²*y²*z, |x|*|y|*|z|, ٢*٣*٤",
+        "src/*.py and tests/*.py, *.csv or *.tsv/*.json",
+        "SELECT COUNT(*), MAX(*), a.*, b.* where ^a.*b.*c$ or (.*)-(.*)",
         r"__init__ and snake_case_name, \(a_1 + b_1\) \\ \[x\]",
     ],
 )
 def test_markup_links_and_sums_stay_as_written(written):
     assert as_html(f"**So** {written}") == f"<p><strong>So</strong> {written}</p>"
     assert tags(layout(f"**So** {written}")) == {"p", "strong"}
+
+
+@pytest.mark.parametrize("text", ["(*so*)", "*So.* Then", "**So.**,", "a/**b**", "这是**重点**了"])
+def test_emphasis_beside_punctuation_is_still_emphasis(text):
+    assert "*" not in as_html(text)
 
 
 def test_items_keep_their_numbers():
@@ -117,7 +125,9 @@ def test_no_word_is_lost_and_no_other_tag_is_made():
     assert laid_out > 100
 
 
-@pytest.mark.parametrize("text", ["**Sum:**\n12\n+ 3\n= 15", "It is\r\n- 5", "> 50% of *cases*"])
+@pytest.mark.parametrize(
+    "text", ["**Sum:**\n12\n+ 3\n= 15", "12\n* 3\n= 36", "It is\r\n- 5", "> 50% of *cases*"]
+)
 def test_a_sign_is_not_taken_for_a_bullet_or_a_quote(text):
     assert layout(text) is None
     assert layout(f"- 5 apples\n\n```\n{text}\n```")[0][0] == "ul"

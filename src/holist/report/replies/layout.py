@@ -29,9 +29,13 @@ _MAY_BE_MARKDOWN = re.compile(
     r"[*`|]|~~|\b_|^(?:  |\t| ?(?:---|[-+>] |#+ |\d+[.)] ))", re.MULTILINE
 )
 # Markdown would show 2*3*4 as 234, and __init__ as init.
-_NOT_EMPHASIS = re.compile(r"(?<=[A-Za-z0-9)\]}])\*+(?=[A-Za-z0-9(]|[-$.]\d)|__+|\\[*_`]")
+_NOT_EMPHASIS = re.compile(
+    r"(?<=[A-Za-z0-9)\]}])\*+(?=[A-Za-z0-9(]|[-$.]\d)|__+|\\[*_`]"
+    # A lone star, as in 2*π*r, src/*.py, a.*b and COUNT(*).
+    r"|(?:(?<=[\w)|])\*(?=[\w|])|(?<=[/(])\*(?!\w)|\*(?=\.\w)|(?<=\.)\*(?=\S))(?!\*)"
+)
 # As a bullet or a quote, "+ 3", "- 5" and "> 50%" would lose their signs.
-_SIGNED_NUMBER = re.compile(r"\s*(?:[+>] +\$?\d|- +\$?\d[\d.,]*\s*$)")
+_SIGNED_NUMBER = re.compile(r"\s*(?:[+>] +\$?\d|[-*] +\$?\d[\d.,]*\s*$)")
 _UNFENCED_CODE = re.compile(r"[:{]\n(?:  |\t)")
 
 
