@@ -93,6 +93,12 @@ def test_the_decision_keeps_its_reasons_and_names_no_option(criteria, said, mode
     assert not advice.search(text)
 
 
+def test_candidates_that_all_failed_share_one_sentence(model):
+    model.answer = lambda request: failure("Down.")
+    run(questions(), [GOOD, POOR])
+    assert "are excluded. Each has no accuracy on sums.csv: no request got" in words(summary())
+
+
 def test_what_is_lacking_is_said_and_is_never_zero(model):
     answering(model, 15)
     run(questions(), GOOD)

@@ -133,7 +133,7 @@ def _exclusions(decision: Decision) -> Iterator[str]:
         verb = "are excluded. For each," if models[1:] else "is excluded:"
         if (least := min(_ahead_of_pick(decision, model) for model in models)) > 0:
             verb = f"scored {spoken(least, decision.unit)} better, but {verb}"
-        yield f"{some(models)} {verb} {reason.rstrip('.')}."
+        yield f"{some(models)} {verb} {reason.rstrip('.')}.".replace("For each, it ", "Each ")
     if rest := [model for _, models in reasons[_MOST_REASONS:] for model in models]:
         yield f"Also excluded: {some(rest)}."
 
