@@ -10,7 +10,7 @@ from holist.api.inputs.candidates import Lineup
 from holist.api.inputs.keywords import with_keywords
 from holist.api.inputs.options import command_line, entry_defaults, gather, layout_of, settings_from
 from holist.api.inputs.recorded import check_labels, check_without_models
-from holist.api.inputs.slips import files_taken_as_text
+from holist.api.inputs.slips import likely_slips
 from holist.api.inputs.targets import targets_of
 from holist.backends.registry import connect_all
 from holist.core.adaptation import Expects
@@ -56,7 +56,7 @@ def run(targets: Targets = (), models: Names = (), **options: Any) -> Results:
     command = "" if chosen.private else command_line(given, models, options)
     keep = Filter(chosen.priority, chosen.groups)
     lineup = Lineup(chosen)
-    for note in (*files_taken_as_text(names, chosen), *lineup.system_prompts()):
+    for note in (*likely_slips(names, chosen), *lineup.system_prompts()):
         settings.progress.note(note)
     layout = layout_of(chosen, lineup.reads_columns)
     found = resolve_targets(

@@ -41,7 +41,7 @@ def _looks_like_a_model(word: str) -> bool:
     return not (as_data_file(name) or Path(name).exists() or name.endswith((".toml", ".py")))
 
 
-def files_taken_as_text(targets: Sequence[str | DataFile], options: RunOptions) -> Iterator[str]:
+def likely_slips(targets: Sequence[str | DataFile], options: RunOptions) -> Iterator[str]:
     names = [each for each in targets if isinstance(each, str)]
     layouts: list[DataOptions] = [each.layout for each in targets if isinstance(each, DataFile)]
     for kind in ("system", "prompt"):
