@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from torch.overrides import TorchFunctionMode
 
 from holist.backends.hf.jobs import Generation, Job, PassSize, Scoring
@@ -25,7 +26,7 @@ Runner = Callable[[Sequence[Job], PassSize], Iterator[Job]]
 
 
 def disagreement(model: Any, run: Runner, trunk: int = SHORT_TRUNK, strict: bool = True) -> str:
-    """How a few branching jobs differ from one plain pass over each. Empty if they do not.
+    """How a few branching jobs differ from a plain pass over them. Empty if they do not.
 
     Half precision's rounding would hide a small fault, so a `strict` check also runs in float32.
     """
@@ -55,17 +56,26 @@ def _differences(model: Any, run: Runner, trunk_length: int) -> list[float]:
         for inputs in ([*trunk, 15, 16], [11, 18])
     ]
     list(run(jobs, PassSize(tokens=min(8 * trunk_length, 512), rows=4, cache_bytes=1 << 50)))
-    pairs = (zip(job.logprobs, _plainly(model, job), strict=True) for job in jobs)
-    return [abs(found - expected) for each in pairs for found, expected in each]
+    found = (logprob for job in jobs for logprob in job.logprobs)
+    return [abs(a - b) for a, b in zip(found, _plainly(model, jobs), strict=True)]
 
 
-def _plainly(model: Any, job: Job) -> list[float]:
-    context, targets = (
-        (job.context, job.targets) if isinstance(job, Scoring) else (job.inputs, job.tokens)
+def _plainly(model: Any, jobs: Sequence[Job]) -> list[float]:
+    """In one pass, since each reads all the weights. Nothing looks ahead to the padding."""
+    asked = [
+        (j.context, j.targets) if isinstance(j, Scoring) else (j.inputs, j.tokens) for j in jobs
+    ]
+    tokens = pad_sequence(
+        [torch.tensor(context + then) for context, then in asked], batch_first=True
     )
-    tokens = torch.tensor([context + targets[:-1]], device=model.device)
-    with logits_only_at(model, torch.arange(len(context) - 1, tokens.shape[1])):
-        logits: Tensor = model(input_ids=tokens, use_cache=False).logits[0]
+    places = [
+        row * tokens.shape[1] + len(context) - 1 + step
+        for row, (context, then) in enumerate(asked)
+        for step in range(len(then))
+    ]
+    with logits_only_at(model, torch.tensor(places)):
+        logits: Tensor = model(input_ids=tokens.to(model.device), use_cache=False).logits[0]
+    targets = [token for _, then in asked for token in then]
     return logits.float().log_softmax(dim=-1)[list(range(len(targets))), targets].tolist()
 
 
