@@ -9,7 +9,7 @@ import holist
 from holist.analysis.cells.scores import read_scores
 from holist.core.adaptation import Adaptation, Method
 from holist.core.instances import Instance
-from holist.metrics.base import REGISTER
+from holist.metrics.base import REGISTER, best_match
 from holist.store.store import open_store
 from support.command import cli
 from support.decisions import FAILED, OUT, measure, number_of, register, right, store
@@ -203,5 +203,6 @@ def test_show_scores_each_result_once(model, capsys, monkeypatch):
     scored = []
     metric = replace(REGISTER["answer_match"], compare=lambda *pair: scored.append(pair) or 1.0)
     monkeypatch.setitem(REGISTER, "answer_match", metric)
+    monkeypatch.setattr("holist.metrics.base._recent_match", best_match)
     assert "Decision" in cli(capsys, "show", OUT).out
     assert len(scored) == 4

@@ -58,7 +58,5 @@ def test_a_scenario_function_can_be_of_a_new_kind():
 
 def test_the_help_and_the_list_of_tasks_have_a_new_kind(capsys):
     usage = " ".join(cli(capsys, "run", "--help").out.split())
-    assert (
-        "--task TASK classify, qa, number, choice, summary, extract, tools, open or tags." in usage
-    )
+    assert "work: classify, qa, number, choice, summary, extract, tools, open or tags." in usage
     assert "A set of words, in any order." in cli(capsys, "list", "tasks").out

@@ -16,7 +16,7 @@ from holist.core.units import merge_repeats
 from holist.episodes.outcomes import Outcome
 from holist.metrics.catalogue import find_metric
 
-_ONE_TO_FIVE = SimpleNamespace(judging={"rubric": {"low": 1, "high": 5}})
+_ONE_TO_FIVE = SimpleNamespace(judging={"rubric": {"low": 1, "high": 5}}, recipe={})
 _POPULATION = 400_000
 
 

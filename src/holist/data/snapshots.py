@@ -148,7 +148,7 @@ class _Walk:
             self.unseen.add(path)
         text = whole[:_LONGEST]
         self._left -= len(text) // _CHARACTERS_A_VALUE
-        if _is(text, str):
+        if isinstance(text, str):
             text = essence(text, self._project).encode(errors="surrogatepass")
         return b"%d:%b" % (len(text), text)
 
