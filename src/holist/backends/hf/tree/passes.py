@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from holist.backends.hf.logits import logits_only_at
 from holist.backends.hf.tree.attention import Attention, Rules, Takeover
 from holist.backends.hf.tree.cache import Cache, Layer
 
@@ -32,16 +33,20 @@ class Passes:
     ) -> Tensor:
         """The logits at the places in `read`."""
         ids, depths = torch.tensor([tokens, positions], device=self._model.device)
-        # From the host it can index a tensor on any card.
-        rows = torch.tensor(read or [0])
+        rows = torch.tensor(read or [0], device=ids.device)
         sparse = self._last_mlp if len(read) < len(tokens) else None
-        with self._takeover.attending(attention, depths), _only_at(rows, len(tokens), sparse):
+        with (
+            self._takeover.attending(attention, depths),
+            _only_at(rows, len(tokens), sparse),
+            logits_only_at(self._model, rows),
+        ):
             logits: Tensor = self._model(
                 input_ids=ids[None],
                 position_ids=depths[None],
                 # Without a mask, transformers takes positions that fall back for a new document.
                 attention_mask=torch.ones_like(ids)[None],
-                logits_to_keep=rows,
+                # Given a number, Gemma 4 would slice its masks, and ours are not tensors.
+                logits_to_keep=slice(None),
                 use_cache=False,
             ).logits[0]
         self.computed_tokens += len(tokens)
