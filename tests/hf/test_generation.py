@@ -191,9 +191,10 @@ def test_a_request_too_large_for_memory_fails_alone():
     model = tiny.random_model("llama")
     executor = Executor(model, share=False)
     limited(model, lambda tokens: tokens.shape[1] > 20)
-    jobs = [Scoring([1] * length, [2]) for length in (30, 3, 5)]
+    jobs, budget = [Scoring([1] * length, [2]) for length in (3, 30, 5)], executor.budget
     list(executor.run(jobs))
-    assert [job.reply().finish for job in jobs] == [Finish.FAILED, Finish.STOP, Finish.STOP]
+    assert [job.reply().finish for job in jobs] == [Finish.STOP, Finish.FAILED, Finish.STOP]
+    assert executor.budget == budget
 
 
 def test_a_probability_that_is_not_a_number_is_a_failure_not_a_score(tmp_path):

@@ -13,7 +13,7 @@ from holist.backends.hf.budgets import budget_for
 from holist.backends.hf.cpu.attention import BlockAttention
 from holist.backends.hf.cpu.tuning import speed_up
 from holist.backends.hf.cpu.widening import arithmetic_for
-from holist.backends.hf.jobs import Generation, Job
+from holist.backends.hf.jobs import Generation, Job, reach_of
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.vision import Seen
 from holist.backends.hf.routing import Path, Router
@@ -119,9 +119,10 @@ class Executor:
 
     def _run_within_memory(self, path: Path, jobs: Sequence[Job]) -> Iterator[Job]:
         """When memory runs out, the rest go on in smaller batches."""
-        waiting = dict.fromkeys(jobs)
+        waiting, budget = dict.fromkeys(sorted(jobs, key=reach_of, reverse=True)), self.budget
         while waiting:
-            # At the smallest budget, jobs run singly so that only one that is too large fails.
+            # At the smallest budget, jobs run singly, longest first, so that only those fail
+            # that are too large.
             batch = [next(iter(waiting))] if self.budget.is_smallest else list(waiting)
             try:
                 for job in _within(self._arithmetic, path.run(batch, self.budget)):
@@ -137,8 +138,11 @@ class Executor:
             if self.budget.is_smallest:
                 batch[0].error = _TOO_LARGE
                 del waiting[batch[0]]
+                # The job was at fault, and not the budget.
+                self.budget = budget
                 yield batch[0]
-            self.budget = self.budget.halved()
+            else:
+                self.budget = self.budget.halved()
             for job in waiting:
                 job.restart()
 
