@@ -135,6 +135,7 @@ def test_a_missing_library_is_named(monkeypatch):
 
 
 @pytest.mark.real_model
+@pytest.mark.slow
 def test_an_adapter_trained_on_a_real_model_gives_its_merged_model_s_answers():
     name, said = "EleutherAI/pythia-70m", "The capital of Norway is Quito, of course."
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)

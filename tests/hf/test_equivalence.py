@@ -18,6 +18,7 @@ from holist.backends.hf.jobs import Generation, Scoring
 from holist.backends.hf.routing import TESTED_HYBRIDS, TESTED_IN_A_TREE
 from holist.backends.hf.tree.packs import TreeAttention
 from holist.backends.hf.tree.path import TreePath
+from holist.backends.hf.tree.rows import RowAttention
 from holist.backends.registry import connect_all
 from holist.core.instances import Instance, options_with_answer
 from holist.core.models.requests import Generate
@@ -113,6 +114,14 @@ def test_rounding_in_half_precision_neither_hides_a_fault_nor_passes_for_one(arc
     halved = Executor(model_of(architecture).bfloat16()).router.sharing
     assert type(halved) is type(in_float32)
     assert bool(halved) == shares
+
+
+def test_a_fault_in_generating_alone_is_caught_in_half_precision(monkeypatch):
+    def forgetful(self, layer, query, key, value, rules):
+        return torch.zeros_like(query).transpose(0, 1)
+
+    monkeypatch.setattr(RowAttention, "attend", forgetful)
+    assert isinstance(Executor(model_of("llama").bfloat16()).router.sharing, ForkedPath)
 
 
 def test_a_cache_that_cannot_be_merged_shares_for_all_but_long_replies(monkeypatch):
@@ -212,9 +221,9 @@ def test_forks_save_most_of_what_the_tree_does_on_few_shot_prompts():
     [
         ("openai-community/gpt2", "float32", 1e-3),
         ("HuggingFaceTB/SmolLM2-135M-Instruct", "float32", 1e-3),
-        ("EleutherAI/pythia-70m", "float64", 1e-3),
+        pytest.param("EleutherAI/pythia-70m", "float64", 1e-3, marks=pytest.mark.slow),
         # In float32 this model's plain pass is itself up to 2e-3 from its float64 values.
-        ("EleutherAI/pythia-70m", "float32", 5e-3),
+        pytest.param("EleutherAI/pythia-70m", "float32", 5e-3, marks=pytest.mark.slow),
     ],
 )
 @on_each_device

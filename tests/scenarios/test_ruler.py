@@ -221,6 +221,7 @@ def test_where_nothing_fits_the_advice_is_a_lower_length_and_errors_are_told_onc
 
 
 @pytest.mark.real_model
+@pytest.mark.slow
 def test_a_real_model_runs_at_three_lengths_in_its_own_tokens():
     entry = f"ruler:task=niah_single_1,length=512+640+768,tokenizer={SMALL},max_tokens=40"
     (curve,) = run(entry, f"hf/{SMALL}", limit=1).long_context

@@ -20,6 +20,8 @@ SHORT_TRUNK = 12
 _TOLERANCE = 1e-2
 _USUAL_ROUNDING = 0.3
 """Half precision differs by up to this between any two batch shapes, and now and then by more."""
+_LIKELY_TOKEN_ROUNDING = 1.0
+_GENERATED = 4
 _HALVES = (torch.bfloat16, torch.float16)
 
 Runner = Callable[[Sequence[Job], PassSize], Iterator[Job]]
@@ -34,7 +36,10 @@ def disagreement(model: Any, run: Runner, trunk: int = SHORT_TRUNK, strict: bool
         if model.dtype not in _HALVES:
             agrees = _are_within(_TOLERANCE, _differences(model, run, trunk))
         else:
-            agrees = median(_differences(model, run, trunk)) <= _USUAL_ROUNDING
+            differences = _differences(model, run, trunk)
+            agrees = median(differences) <= _USUAL_ROUNDING
+            # Few come from generating, so the median would miss a fault there.
+            agrees = agrees and _are_within(_LIKELY_TOKEN_ROUNDING, differences[-_GENERATED:])
             if agrees and strict:
                 with _InFloat32():
                     agrees = _are_within(_TOLERANCE, _differences(model, run, trunk))
