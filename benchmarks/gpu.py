@@ -1,11 +1,12 @@
-"""holist against lm-eval on one GPU, with an 8B Llama's shape in bfloat16. It downloads nothing.
+"""holist against lm-eval on one GPU, with an 8B Llama's shape in bfloat16.
 
     .venv/bin/python benchmarks/gpu.py
     .venv/bin/python benchmarks/gpu.py --device cpu --shape tiny --subjects 2 --questions 8 \\
         --problems 4 --new-tokens 8
 
-The weights are random and the text is made up, in the lengths of five-shot MMLU and GSM8K. It uses
-this environment's holist, and its lm-eval if it has one. The model takes 16 GB under TMPDIR.
+The weights are random and the text is made up, in the lengths of five-shot MMLU and GSM8K, so
+neither is downloaded. It uses this environment's holist and lm-eval, and installs lm-eval apart if
+it is absent. The model takes 16 GB under TMPDIR.
 A missed aim is reported, and only answers that disagree make it fail.
 """
 

@@ -48,6 +48,7 @@ FULL = {
     ],
     "questions": 1000,
     "batch_sizes": [1, 8],
+    "problem_batch_sizes": [8, 32],
     "slots": [1, 4],
     "problems": 64,
     "new_tokens": 128,
@@ -57,6 +58,7 @@ QUICK = {
     "subjects": ["computer_security"],
     "questions": 16,
     "batch_sizes": [1],
+    "problem_batch_sizes": [8],
     "slots": [1],
     "problems": 8,
     "new_tokens": 32,
@@ -148,7 +150,7 @@ def exams(contest: Contest, given: Namespace) -> None:
 def word_problems(contest: Contest, given: Namespace) -> None:
     ours = contest.holist("gsm", f"--limit={given.problems}", f"--max-tokens={given.new_tokens}")
     if "lm-eval" in given.peers:
-        peer, theirs, same = contest.generated(ours, given.new_tokens, [8])
+        peer, theirs, same = contest.generated(ours, given.new_tokens, given.problem_batch_sizes)
         contest.race("GSM8K", ours, peer, theirs, same, 3)
         share = ours.measured.peak_megabytes / theirs.peak_megabytes
         cells = figures(ours.measured), f"{peer}: {figures(theirs)}", f"{share:.2f} of its memory"
@@ -296,6 +298,7 @@ def read_options() -> Namespace:
     add("--questions", type=int, help="The most from a subject. Default: all.")
     add("--every-category", action="store_true", help="Times MMLU with perturbed copies too.")
     add("--batch-sizes", nargs="+", type=int, help="Those that lm-eval tries on MMLU.")
+    add("--problem-batch-sizes", nargs="+", type=int, help="Those that it tries on GSM8K.")
     add("--slots", nargs="+", type=int, help="Those that llama-server tries on MMLU.")
     add("--problems", type=int, help="Of GSM8K.")
     add("--new-tokens", type=int, help="The most in an answer to GSM8K.")
@@ -328,7 +331,7 @@ def main() -> None:
         print(f"{label} has random weights in the shape of {SHAPES[label].description}.")
     if given.questions < 100 or given.problems < FULL["problems"]:
         print(WHEN_SMALL)
-    if min(len(given.batch_sizes), len(given.slots)) == 1:
+    if min(map(len, (given.batch_sizes, given.problem_batch_sizes, given.slots))) == 1:
         print(WHEN_UNTRIED)
     table.start()
     for work, label in plan:
