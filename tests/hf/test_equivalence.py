@@ -116,7 +116,7 @@ def test_rounding_in_half_precision_neither_hides_a_fault_nor_passes_for_one(arc
     assert bool(halved) == shares
 
 
-def test_a_fault_in_generating_alone_is_caught_in_half_precision(monkeypatch):
+def test_a_gross_fault_in_generating_alone_is_caught_in_half_precision(monkeypatch):
     def forgetful(self, layer, query, key, value, rules):
         return torch.zeros_like(query).transpose(0, 1)
 

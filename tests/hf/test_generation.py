@@ -14,6 +14,7 @@ from holist.backends.hf.jobs import Generation, Scoring
 from holist.backends.hf.logits import advance, record_scores
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Score
 from support import tiny
+from support.architectures import model_of
 from support.tiny import ASSISTANT, END_OF_TURN, TEMPLATE
 
 both_paths = pytest.mark.parametrize("share", ["share=true", "share=false"])
@@ -195,6 +196,25 @@ def test_a_request_too_large_for_memory_fails_alone():
     list(executor.run(jobs))
     assert [job.reply().finish for job in jobs] == [Finish.STOP, Finish.FAILED, Finish.STOP]
     assert executor.budget == budget
+
+
+def test_each_further_request_that_is_too_large_is_tried_once():
+    def attempts(count):
+        model, tried = tiny.random_model("llama"), []
+        executor = Executor(model, share=False)
+        limited(model, lambda tokens: tried.append(tokens) or tokens.shape[1] > 20)
+        jobs = [Scoring([1] * length, [2]) for length in [3, 5, *[30] * count]]
+        assert sum(bool(job.error) for job in executor.run(jobs)) == count
+        return len(tried)
+
+    assert attempts(20) - attempts(10) == 10
+
+
+def test_the_check_past_a_window_needs_no_more_memory_than_one_prompt_does():
+    model = model_of("exaone4")
+    executor = Executor(model)
+    limited(model, lambda tokens: tokens.numel() > 150)
+    assert executor.router.route(Scoring([3] * 40, [4])).path is executor.router.sharing
 
 
 def test_a_probability_that_is_not_a_number_is_a_failure_not_a_score(tmp_path):

@@ -38,7 +38,7 @@ def disagreement(model: Any, run: Runner, trunk: int = SHORT_TRUNK, strict: bool
         else:
             differences = _differences(model, run, trunk)
             agrees = median(differences) <= _USUAL_ROUNDING
-            # Few come from generating, so the median would miss a fault there.
+            # Few come from generating, so the median would miss even a gross fault there.
             agrees = agrees and _are_within(_LIKELY_TOKEN_ROUNDING, differences[-_GENERATED:])
             if agrees and strict:
                 with _InFloat32():
@@ -62,11 +62,14 @@ def _differences(model: Any, run: Runner, trunk_length: int) -> list[float]:
     ]
     list(run(jobs, PassSize(tokens=min(8 * trunk_length, 512), rows=4, cache_bytes=1 << 50)))
     found = (logprob for job in jobs for logprob in job.logprobs)
-    return [abs(a - b) for a, b in zip(found, _plainly(model, jobs), strict=True)]
+    # Each pass reads all the weights, but long prompts might not fit in memory together.
+    passes = [jobs] if trunk_length <= SHORT_TRUNK else [[job] for job in jobs]
+    expected = (logprob for each in passes for logprob in _plainly(model, each))
+    return [abs(a - b) for a, b in zip(found, expected, strict=True)]
 
 
 def _plainly(model: Any, jobs: Sequence[Job]) -> list[float]:
-    """In one pass, since each reads all the weights. Nothing looks ahead to the padding."""
+    """In one pass. Nothing looks ahead to the padding."""
     asked = [
         (j.context, j.targets) if isinstance(j, Scoring) else (j.inputs, j.tokens) for j in jobs
     ]

@@ -1,7 +1,7 @@
 """A loaded model, run within the memory that there is."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
@@ -121,30 +121,40 @@ class Executor:
         """When memory runs out, the rest go on in smaller batches."""
         waiting, budget = dict.fromkeys(sorted(jobs, key=reach_of, reverse=True)), self.budget
         while waiting:
-            # At the smallest budget, jobs run singly, longest first, so that only those fail
-            # that are too large.
-            batch = [next(iter(waiting))] if self.budget.is_smallest else list(waiting)
-            try:
-                for job in _within(self._arithmetic, path.run(batch, self.budget)):
+            if not self.budget.is_smallest:
+                if not (yield from self._attempt(path, list(waiting), waiting)):
+                    self.budget = self.budget.halved()
+                continue
+            # Jobs now run singly, longest first, so that only those fail that are too large.
+            job_was_at_fault = False
+            for job in list(waiting):
+                if not (yield from self._attempt(path, [job], waiting)):
+                    job.error, job_was_at_fault = _TOO_LARGE, True
                     del waiting[job]
                     yield job
-            except (RuntimeError, MemoryError) as error:
-                if not out_of_memory(error):
-                    raise
-            else:
-                continue
-            self.forget_pasts()
-            torch.cuda.empty_cache()
-            if self.budget.is_smallest:
-                batch[0].error = _TOO_LARGE
-                del waiting[batch[0]]
-                # The job was at fault, and not the budget.
+                elif job_was_at_fault:
+                    break
+            if job_was_at_fault:
                 self.budget = budget
-                yield batch[0]
-            else:
-                self.budget = self.budget.halved()
-            for job in waiting:
-                job.restart()
+
+    def _attempt(
+        self, path: Path, batch: list[Job], waiting: dict[Job, None]
+    ) -> Generator[Job, None, bool]:
+        """Takes jobs from `waiting` as they finish. Returns whether there was enough memory."""
+        try:
+            for job in _within(self._arithmetic, path.run(batch, self.budget)):
+                del waiting[job]
+                yield job
+        except (RuntimeError, MemoryError) as error:
+            if not out_of_memory(error):
+                raise
+        else:
+            return True
+        self.forget_pasts()
+        torch.cuda.empty_cache()
+        for job in filter(waiting.__contains__, batch):
+            job.restart()
+        return False
 
 
 def _auto_class(checkpoint: Checkpoint) -> str:
