@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
+from huggingface_hub import hf_hub_download
 from measure import ROOT, Measurement, measure, scratch
 from peers import OFFLINE, run_lm_eval
 from tokenizers import Tokenizer
@@ -65,6 +66,9 @@ class Contest:
         """Neither a download, nor the checksum that holist takes of a new folder, is timed."""
         checkpoint = find_checkpoint(self.model)
         checkpoint.download_weights()
+        if not Path(self.model).is_dir():
+            # holist fetches by commit, and peers that are offline look for the branch.
+            hf_hub_download(self.model, "config.json")
         self.folder = checkpoint.folder
         self.window = checkpoint.settings("config.json").get("n_positions", 2048)
         # Otherwise the first to run would read the weights from the disk, and the rest from memory.
@@ -102,9 +106,13 @@ class Contest:
             # lm-eval batches documents of like length, so the trial takes neighbours in that order.
             by_length = sorted(documents, key=lambda each: len(json.dumps(each)))
             trial = by_length[max(0, len(documents) // 2 - max(sizes)) :][: 2 * max(sizes)]
-            seconds = {size: round(run(trial, size)[0].wall_seconds, 1) for size in sizes}
+            is_whole = len(trial) == len(documents)
+            runs = {size: run(documents if is_whole else trial, size) for size in sizes}
+            seconds = {size: round(runs[size][0].wall_seconds, 1) for size in sizes}
             print(f"lm-eval's trial, in seconds by batch size: {seconds}", file=sys.stderr)
             best = min(seconds, key=seconds.__getitem__)
+            if is_whole:
+                return f"lm-eval, batch {best}", *runs[best]
         return f"lm-eval, batch {best}", *run(documents, best)
 
     def generated(
