@@ -1,4 +1,4 @@
-"""Runs every comparison of speed. It takes two hours, or with --quick under 15 minutes.
+"""Runs every comparison of speed. It takes over two hours, or with --quick under 15 minutes.
 
     .venv/bin/python benchmarks/all.py [--quick] [--mirror DIR]
 

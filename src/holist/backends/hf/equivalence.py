@@ -21,7 +21,9 @@ _TOLERANCE = 1e-2
 _USUAL_ROUNDING = 0.3
 """Half precision differs by up to this between any two batch shapes, and now and then by more."""
 _LIKELY_TOKEN_ROUNDING = 1.0
+"""A greedy token is a likely one, and so rounds less: under 0.5 in gpt2 and SmolLM2."""
 _GENERATED = 4
+"""The differences that come last: two tokens from each of the check's two generations."""
 _HALVES = (torch.bfloat16, torch.float16)
 
 Runner = Callable[[Sequence[Job], PassSize], Iterator[Job]]
