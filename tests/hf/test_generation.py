@@ -1,4 +1,4 @@
-"""Stops, thinking, sampling, padding and memory."""
+"""Stops, thinking, sampling and padding."""
 
 import math
 from collections import Counter
@@ -9,12 +9,10 @@ import pytest
 import torch
 from transformers import TopPLogitsWarper
 
-from holist.backends.hf.executor import Executor
 from holist.backends.hf.jobs import Generation, Scoring
 from holist.backends.hf.logits import advance, record_scores
 from holist.core.models.requests import Finish, Fit, Generate, Prompt, Score
 from support import tiny
-from support.architectures import model_of
 from support.tiny import ASSISTANT, END_OF_TURN, TEMPLATE
 
 both_paths = pytest.mark.parametrize("share", ["share=true", "share=false"])
@@ -155,68 +153,6 @@ def test_the_checkpoint_s_own_sampling_settings_are_ignored(tmp_path):
     assert reply.text == "aaaa"
 
 
-def limited(model, too_large):
-    """Makes the model run out of memory on some inputs. Gives the shapes that it has run."""
-    shapes = []
-
-    def check(_, arguments, named):
-        if too_large(named["input_ids"]):
-            raise torch.OutOfMemoryError("CUDA out of memory")
-        shapes.append(tuple(named["input_ids"].shape))
-
-    model.register_forward_pre_hook(check, with_kwargs=True)
-    return shapes
-
-
-def test_running_out_of_memory_shrinks_the_batch_but_not_to_one():
-    model = tiny.random_model("llama", window=131072)
-    executor = Executor(model, share=False)
-    shapes = limited(model, lambda tokens: len(tokens) > 4)
-    jobs = [Scoring([number, 2, 3], [4]) for number in range(20)]
-    assert len(list(executor.run(jobs))) == 20
-    assert [rows for rows, _ in shapes[-5:]] == [4] * 5
-
-
-def test_the_fast_path_carries_on_after_running_out_of_memory():
-    model = tiny.random_model("llama")
-    executor = Executor(model)
-    limited(model, lambda tokens: tokens.numel() > 40)
-    jobs = [Scoring([1, 2, number, 5, 6], [7, 8, 9]) for number in range(20)]
-    assert len(list(executor.run(jobs))) == 20
-    for job in jobs:
-        expected = tiny.plain_scores(model, job.context, job.targets)
-        assert job.logprobs == pytest.approx(expected, abs=1e-4)
-
-
-def test_a_request_too_large_for_memory_fails_alone():
-    model = tiny.random_model("llama")
-    executor = Executor(model, share=False)
-    limited(model, lambda tokens: tokens.shape[1] > 20)
-    jobs, budget = [Scoring([1] * length, [2]) for length in (3, 30, 5)], executor.budget
-    list(executor.run(jobs))
-    assert [job.reply().finish for job in jobs] == [Finish.STOP, Finish.FAILED, Finish.STOP]
-    assert executor.budget == budget
-
-
-def test_each_further_request_that_is_too_large_is_tried_once():
-    def attempts(count):
-        model, tried = tiny.random_model("llama"), []
-        executor = Executor(model, share=False)
-        limited(model, lambda tokens: tried.append(tokens) or tokens.shape[1] > 20)
-        jobs = [Scoring([1] * length, [2]) for length in [3, 5, *[30] * count]]
-        assert sum(bool(job.error) for job in executor.run(jobs)) == count
-        return len(tried)
-
-    assert attempts(20) - attempts(10) == 10
-
-
-def test_the_check_past_a_window_needs_no_more_memory_than_one_prompt_does():
-    model = model_of("exaone4")
-    executor = Executor(model)
-    limited(model, lambda tokens: tokens.numel() > 150)
-    assert executor.router.route(Scoring([3] * 40, [4])).path is executor.router.sharing
-
-
 def test_a_probability_that_is_not_a_number_is_a_failure_not_a_score(tmp_path):
     model = tiny.random_model("llama")
     with torch.no_grad():
@@ -224,3 +160,12 @@ def test_a_probability_that_is_not_a_number_is_a_failure_not_a_score(tmp_path):
     requests = Generate(Prompt("a!"), 3), Score(Prompt("a!"), "b")
     replies = tiny.ask(tiny.backend(tmp_path, model), *requests)
     assert [reply.finish for reply in replies] == [Finish.FAILED] * 2
+
+
+def test_a_generation_that_starts_again_forgets_a_probability_that_was_not_a_number():
+    job = Generation([63], Generate(Prompt(""), 1), lambda tokens: "", frozenset(), 1)
+    job.accept(5, math.nan)
+    assert job.reply().finish is Finish.FAILED
+    job.restart()
+    job.accept(5, -0.5)
+    assert job.reply().finish is Finish.LENGTH

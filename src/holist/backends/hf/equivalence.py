@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 from holist.backends.hf.jobs import Generation, Job, PassSize, Scoring
 from holist.backends.hf.logits import logits_only_at
 from holist.core.models.requests import Generate, Prompt
+from holist.data.devices import out_of_memory
 
 FAULTS = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 """What a model's code raises when it is run in a way that it was not written for."""
@@ -45,7 +46,9 @@ def disagreement(model: Any, run: Runner, trunk: int = SHORT_TRUNK, strict: bool
             if agrees and strict:
                 with _InFloat32():
                     agrees = _are_within(_TOLERANCE, _differences(model, run, trunk))
-    except FAULTS as error:
+    except (*FAULTS, MemoryError) as error:
+        if out_of_memory(error):
+            return "there was too little memory to check sharing"
         return f"sharing failed with {type(error).__name__} in a check"
     return "" if agrees else "sharing changed its answers in a check"
 

@@ -13,7 +13,7 @@ from holist.backends.hf.budgets import budget_for
 from holist.backends.hf.cpu.attention import BlockAttention
 from holist.backends.hf.cpu.tuning import speed_up
 from holist.backends.hf.cpu.widening import arithmetic_for
-from holist.backends.hf.jobs import Generation, Job, reach_of
+from holist.backends.hf.jobs import Generation, Job, PassSize, reach_of
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.vision import Seen
 from holist.backends.hf.routing import Path, Router
@@ -47,6 +47,9 @@ class Executor:
         self._arithmetic = arithmetic_for(model)
         budget = budget_for(model)
         self.budget = replace(budget, rows=min(budget.rows, max_rows or budget.rows))
+        self._before_halving: PassSize | None = None
+        self._halved_for = 0
+        """The length of the jobs that ran out of memory. Much shorter ones get the old budget."""
         with torch.inference_mode(), self._arithmetic:
             self.router = Router(model, share)
         path, on_cpu = self.router.sharing, model.device.type == "cpu"
@@ -119,30 +122,41 @@ class Executor:
 
     def _run_within_memory(self, path: Path, jobs: Sequence[Job]) -> Iterator[Job]:
         """When memory runs out, the rest go on in smaller batches."""
-        waiting, budget = dict.fromkeys(sorted(jobs, key=reach_of, reverse=True)), self.budget
+        waiting = dict.fromkeys(sorted(jobs, key=reach_of, reverse=True))
+        longest = max(map(reach_of, jobs))
+        if self._before_halving and 2 * longest <= self._halved_for:
+            self.budget, self._before_halving = self._before_halving, None
+        at_first, patience = self.budget, 1
         while waiting:
-            if not self.budget.is_smallest:
-                if not (yield from self._attempt(path, list(waiting), waiting)):
-                    self.budget = self.budget.halved()
-                continue
-            # Jobs now run singly, longest first, so that only those fail that are too large.
-            job_was_at_fault = False
-            for job in list(waiting):
-                if not (yield from self._attempt(path, [job], waiting)):
-                    job.error, job_was_at_fault = _TOO_LARGE, True
-                    del waiting[job]
-                    yield job
-                elif job_was_at_fault:
-                    break
-            if job_was_at_fault:
-                self.budget = budget
+            if (budget := self.budget).is_smallest:
+                yield from self._run_singly(path, waiting, at_first, patience)
+                # Going back to large batches may repeat every halving, so it is tried ever less.
+                patience *= 2
+            elif not (yield from self._attempt(path, list(waiting), waiting, budget)):
+                self._before_halving, self._halved_for = self._before_halving or budget, longest
+                self.budget = budget.halved()
+
+    def _run_singly(
+        self, path: Path, waiting: dict[Job, None], usual: PassSize, patience: int
+    ) -> Iterator[Job]:
+        """So that only those fail that are too large. Ends once `patience` fit after one such."""
+        smallest, still_to_fit = self.budget, len(waiting)
+        for job in list(waiting):
+            if (yield from self._attempt(path, [job], waiting, smallest)):
+                if not (still_to_fit := still_to_fit - 1):
+                    return
+            else:
+                # The job was at fault, and not the size of its batch.
+                self.budget, still_to_fit, job.error = usual, patience, _TOO_LARGE
+                del waiting[job]
+                yield job
 
     def _attempt(
-        self, path: Path, batch: list[Job], waiting: dict[Job, None]
+        self, path: Path, batch: list[Job], waiting: dict[Job, None], budget: PassSize
     ) -> Generator[Job, None, bool]:
         """Takes jobs from `waiting` as they finish. Returns whether there was enough memory."""
         try:
-            for job in _within(self._arithmetic, path.run(batch, self.budget)):
+            for job in _within(self._arithmetic, path.run(batch, budget)):
                 del waiting[job]
                 yield job
         except (RuntimeError, MemoryError) as error:

@@ -124,7 +124,7 @@ class Generation:
     def accept(self, token: int, logprob: float) -> None:
         self.tokens.append(token)
         if not math.isfinite(logprob):
-            self.finish, self.error = Finish.FAILED, _NOT_A_NUMBER
+            self.finish = Finish.FAILED
             return
         if token in self.end_tokens:
             self.finish = Finish.STOP
@@ -169,6 +169,8 @@ class Generation:
     def reply(self) -> Reply:
         if self.error or self.finish is None:
             return failure(self.error or "The model stopped before it had finished.")
+        if self.finish is Finish.FAILED:
+            return failure(_NOT_A_NUMBER)
         completion = self._split()
         tokens, logprobs = answer_tokens(self._pieces, self.logprobs, completion)
         text, calls = self._said(completion.answer)
