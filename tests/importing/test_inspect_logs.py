@@ -244,8 +244,14 @@ def test_clusters_set_the_interval_and_leave_the_score(of_the_task):
 
 
 def test_an_unfinished_run_is_to_be_finished_in_inspect():
-    summary = holist.import_results([LOGS / "stopped", PLAIN], progress=False).decision.summary
-    assert summary.endswith("finish the run in the tool that made it, and import it again.")
+    fix = "the run in the tool that made it, and import it again"
+    results = holist.import_results([LOGS / "stopped", PLAIN], progress=False)
+    assert results.decision.summary.endswith(f"finish {fix}.")
+    assert f"Incomplete. Finish {fix}." in repr(results)
+    Path("policy.toml").write_text('[[rule]]\nmetric = "accuracy"\nmin = 0.1\n')
+    assert fix in repr(holist.gate("holist-results", "policy.toml"))
+    with pytest.raises(holist.HolistError, match=fix):
+        holist.release("holist-results", "v1")
 
 
 def test_an_unpaired_lead_stays_on_the_scale():

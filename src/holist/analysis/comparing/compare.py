@@ -12,6 +12,7 @@ from holist.analysis.cells.scores import Scores, topic_headlines
 from holist.analysis.comparing.differences import Difference, difference
 from holist.analysis.comparing.latency import timed_apart
 from holist.analysis.comparing.names import shared_metric
+from holist.analysis.comparing.unanswered import how_to_finish
 from holist.core.candidates import without_candidate
 from holist.core.errors import listed
 from holist.core.evaluation import Category
@@ -155,7 +156,7 @@ def cautions(group: Collection[Scores]) -> list[str]:
         if lost := " and ".join(f"{count:,} {kind}" for kind, count in result.left_out.items()):
             texts.append(f"{result.model} has {lost} of {result.instances:,} instances left out.")
         elif result.unfinished:
-            texts.append(f"{result.model} is incomplete; run its command again.")
+            texts.append(f"{result.model} is incomplete; {how_to_finish(result)}.")
     texts += [
         f"the store no longer gives the released {listed(each.outdated)} of {each.result.model}, "
         "so the comparison is unpaired there."

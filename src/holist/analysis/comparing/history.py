@@ -9,6 +9,7 @@ from holist.analysis.cells.profile import build_result
 from holist.analysis.cells.scores import Scores, baseline_scores, released_scores
 from holist.analysis.comparing.compare import Comparison
 from holist.analysis.comparing.drift import Change, change
+from holist.analysis.comparing.unanswered import how_to_finish
 from holist.core.errors import UsageError
 from holist.core.records import Record, Shown
 from holist.core.results import Cell, Estimate, Result, Results
@@ -128,7 +129,7 @@ def freeze(store: Store, name: str, allow_incomplete: bool = False) -> Release:
     if not results.complete and not allow_incomplete:
         first = next(result for result in results if result.unfinished)
         raise UsageError(
-            f"{first.model} is incomplete on {first.scenario}. Run its command again to finish, "
+            f"{first.model} is incomplete on {first.scenario}. Either {how_to_finish(first)}, "
             "or release it as it is with --allow-incomplete."
         )
     body = {"results": [result.to_dict() for result in results]}

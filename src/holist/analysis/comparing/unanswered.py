@@ -4,6 +4,8 @@ from collections.abc import Collection
 
 from holist.core.results import Result
 
+FINISH_AN_IMPORT = "finish the run in the tool that made it, and import it again"
+
 
 def unanswered(results: Collection[Result]) -> str | None:
     """Such as "144 of 300 failed", over all these results together. None if nothing is lacking."""
@@ -11,3 +13,7 @@ def unanswered(results: Collection[Result]) -> str | None:
         return "unfinished" if any(each.unfinished for each in results) else None
     how = " or ".join(dict.fromkeys(reason for each in results for reason in each.left_out))
     return f"{lost:,} of {sum(each.instances for each in results):,} {how}"
+
+
+def how_to_finish(result: Result) -> str:
+    return FINISH_AN_IMPORT if "imported" in result.recipe else "run its command again"

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from holist.analysis.comparing.unanswered import FINISH_AN_IMPORT
 from holist.analysis.deciding.grounds import Grounds
 from holist.core.decision import Conclusion, Contender, Decision, Finding
 from holist.core.errors import listed
@@ -210,7 +211,7 @@ def _next_steps(decision: Decision, grounds: Grounds) -> Iterator[str]:
     imported = [each for each in grounds.unfinished if each in grounds.imported]
     for models, fix in (
         (own, "run the same command again"),
-        (imported, "finish the run in the tool that made it, and import it again"),
+        (imported, FINISH_AN_IMPORT),
     ):
         if models:
             yield f"{some(models)} {'are' if models[1:] else 'is'} incomplete: {fix}."

@@ -12,6 +12,7 @@ from holist.analysis.comparing.differences import difference
 from holist.analysis.comparing.history import Release, read_releases
 from holist.analysis.comparing.leaderboard import matching
 from holist.analysis.comparing.names import check_metric
+from holist.analysis.comparing.unanswered import how_to_finish
 from holist.analysis.deciding.criteria import remembered
 from holist.analysis.deciding.stored import store_decision
 from holist.analysis.gating.checks import Check, GateResult, Ruling
@@ -150,10 +151,10 @@ class _Gate:
             if not found:
                 raise UncheckableError(f"{model} was not measured on {scenario}{where}")
             self._scores[key] = found[0]
-        if unfinished := self._scores[key].result.unfinished:
+        if (result := self._scores[key].result).unfinished:
             raise UncheckableError(
-                f"{model} is incomplete{where}, with {unfinished:,} unanswered"
-                + ("" if release else "; run its command again")
+                f"{model} is incomplete{where}, with {result.unfinished:,} unanswered"
+                + ("" if release else f"; {how_to_finish(result)}")
             )
         return self._scores[key]
 

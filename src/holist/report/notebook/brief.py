@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from holist.analysis.arena.ratings import Ratings
 from holist.analysis.comparing.history import Release
 from holist.analysis.comparing.overview import Overview
+from holist.analysis.comparing.unanswered import FINISH_AN_IMPORT
 from holist.analysis.gating.checks import GateResult
 from holist.core.decision import Decision
 from holist.core.evaluation import Category
@@ -24,7 +25,9 @@ def as_text(record: Shown) -> str:
 
 def closing_lines(results: Results) -> list[str]:
     """What a reader must not miss, however few of the results are shown."""
-    incomplete = [] if results.complete else ["Incomplete. Run it again for what is missing."]
+    imported = any(each.unfinished and "imported" in each.recipe for each in results)
+    fix = FINISH_AN_IMPORT.capitalize() if imported else "Run it again for what is missing"
+    incomplete = [] if results.complete else [f"Incomplete. {fix}."]
     return [*results.reused, *results.skipped, *results.stopped, *incomplete]
 
 

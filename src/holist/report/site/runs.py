@@ -16,7 +16,7 @@ from holist.analysis.cells.charts import latency_histogram, reliability_bins
 from holist.analysis.cells.efficiency import COST
 from holist.analysis.cells.profile import measure_profile
 from holist.analysis.cells.scores import Scores, summarise
-from holist.analysis.comparing.unanswered import unanswered
+from holist.analysis.comparing.unanswered import how_to_finish, unanswered
 from holist.analysis.privacy import may_quote, privacy_notes, shown_command
 from holist.analysis.rows import Row
 from holist.core.adaptation import Expects
@@ -99,6 +99,7 @@ def describe(result: Result, evaluation: Evaluation | None, staging: Path, **cha
         "created": result.created,
         **{name: detail[name] for name in _COUNTS},
         "unanswered": unanswered([result]),
+        **({"to_finish": how_to_finish(result)} if result.unfinished else {}),
         "profile": {
             category: {key: cell[key] for key in _CELL_KEYS if key in cell}
             | {"remarks": [each._asdict() for each in remarks(result.profile[category])]}

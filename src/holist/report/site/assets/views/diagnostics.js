@@ -176,7 +176,7 @@ function failuresCard(run, notes) {
   return [
     `Of ${plural(run.instances, "instance")}. A failed request is left out of the score, never counted as wrong.`,
     el("div.tallies", counts.map(([name, count]) => el("div", { class: count > 0 && "some" }, el("b", formatCount(count)), el("small", name)))),
-    run.unfinished > 0 && notice(`${plural(run.unfinished, "request")} still to make. Run the command again to finish.`),
+    run.unfinished > 0 && notice(`${plural(run.unfinished, "request")} still to make: ${run.to_finish}.`),
     notes.length > 0 && el("ul.notes", notes.map((note) => el("li", note))),
     run.current && run.failed + run.blocked + run.cut_off + run.no_reply + run.ungraded > 0 && browse("failed", "See what failed, was blocked or was cut off →"),
     run.at_token_limit > 0 && browse("limit", "See the replies that reached the token limit →"),
