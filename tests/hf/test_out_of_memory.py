@@ -104,6 +104,21 @@ def test_batches_that_were_halved_for_long_requests_grow_again_for_short_ones():
     assert shapes[-1] == (40, 2)
 
 
+def test_short_requests_keep_full_batches_beside_long_ones_that_must_run_singly():
+    def passes(long_prompts):
+        model = tiny.random_model("llama")
+        executor = Executor(model)
+        long = [generation(prompt, 4) for prompt in long_prompts]
+        short = [generation([10 + n, 5], 4) for n in range(60)]
+        shapes = limited(model, lambda _: sum(bool(j.tokens and not j.finish) for j in long) > 1)
+        assert [job.error for job in executor.run(short + long)] == [None] * len(short + long)
+        return len(shapes), [job.tokens for job in short]
+
+    (alone, expected), (beside, tokens) = passes([]), passes([[3] * 60, [4] * 60])
+    assert tokens == expected
+    assert beside - alone < 60
+
+
 @pytest.mark.parametrize("architecture", ["exaone4", "gpt_neo"])
 def test_the_check_past_a_window_reads_its_long_prompts_one_at_a_time(architecture):
     model = model_of(architecture)

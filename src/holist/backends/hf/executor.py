@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 import torch
@@ -123,25 +124,30 @@ class Executor:
     def _run_within_memory(self, path: Path, jobs: Sequence[Job]) -> Iterator[Job]:
         """When memory runs out, the rest go on in smaller batches."""
         waiting = dict.fromkeys(sorted(jobs, key=reach_of, reverse=True))
-        longest = max(map(reach_of, jobs))
-        if self._before_halving and 2 * longest <= self._halved_for:
-            self.budget, self._before_halving = self._before_halving, None
-        at_first, patience = self.budget, 1
+        usual, patience = self.budget, 1
         while waiting:
+            longest = next(iter(waiting))
+            if self._before_halving and self._is_owed_the_old_budget(longest):
+                self.budget = usual = self._before_halving
+                self._before_halving = None
+            batch = list(filterfalse(self._is_owed_the_old_budget, waiting))
             if (budget := self.budget).is_smallest:
-                yield from self._run_singly(path, waiting, at_first, patience)
+                yield from self._run_singly(path, batch, waiting, usual, patience)
                 # Going back to large batches may repeat every halving, so it is tried ever less.
                 patience *= 2
-            elif not (yield from self._attempt(path, list(waiting), waiting, budget)):
-                self._before_halving, self._halved_for = self._before_halving or budget, longest
-                self.budget = budget.halved()
+            elif not (yield from self._attempt(path, batch, waiting, budget)):
+                self._before_halving = self._before_halving or budget
+                self.budget, self._halved_for = budget.halved(), reach_of(longest)
+
+    def _is_owed_the_old_budget(self, job: Job) -> bool:
+        return self._before_halving is not None and 2 * reach_of(job) <= self._halved_for
 
     def _run_singly(
-        self, path: Path, waiting: dict[Job, None], usual: PassSize, patience: int
+        self, path: Path, batch: list[Job], waiting: dict[Job, None], usual: PassSize, patience: int
     ) -> Iterator[Job]:
         """So that only those fail that are too large. Ends once `patience` fit after one such."""
-        smallest, still_to_fit = self.budget, len(waiting)
-        for job in list(waiting):
+        smallest, still_to_fit = self.budget, len(batch)
+        for job in batch:
             if (yield from self._attempt(path, [job], waiting, smallest)):
                 if not (still_to_fit := still_to_fit - 1):
                     return
