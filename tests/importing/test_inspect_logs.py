@@ -244,14 +244,30 @@ def test_clusters_set_the_interval_and_leave_the_score(of_the_task):
 
 
 def test_an_unfinished_run_is_to_be_finished_in_inspect():
-    fix = "the run in the tool that made it, and import it again"
+    fix = "the missing replies in the tool that made the run, and import it again"
     results = holist.import_results([LOGS / "stopped", PLAIN], progress=False)
-    assert results.decision.summary.endswith(f"finish {fix}.")
-    assert f"Incomplete. Finish {fix}." in repr(results)
+    assert results.decision.summary.endswith(f"get {fix}.")
+    assert f"Incomplete import. Get {fix}." in repr(results)
+    assert "Run it again" not in repr(results)
     Path("policy.toml").write_text('[[rule]]\nmetric = "accuracy"\nmin = 0.1\n')
     assert fix in repr(holist.gate("holist-results", "policy.toml"))
     with pytest.raises(holist.HolistError, match=fix):
         holist.release("holist-results", "v1")
+
+
+def test_an_unfinished_import_and_an_unfinished_run_each_get_their_own_advice():
+    @holist.model
+    def flaky(prompt):
+        if "q3" in prompt:
+            raise RuntimeError("down")
+        return "a"
+
+    rows = [{"input": f"q{number}", "target": "a"} for number in range(6)]
+    holist.run(rows, models=[flaky], progress=False)
+    holist.import_results(LOGS / "stopped", progress=False)
+    shown = repr(holist.show("holist-results"))
+    assert "Incomplete. Run it again for what is missing." in shown
+    assert "Incomplete import. Get the missing replies in the tool" in shown
 
 
 def test_an_unpaired_lead_stays_on_the_scale():

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from holist.core.results import Result
 
-FINISH_AN_IMPORT = "finish the run in the tool that made it, and import it again"
+FINISH_AN_IMPORT = "get the missing replies in the tool that made the run, and import it again"
 
 
 def unanswered(results: Collection[Result]) -> str | None:

@@ -25,9 +25,13 @@ def as_text(record: Shown) -> str:
 
 def closing_lines(results: Results) -> list[str]:
     """What a reader must not miss, however few of the results are shown."""
-    imported = any(each.unfinished and "imported" in each.recipe for each in results)
-    fix = FINISH_AN_IMPORT.capitalize() if imported else "Run it again for what is missing"
-    incomplete = [] if results.complete else [f"Incomplete. {fix}."]
+    incomplete = dict.fromkeys(
+        f"Incomplete import. {FINISH_AN_IMPORT.capitalize()}."
+        if "imported" in each.recipe
+        else "Incomplete. Run it again for what is missing."
+        for each in results
+        if each.unfinished
+    )
     return [*results.reused, *results.skipped, *results.stopped, *incomplete]
 
 
