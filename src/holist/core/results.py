@@ -121,6 +121,11 @@ class Result(Record, Shown):
         """How many instances have no reply to score, in all."""
         return sum(self.left_out.values())
 
+    @property
+    def imported(self) -> bool:
+        """Whether another tool made the run."""
+        return "imported" in self.recipe
+
 
 @dataclass
 class Usage:

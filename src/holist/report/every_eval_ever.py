@@ -75,7 +75,7 @@ def write_result(
         "model_info": model,
         "evaluation_results": scores,
     }
-    if "imported" not in result.recipe:
+    if not result.imported:
         record["evaluation_timestamp"] = result.created
 
     headline = result.profile[Category.ACCURACY].metric
@@ -164,7 +164,7 @@ def _score(evaluation: Evaluation, result: Result, name: str, estimate: Estimate
             "uncertainty": uncertainty,
         },
     }
-    asked_here = not ("imported" in result.recipe or evaluation.model.recorded)
+    asked_here = not (result.imported or evaluation.model.recorded)
     if asked_here and adaptation.method in WRITING:
         score["generation_config"] = {
             "generation_args": {"temperature": adaptation.temperature, "top_p": adaptation.top_p},

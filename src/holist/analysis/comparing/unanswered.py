@@ -16,4 +16,4 @@ def unanswered(results: Collection[Result]) -> str | None:
 
 
 def how_to_finish(result: Result) -> str:
-    return FINISH_AN_IMPORT if "imported" in result.recipe else "run its command again"
+    return FINISH_AN_IMPORT if result.imported else "run its command again"

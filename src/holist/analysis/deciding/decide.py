@@ -77,7 +77,7 @@ def decide(
         unfinished,
         _left_out(field, pool, primary),
         field.off_the_scale(primary),
-        imported={each.result.model for each in scores if "imported" in each.result.recipe},
+        imported={each.result.model for each in scores if each.result.imported},
         outgrown={model: names for model in rows if (names := field.outgrown(model))},
         nothing_fits=all(map(is_beyond_window, scores)),
     )

@@ -89,7 +89,7 @@ def about_the_pick(grounds: Grounds, pick: str, race: Race, pool: Pool) -> Groun
 def _imported_unlike(column: Column) -> bool:
     """holist did not plan those runs, so nothing has kept them alike."""
     results = [each.result for each in column.cells.values()]
-    return any("imported" in each.recipe for each in results) and bool(unlike_parts(results))
+    return any(each.imported for each in results) and bool(unlike_parts(results))
 
 
 def _grounding(column: Column, model: str) -> dict[str, int]:

@@ -27,7 +27,7 @@ def closing_lines(results: Results) -> list[str]:
     """What a reader must not miss, however few of the results are shown."""
     incomplete = dict.fromkeys(
         f"Incomplete import. {FINISH_AN_IMPORT.capitalize()}."
-        if "imported" in each.recipe
+        if each.imported
         else "Incomplete. Run it again for what is missing."
         for each in results
         if each.unfinished
