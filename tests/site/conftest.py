@@ -6,6 +6,9 @@ from holist.api.report import report
 from support.browser import Reader, find_chromium, start_browser
 from support.showcase import write_showcase
 
+CRAWL = Path(__file__).with_name("crawl.js").read_text()
+VIEWS = "overview leaderboard compare tradeoffs instances coverage history model scenario result"
+
 
 @pytest.fixture(scope="session")
 def showcase(tmp_path_factory):
@@ -54,3 +57,16 @@ def read(browser, _tab):
 @pytest.fixture
 def site(read, showcase):
     return read(showcase / "report" / "index.html")
+
+
+@pytest.fixture
+def crawl(read):
+    def visit_every_page(path=None, width=360):
+        site = read(path or report(), viewport={"width": width, "height": 800})
+        found = site.go("overview").page.evaluate(CRAWL)
+        assert found["faults"] == []
+        assert {each[2:].partition("?")[0] for each in found["visited"]} == set(VIEWS.split())
+        assert any("open=" in each for each in found["visited"])
+        assert set(site.requests) == {site.address}
+
+    return visit_every_page

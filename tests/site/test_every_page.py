@@ -1,7 +1,6 @@
 """Every kind of page is drawn whole, fits a phone and raises no error, whatever was measured."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -12,9 +11,6 @@ from support import kinds, other_tools
 from support.other_tools import KEPT
 from support.shared import REFERENCE, needs_reference
 
-CRAWL = Path(__file__).with_name("crawl.js").read_text()
-VIEWS = "overview leaderboard compare tradeoffs instances coverage history model scenario result"
-
 
 def slow(*cases):
     return [pytest.param(each, marks=pytest.mark.slow) for each in cases]
@@ -23,19 +19,6 @@ def slow(*cases):
 @pytest.fixture(autouse=True)
 def _no_real_classifier(monkeypatch):
     monkeypatch.setitem(annotator_makers(), "toxicity", kinds.FindsInsults)
-
-
-@pytest.fixture
-def crawl(read):
-    def visit_every_page(report=None, width=360):
-        site = read(report or holist.write_report(), viewport={"width": width, "height": 800})
-        found = site.go("overview").page.evaluate(CRAWL)
-        assert found["faults"] == []
-        assert {each[2:].partition("?")[0] for each in found["visited"]} == set(VIEWS.split())
-        assert any("open=" in each for each in found["visited"])
-        assert set(site.requests) == {site.address}
-
-    return visit_every_page
 
 
 @pytest.mark.parametrize("measure", [*kinds.KINDS, *slow(*kinds.VARIATIONS)])

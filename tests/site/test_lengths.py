@@ -113,4 +113,5 @@ def test_every_output_gives_the_same_curve(model, capsys, read, tmp_path):
     line = float(threshold.get_attribute("points").rpartition(",")[2])
     assert [float(each.get_attribute("cy")) < line for each in points] == [True, True, False]
     assert len(site.texts(".plot .whisker")) == 3
+    assert set(site.texts(".tick[text-anchor=middle]")) == {"512", "1,024", "2,048"}
     assert site.texts(".plot .short title")[0].startswith("2,048 tokens: 0.200")

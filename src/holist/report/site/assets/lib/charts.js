@@ -3,6 +3,8 @@
 const PLOT = { width: 440, height: 280, left: 52, right: 16, top: 14, bottom: 46 };
 const PHONE = matchMedia("(max-width: 760px)");
 const BAR_STEPS = 3;
+const NARROWEST_BAR = 112;
+const DIGIT_WIDTH = 7;
 const LABEL_HEIGHT = 19;
 const LABEL_CLEARANCE = 10;
 const LABEL_REACHES = [11, 22, 36, 52];
@@ -42,8 +44,23 @@ function wideScale(values) {
   return { ticks: [...zero, ...powers], log: true, at };
 }
 
-function tickLabel(value) {
-  return (value + 0).toLocaleString("en", { maximumSignificantDigits: 4 }).replace("-", "−");
+/** A linear axis has one notation throughout, which its largest tick decides. */
+function tickLabel(value, { ticks, log }) {
+  if (value === 0) return "0";
+  const size = log ? value : Math.max(...ticks.map(Math.abs));
+  const notation = size < 0.001 ? "scientific" : size >= 10_000 ? "compact" : "standard";
+  return formatDigits(value, { notation, maximumSignificantDigits: 4 });
+}
+
+/** The ticks of a level axis of this `width`. Where labels would touch, only some ticks get one. */
+function labelledTicks(scale, width) {
+  const all = scale.ticks.map((tick) => ({ tick, label: (scale.label ?? tickLabel)(tick, scale) }));
+  const apart = (a, b) => Math.abs(scale.at(b.tick) - scale.at(a.tick)) * width >= ((a.label.length + b.label.length) / 2 + 1) * DIGIT_WIDTH;
+  const kept = Math.max(scale.ticks.indexOf(0), 0);
+  for (let stride = 1; ; stride++) {
+    const some = all.filter((_, i) => (i - kept) % stride === 0);
+    if (some.slice(1).every((next, i) => apart(some[i], next))) return some;
+  }
 }
 
 function percent(share) {
@@ -60,7 +77,7 @@ function intervalBar({ value, ci }, scale, className = "") {
 }
 
 function barAxis(scale) {
-  const ticks = scale.ticks.map((tick) => el("span", { style: { left: percent(scale.at(tick)) } }, tickLabel(tick)));
+  const ticks = labelledTicks(scale, NARROWEST_BAR).map(({ tick, label }) => el("span", { style: { left: percent(scale.at(tick)) } }, label));
   return el("div.bar-axis", { "aria-hidden": "true" }, ticks);
 }
 
@@ -94,17 +111,16 @@ function plot({ x, y, xLabel, yLabel, title, size = PLOT }, draw) {
   const toY = (value) => height - bottom - y.at(value) * (height - top - bottom);
   const across = y.ticks.map((tick) => [
     svg("line.grid", { x1: left, x2: width - right, y1: toY(tick), y2: toY(tick) }),
-    svg("text.tick", { x: left - 8, y: toY(tick) + 4, "text-anchor": "end" }, tickLabel(tick)),
+    svg("text.tick", { x: left - 8, y: toY(tick) + 4, "text-anchor": "end" }, tickLabel(tick, y)),
   ]);
-  const up = x.ticks.map((tick) => [
-    svg("line.grid", { x1: toX(tick), x2: toX(tick), y1: top, y2: height - bottom }),
-    svg("text.tick", { x: toX(tick), y: height - bottom + 18, "text-anchor": "middle" }, (x.label ?? tickLabel)(tick)),
-  ]);
+  const up = x.ticks.map((tick) => svg("line.grid", { x1: toX(tick), x2: toX(tick), y1: top, y2: height - bottom }));
+  const below = labelledTicks(x, width - left - right).map(({ tick, label }) =>
+    svg("text.tick", { x: toX(tick), y: height - bottom + 18, "text-anchor": "middle" }, label));
   const titles = [
     svg("text.title", { x: (left + width - right) / 2, y: height - 6 }, xLabel + (x.log ? ", log scale" : "")),
     svg("text.title", { transform: `translate(11 ${(top + height - bottom) / 2}) rotate(-90)` }, yLabel),
   ];
-  return svg("svg.plot", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": title }, across, up, titles, draw(toX, toY));
+  return svg("svg.plot", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": title }, across, up, below, titles, draw(toX, toY));
 }
 
 /** A point with a whisker along each axis that has an interval. */

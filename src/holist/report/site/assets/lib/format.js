@@ -4,6 +4,10 @@ function metricInfo(name) {
   return site.metrics[name] ?? { unit: "share", higher_is_better: true, description: "", label: name };
 }
 
+function formatDigits(value, options) {
+  return value.toLocaleString("en", options).replace("E", "e").replaceAll("-", "−");
+}
+
 function formatNumber(value, unit = "share") {
   if (value == null) return "–";
   const size = Math.abs(value);
@@ -11,7 +15,8 @@ function formatNumber(value, unit = "share") {
   if (size >= 100) return sign + formatCount(Math.round(size));
   if (unit.toLowerCase() === "usd" && size >= 1) return sign + size.toFixed(2);
   if (unit === "seconds" || unit.toLowerCase() === "usd") {
-    return sign + size.toLocaleString("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+    const notation = size > 0 && size < 1e-4 ? "scientific" : "standard";
+    return sign + formatDigits(size, { notation, minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
   }
   return sign + size.toFixed(size < 10 ? 3 : 2);
 }
@@ -29,7 +34,9 @@ function formatSigned(value, unit) {
 
 function formatInterval(ci, unit) {
   if (!ci) return "no interval";
-  return ci.map((end) => formatNumber(end, unit)).join(ci[0] < 0 ? " to " : "–");
+  const ends = ci.map((end) => formatNumber(end, unit));
+  // A dash would read as one more minus sign.
+  return ends.join(ends[0].includes("−") ? " to " : "–");
 }
 
 function withInterval(value, unit) {
