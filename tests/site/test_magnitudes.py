@@ -21,8 +21,8 @@ CROWDED_AXES = """() => {
     .filter((labels) => labels.slice(1).some((next, i) => box(next).left <= box(labels[i]).right))
     .map((labels) => labels.map((label) => label.textContent).join(" "));
 }"""
-SPILLING_CELLS = """() => [...document.querySelectorAll("td.number")]
-  .filter((cell) => cell.scrollWidth > cell.clientWidth).map((cell) => cell.textContent)"""
+OVERFLOWING = """() => [...document.querySelectorAll("td.number, .table")]
+  .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent)"""
 
 
 @pytest.fixture
@@ -48,7 +48,16 @@ def report_of(model, monkeypatch):
 
 @pytest.mark.parametrize(
     ("size", "gap"),
-    [(1e-6, 1e-4), (1e-6, 1e7), (1e-4, 0.5), (1e-3, 0.02), (0.01, 0.01), (0.3, 0.1), (1e4, 20)],
+    [
+        (1e-6, 1e-4),
+        (1e-6, 1e7),
+        (2e-5, 0.5),
+        (1e-4, 0.5),
+        (1e-3, 0.02),
+        (0.01, 0.01),
+        (0.3, 0.1),
+        (1e4, 20),
+    ],
 )
 def test_figures_of_any_size_fit(size, gap, report_of, read, crawl):
     report = report_of(size, gap)
@@ -57,7 +66,7 @@ def test_figures_of_any_size_fit(size, gap, report_of, read, crawl):
         site = read(report, viewport={"width": width, "height": 800})
         for view in VIEWS:
             page = site.go(view).page
-            assert page.evaluate(CROWDED_AXES) == page.evaluate(SPILLING_CELLS) == [], (view, width)
+            assert page.evaluate(CROWDED_AXES) == page.evaluate(OVERFLOWING) == [], (view, width)
 
 
 def test_the_axis_of_any_range_fits_the_narrowest_column(site):
