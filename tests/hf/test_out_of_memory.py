@@ -1,5 +1,7 @@
 """Carrying on when a pass does not fit in memory."""
 
+import random
+
 import pytest
 import torch
 
@@ -46,11 +48,12 @@ def test_the_fast_path_carries_on_after_running_out_of_memory():
 def test_a_request_too_large_for_memory_fails_alone():
     model = tiny.random_model("llama")
     executor = Executor(model, share=False)
-    limited(model, lambda tokens: tokens.shape[1] > 20)
-    jobs, budget = [Scoring([1] * length, [2]) for length in (3, 30, 5)], executor.budget
+    shapes = limited(model, lambda tokens: tokens.shape[1] > 20)
+    jobs = [Scoring([1] * length, [2]) for length in (3, 30, 5)]
     list(executor.run(jobs))
     assert [job.reply().finish for job in jobs] == [Finish.STOP, Finish.FAILED, Finish.STOP]
-    assert executor.budget == budget
+    list(executor.run([Scoring([n] * 18, [2]) for n in range(10)]))
+    assert shapes[-1] == (10, 18)
 
 
 def test_each_further_request_that_is_too_large_is_tried_once():
@@ -86,11 +89,12 @@ def test_runaway_replies_among_short_ones_do_not_each_repeat_every_halving():
 def test_a_run_left_at_a_failed_request_keeps_its_budget():
     model = tiny.random_model("llama")
     executor = Executor(model, share=False)
-    limited(model, lambda tokens: tokens.shape[1] > 20)
-    budget, run = executor.budget, executor.run([Scoring([1] * n, [2]) for n in (30, 30, 3)])
+    shapes = limited(model, lambda tokens: tokens.shape[1] > 20)
+    run = executor.run([Scoring([1] * n, [2]) for n in (30, 30, 3)])
     next(job for job in run if job.error)
     run.close()
-    assert executor.budget == budget
+    list(executor.run([Scoring([n] * 18, [2]) for n in range(10)]))
+    assert shapes[-1] == (10, 18)
 
 
 def test_batches_that_were_halved_for_long_requests_grow_again_for_short_ones():
@@ -98,8 +102,6 @@ def test_batches_that_were_halved_for_long_requests_grow_again_for_short_ones():
     executor = Executor(model, share=False)
     shapes = limited(model, lambda tokens: tokens.numel() > 100)
     assert not any(job.error for job in executor.run([generation([n] * 60, 2) for n in (3, 4)]))
-    list(executor.run([generation([5] * 50, 2)]))
-    assert executor.budget.is_smallest
     list(executor.run([Scoring([n, 2], [3]) for n in range(40)]))
     assert shapes[-1] == (40, 2)
 
@@ -117,6 +119,23 @@ def test_short_requests_keep_full_batches_beside_long_ones_that_must_run_singly(
     (alone, expected), (beside, tokens) = passes([]), passes([[3] * 60, [4] * 60])
     assert tokens == expected
     assert beside - alone < 60
+
+
+@pytest.mark.parametrize("share", [True, False])
+def test_batch_sizes_that_fitted_are_kept_for_later_calls(share):
+    model, chance, refusals = tiny.random_model("llama"), random.Random(0), []
+    executor = Executor(model, share)
+    limited(model, lambda tokens: refusals.append(tokens.numel() > 130) or refusals[-1])
+    lengths = [int(2 ** chance.uniform(2, 6.6)) for _ in range(32)]
+
+    def refused():
+        refusals.clear()
+        jobs = [generation(chance.choices(range(3, 200), k=length), 2) for length in lengths]
+        assert [job.error for job in executor.run(jobs)] == [None] * len(jobs)
+        return sum(refusals)
+
+    assert refused() > 0
+    assert refused() == 0
 
 
 @pytest.mark.parametrize("architecture", ["exaone4", "gpt_neo"])

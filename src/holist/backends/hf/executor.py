@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from itertools import filterfalse
 from typing import Any
 
 import torch
@@ -48,9 +47,8 @@ class Executor:
         self._arithmetic = arithmetic_for(model)
         budget = budget_for(model)
         self.budget = replace(budget, rows=min(budget.rows, max_rows or budget.rows))
-        self._before_halving: PassSize | None = None
-        self._halved_for = 0
-        """The length of the jobs that ran out of memory. Much shorter ones get the old budget."""
+        self._halved: dict[int, PassSize] = {}
+        """The budgets of the classes of length that have run out of memory."""
         with torch.inference_mode(), self._arithmetic:
             self.router = Router(model, share)
         path, on_cpu = self.router.sharing, model.device.type == "cpu"
@@ -124,36 +122,41 @@ class Executor:
     def _run_within_memory(self, path: Path, jobs: Sequence[Job]) -> Iterator[Job]:
         """When memory runs out, the rest go on in smaller batches."""
         waiting = dict.fromkeys(sorted(jobs, key=reach_of, reverse=True))
-        usual, patience = self.budget, 1
+        usual, patience = dict(self._halved), 1
         while waiting:
-            longest = next(iter(waiting))
-            if self._before_halving and self._is_owed_the_old_budget(longest):
-                self.budget = usual = self._before_halving
-                self._before_halving = None
-            batch = list(filterfalse(self._is_owed_the_old_budget, waiting))
-            if (budget := self.budget).is_smallest:
+            budget = self._budget_of(next(iter(waiting)))
+            batch = [job for job in waiting if self._budget_of(job) == budget]
+            if budget.is_smallest:
                 yield from self._run_singly(path, batch, waiting, usual, patience)
                 # Going back to large batches may repeat every halving, so it is tried ever less.
                 patience *= 2
             elif not (yield from self._attempt(path, batch, waiting, budget)):
-                self._before_halving = self._before_halving or budget
-                self.budget, self._halved_for = budget.halved(), reach_of(longest)
+                longest = next(filter(waiting.__contains__, batch), batch[0])
+                self._halved[_length_class(longest)] = budget.halved()
 
-    def _is_owed_the_old_budget(self, job: Job) -> bool:
-        return self._before_halving is not None and 2 * reach_of(job) <= self._halved_for
+    def _budget_of(self, job: Job) -> PassSize:
+        return self._halved.get(_length_class(job), self.budget)
 
     def _run_singly(
-        self, path: Path, batch: list[Job], waiting: dict[Job, None], usual: PassSize, patience: int
+        self,
+        path: Path,
+        batch: list[Job],
+        waiting: dict[Job, None],
+        usual: dict[int, PassSize],
+        patience: int,
     ) -> Iterator[Job]:
         """So that only those fail that are too large. Ends once `patience` fit after one such."""
-        smallest, still_to_fit = self.budget, len(batch)
+        smallest, still_to_fit = self._budget_of(batch[0]), len(batch)
+        # No job may fail for the memory that shorter ones have kept.
+        self.forget_pasts()
         for job in batch:
             if (yield from self._attempt(path, [job], waiting, smallest)):
                 if not (still_to_fit := still_to_fit - 1):
                     return
             else:
                 # The job was at fault, and not the size of its batch.
-                self.budget, still_to_fit, job.error = usual, patience, _TOO_LARGE
+                self._halved[_length_class(job)] = usual.get(_length_class(job), self.budget)
+                still_to_fit, job.error = patience, _TOO_LARGE
                 del waiting[job]
                 yield job
 
@@ -184,6 +187,11 @@ def _auto_class(checkpoint: Checkpoint) -> str:
     has_text_form = config.get("model_type") in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
     whole = checkpoint.sees or ("vision_config" in config and not has_text_form)
     return "AutoModelForImageTextToText" if whole else "AutoModelForCausalLM"
+
+
+def _length_class(job: Job) -> int:
+    """Jobs of one class are within a factor of two in length."""
+    return reach_of(job).bit_length()
 
 
 def _work_in(job: Job) -> int:
