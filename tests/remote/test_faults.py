@@ -213,9 +213,9 @@ def test_limits_per_minute_spread_the_requests(server, limit):
 
 def test_several_endpoints_are_asked_at_once(server):
     quiz(6)
-    server.delay = lambda call: 0.02
+    server.held = lambda call: len(server.calls) < 2
     run(model=[server.model("openai/m"), server.model("anthropic/m")], concurrency=1)
-    assert len({call.path for call in server.calls[:6]}) == 2
+    assert len({call.path for call in server.calls[:2]}) == 2
 
 
 def test_a_run_works_inside_an_event_loop_as_in_a_notebook(server):

@@ -223,6 +223,9 @@ def test_an_endpoint_has_one_concurrency_limit_and_one_cap():
         model = server.model(options="concurrency=2,input_price=1000,output_price=1000")
         assert not run("q.csv", model, system_file=BOTH, max_cost=0.4).complete
         assert 0 < len(server.calls) < 2 * ROWS
+        first = len(server.calls)
+        # The first request goes alone.
+        server.held = lambda call: len(server.calls) == first + 2
         assert run("q.csv", model, system_file=BOTH).complete
     assert (len(server.calls), server.most_in_flight) == (2 * ROWS, 2)
 

@@ -113,6 +113,7 @@ def test_an_endpoint_keeps_its_pace_while_other_models_work(model):
     in_flight = []
     with endpoint.serving() as server:
         server.delay = lambda call: in_flight.append(server.in_flight) or 0.2
+        server.held = lambda call: 8 < len(server.calls) < 16
         server.answer = lambda call: "[[3]]"
         models = ["scripted/a", "scripted/b"]
         assert run(talks(8, 1), models, rubric="Be kind.", judges=[server.model()]).complete

@@ -35,6 +35,7 @@ from support import scripted, wires
 from support.wires import Said
 
 DROP, STALL, TRUNCATE, HALF_JSON, WEB_PAGE = "<drop>", "<stall>", "<cut>", "<half>", "<page>"
+_LONGEST_HOLD = 10
 
 
 @dataclass
@@ -101,6 +102,8 @@ class Server:
         self.answer = mostly_right
         """Gives a call's text, `Said`, `Refusal`, fault, or a body as it is."""
         self.delay = lambda call: 0
+        self.held = lambda call: False
+        """A reply waits while this is true, so that a test need not count on requests' timing."""
         self.capacity = None
         """Requests beyond so many at once get a 429."""
         self.tokenise = lambda text: [(t, -1.0) for t in re.findall(r" ?\w+|\W", text)]
@@ -162,6 +165,8 @@ class Server:
             self.most_in_flight = max(self.most_in_flight, self.in_flight)
             try:
                 await asyncio.sleep(self.delay(call))
+                while self.held(call) and time.monotonic() < call.time + _LONGEST_HOLD:
+                    await asyncio.sleep(0.005)
                 return await self._respond(request, call, wire)
             finally:
                 self.in_flight -= 1
