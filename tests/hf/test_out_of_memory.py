@@ -1,6 +1,7 @@
 """Carrying on when a pass does not fit in memory."""
 
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -23,6 +24,10 @@ def limited(model, too_large, error=torch.OutOfMemoryError):
 
     model.register_forward_pre_hook(check, with_kwargs=True)
     return shapes
+
+
+def under_way(jobs):
+    return sum(bool(job.tokens and not job.finish) for job in jobs)
 
 
 def test_running_out_of_memory_shrinks_the_batch_but_not_to_one():
@@ -112,7 +117,7 @@ def test_short_requests_keep_full_batches_beside_long_ones_that_must_run_singly(
         executor = Executor(model)
         long = [generation(prompt, 4) for prompt in long_prompts]
         short = [generation([10 + n, 5], 4) for n in range(60)]
-        shapes = limited(model, lambda _: sum(bool(j.tokens and not j.finish) for j in long) > 1)
+        shapes = limited(model, lambda _: under_way(long) > 1)
         assert [job.error for job in executor.run(short + long)] == [None] * len(short + long)
         return len(shapes), [job.tokens for job in short]
 
@@ -136,6 +141,44 @@ def test_batch_sizes_that_fitted_are_kept_for_later_calls(share):
 
     assert refused() > 0
     assert refused() == 0
+
+
+@pytest.mark.parametrize("architecture", ["llama", "lfm2"])
+def test_episodes_keep_their_pasts_beside_long_ones_that_must_run_singly(architecture):
+    def last_step(most_long):
+        model, jobs = tiny.random_model(architecture, window=1024), []
+        executor = Executor(model)
+        executor.budget = replace(executor.budget, past_bytes=1 << 22)
+        limited(model, lambda _: under_way(jobs[:2]) > most_long)
+        prompts = [[3 + n] * length for n, length in enumerate([300, 300, 70, 70, 70])]
+        for _ in range(3):
+            before = executor.computed_tokens
+            jobs[:] = [generation(each, 3, goes_on=True) for each in prompts]
+            assert [job.error for job in executor.run(jobs)] == [None] * 5
+            prompts = [job.inputs + job.tokens + [9] * 5 for job in jobs]
+        return executor.computed_tokens - before
+
+    assert last_step(most_long=1) == last_step(most_long=2) < 300
+
+
+@pytest.mark.parametrize("architecture", ["llama", "lfm2"])
+def test_pasts_make_way_for_a_request_that_fits_alone(architecture):
+    model, refusals = tiny.random_model(architecture, window=1024), []
+    executor = Executor(model)
+    pasts = executor.router.sharing.pasts
+    list(executor.run([generation([3] * 100, 3, goes_on=True)]))
+    room = 1.5 * pasts.nbytes
+    jobs = [generation([4 + n] * 100, 3, goes_on=True) for n in range(12)]
+
+    def too_large(_):
+        if pasts.nbytes > room and under_way(jobs):
+            refusals.append(pasts.nbytes)
+            return True
+        return under_way(jobs) > 1
+
+    limited(model, too_large)
+    assert [job.error for job in executor.run(jobs)] == [None] * 12
+    assert len(refusals) == 1
 
 
 @pytest.mark.parametrize("architecture", ["exaone4", "gpt_neo"])

@@ -147,10 +147,8 @@ class Executor:
     ) -> Iterator[Job]:
         """So that only those fail that are too large. Ends once `patience` fit after one such."""
         smallest, still_to_fit = self._budget_of(batch[0]), len(batch)
-        # No job may fail for the memory that shorter ones have kept.
-        self.forget_pasts()
         for job in batch:
-            if (yield from self._attempt(path, [job], waiting, smallest)):
+            if (yield from self._attempt_alone(path, job, waiting, smallest)):
                 if not (still_to_fit := still_to_fit - 1):
                     return
             else:
@@ -160,10 +158,24 @@ class Executor:
                 del waiting[job]
                 yield job
 
+    def _attempt_alone(
+        self, path: Path, job: Job, waiting: dict[Job, None], budget: PassSize
+    ) -> Generator[Job, None, bool]:
+        """No job fails for the memory that episodes' pasts take. They get less instead."""
+        kept = self.router.sharing.pasts.nbytes if self.router.sharing else 0
+        if (yield from self._attempt(path, [job], waiting, budget)):
+            return True
+        if kept and (yield from self._attempt(path, [job], waiting, budget)):
+            self.budget = replace(self.budget, past_bytes=kept // 2)
+            return True
+        return False
+
     def _attempt(
         self, path: Path, batch: list[Job], waiting: dict[Job, None], budget: PassSize
     ) -> Generator[Job, None, bool]:
         """Takes jobs from `waiting` as they finish. Returns whether there was enough memory."""
+        # Jobs of every length keep their pasts in one place.
+        budget = replace(budget, past_bytes=self.budget.past_bytes)
         try:
             for job in _within(self._arithmetic, path.run(batch, budget)):
                 del waiting[job]

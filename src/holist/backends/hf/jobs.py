@@ -219,7 +219,7 @@ class PassSize:
 
     def halved(self) -> "PassSize":
         tokens, rows = max(self.tokens // 2, 16), max(self.rows // 2, 1)
-        return PassSize(tokens, rows, self.cache_bytes // 2, self.past_bytes // 2)
+        return PassSize(tokens, rows, self.cache_bytes // 2, self.past_bytes)
 
     @property
     def is_smallest(self) -> bool:
