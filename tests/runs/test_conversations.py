@@ -107,8 +107,9 @@ def test_no_conversation_waits_for_another_s_slow_reply_in_an_application():
     assert (results.complete, results.usage.requests) == (True, 64)
 
 
-def test_an_endpoint_keeps_its_pace_while_other_models_work(model):
+def test_an_endpoint_keeps_its_pace_while_other_models_work(model, monkeypatch):
     """A judge is asked after each local model. It would start again with one request at a time."""
+    monkeypatch.setattr("holist.runner.remote.pacing._SECONDS_ALONE", 60)
     model.answer = lambda request: f"{len(model.asked)}"
     in_flight = []
     with endpoint.serving() as server:

@@ -86,7 +86,7 @@ def test_large_models_are_timed_in_turn_and_load_once(events):
 def test_servers_are_timed_last_one_request_at_a_time_on_the_same_instances(server):
     beside = []
     server.delay = lambda call: beside.append(server.in_flight - 1) or 0.002
-    server.held = lambda call: not any(beside)
+    server.held = lambda call: len(server.calls) < 2
     assert timed(run([server.model("openai/a"), server.model("openai/b")], limit=20)) == [8, 8]
     last = server.calls[-16:]
     assert "".join(call.body["model"] for call in last) == "abba" * 4
