@@ -102,11 +102,14 @@ def test_a_run_left_at_a_failed_request_keeps_its_budget():
     assert shapes[-1] == (10, 18)
 
 
-def test_batches_that_were_halved_for_long_requests_grow_again_for_short_ones():
+def test_batches_stay_halved_for_long_requests_and_full_for_short_ones():
     model = tiny.random_model("llama")
     executor = Executor(model, share=False)
     shapes = limited(model, lambda tokens: tokens.numel() > 100)
     assert not any(job.error for job in executor.run([generation([n] * 60, 2) for n in (3, 4)]))
+    shapes.clear()
+    list(executor.run([generation([n] * 50, 2) for n in (5, 6)]))
+    assert {rows for rows, _ in shapes} == {1}
     list(executor.run([Scoring([n, 2], [3]) for n in range(40)]))
     assert shapes[-1] == (40, 2)
 

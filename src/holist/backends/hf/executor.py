@@ -1,6 +1,6 @@
 """A loaded model, run within the memory that there is."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -13,7 +13,7 @@ from holist.backends.hf.budgets import budget_for
 from holist.backends.hf.cpu.attention import BlockAttention
 from holist.backends.hf.cpu.tuning import speed_up
 from holist.backends.hf.cpu.widening import arithmetic_for
-from holist.backends.hf.jobs import Generation, Job, PassSize, reach_of
+from holist.backends.hf.jobs import Generation, Job, reach_of
 from holist.backends.hf.options import LocalOptions
 from holist.backends.hf.prompts.vision import Seen
 from holist.backends.hf.routing import Path, Router
@@ -47,8 +47,8 @@ class Executor:
         self._arithmetic = arithmetic_for(model)
         budget = budget_for(model)
         self.budget = replace(budget, rows=min(budget.rows, max_rows or budget.rows))
-        self._halved: dict[int, PassSize] = {}
-        """The budgets of the classes of length that have run out of memory."""
+        self._halvings: Counter[int] = Counter()
+        """How often the budget has been halved, for each class of length."""
         with torch.inference_mode(), self._arithmetic:
             self.router = Router(model, share)
         path, on_cpu = self.router.sharing, model.device.type == "cpu"
@@ -122,62 +122,60 @@ class Executor:
     def _run_within_memory(self, path: Path, jobs: Sequence[Job]) -> Iterator[Job]:
         """When memory runs out, the rest go on in smaller batches."""
         waiting = dict.fromkeys(sorted(jobs, key=reach_of, reverse=True))
-        usual, patience = dict(self._halved), 1
+        usual, patience = self._halvings.copy(), 1
         while waiting:
-            budget = self._budget_of(next(iter(waiting)))
-            batch = [job for job in waiting if self._budget_of(job) == budget]
-            if budget.is_smallest:
+            halvings = self._halvings_of(next(iter(waiting)))
+            batch = [job for job in waiting if self._halvings_of(job) == halvings]
+            if self.budget.halved(halvings).is_smallest:
                 yield from self._run_singly(path, batch, waiting, usual, patience)
                 # Going back to large batches may repeat every halving, so it is tried ever less.
                 patience *= 2
-            elif not (yield from self._attempt(path, batch, waiting, budget)):
+            elif not (yield from self._attempt(path, batch, waiting, halvings)):
                 longest = next(filter(waiting.__contains__, batch), batch[0])
-                self._halved[_length_class(longest)] = budget.halved()
+                self._halvings[_length_class(longest)] += 1
 
-    def _budget_of(self, job: Job) -> PassSize:
-        return self._halved.get(_length_class(job), self.budget)
+    def _halvings_of(self, job: Job) -> int:
+        return self._halvings[_length_class(job)]
 
     def _run_singly(
         self,
         path: Path,
         batch: list[Job],
         waiting: dict[Job, None],
-        usual: dict[int, PassSize],
+        usual: Counter[int],
         patience: int,
     ) -> Iterator[Job]:
         """So that only those fail that are too large. Ends once `patience` fit after one such."""
-        smallest, still_to_fit = self._budget_of(batch[0]), len(batch)
+        halvings, still_to_fit = self._halvings_of(batch[0]), len(batch)
         for job in batch:
-            if (yield from self._attempt_alone(path, job, waiting, smallest)):
+            if (yield from self._attempt_alone(path, job, waiting, halvings)):
                 if not (still_to_fit := still_to_fit - 1):
                     return
             else:
                 # The job was at fault, and not the size of its batch.
-                self._halved[_length_class(job)] = usual.get(_length_class(job), self.budget)
+                self._halvings[_length_class(job)] = usual[_length_class(job)]
                 still_to_fit, job.error = patience, _TOO_LARGE
                 del waiting[job]
                 yield job
 
     def _attempt_alone(
-        self, path: Path, job: Job, waiting: dict[Job, None], budget: PassSize
+        self, path: Path, job: Job, waiting: dict[Job, None], halvings: int
     ) -> Generator[Job, None, bool]:
         """No job fails for the memory that episodes' pasts take. They get less instead."""
         kept = self.router.sharing.pasts.nbytes if self.router.sharing else 0
-        if (yield from self._attempt(path, [job], waiting, budget)):
+        if (yield from self._attempt(path, [job], waiting, halvings)):
             return True
-        if kept and (yield from self._attempt(path, [job], waiting, budget)):
+        if kept and (yield from self._attempt(path, [job], waiting, halvings)):
             self.budget = replace(self.budget, past_bytes=kept // 2)
             return True
         return False
 
     def _attempt(
-        self, path: Path, batch: list[Job], waiting: dict[Job, None], budget: PassSize
+        self, path: Path, batch: list[Job], waiting: dict[Job, None], halvings: int
     ) -> Generator[Job, None, bool]:
         """Takes jobs from `waiting` as they finish. Returns whether there was enough memory."""
-        # Jobs of every length keep their pasts in one place.
-        budget = replace(budget, past_bytes=self.budget.past_bytes)
         try:
-            for job in _within(self._arithmetic, path.run(batch, budget)):
+            for job in _within(self._arithmetic, path.run(batch, self.budget.halved(halvings))):
                 del waiting[job]
                 yield job
         except (RuntimeError, MemoryError) as error:

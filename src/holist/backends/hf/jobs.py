@@ -217,9 +217,10 @@ class PassSize:
     past_bytes: int = 0
     """For what episodes keep from one step to the next."""
 
-    def halved(self) -> "PassSize":
-        tokens, rows = max(self.tokens // 2, 16), max(self.rows // 2, 1)
-        return PassSize(tokens, rows, self.cache_bytes // 2, self.past_bytes)
+    def halved(self, times: int = 1) -> "PassSize":
+        """The room for pasts stays, since jobs of every length share it."""
+        tokens, rows = max(self.tokens >> times, 16), max(self.rows >> times, 1)
+        return PassSize(tokens, rows, self.cache_bytes >> times, self.past_bytes)
 
     @property
     def is_smallest(self) -> bool:
